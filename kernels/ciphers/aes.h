@@ -1,0 +1,135 @@
+// AES (FIPS 197). One set of kernels serves all three key sizes.
+#pragma once
+
+#include "kernels/block_cipher.h"
+#include "kernels/ciphers/gf256.h"
+#include "kernels/tables.h"
+
+namespace gpucrypt::kernels {
+
+using AesField = Gf256<0x1b>;
+
+// The S-box on each byte of a word.
+GPUCRYPT_FN constexpr uint32_t aes_substitute(uint32_t bytes) {
+  const uint32_t b = AesField::invert(bytes);
+  return b ^ rotate_bytes(b, 1) ^ rotate_bytes(b, 2) ^ rotate_bytes(b, 3) ^ rotate_bytes(b, 4) ^
+         0x63636363;
+}
+
+// Round key r is at words[4 * r], but the last is always here, so that no index depends on the
+// key's size.
+inline constexpr unsigned aes_last_key = 4 * 14;
+
+// `Count` is 4, or 2 for cards with little shared memory, which rotate to get the other two tables.
+template <Direction Way, unsigned Count>
+class Aes {
+ public:
+  static constexpr unsigned block_size = 16;
+  static constexpr unsigned threads = 1024;
+  static constexpr unsigned blocks_per_sm = 1;
+  static constexpr unsigned shared_bytes = LaneTables<Count>::shared_bytes;
+
+  GPUCRYPT_FN explicit Aes(const DeviceKey& key) : key_(key.schedule) {
+    LaneTables<Count>::template fill<threads>(key.tables);
+    sync_block();
+  }
+
+  GPUCRYPT_FN Unit operator()(const Unit& block) const { return from_round<1>(block ^ key(0)); }
+  GPUCRYPT_FN void finish() const {}
+
+  // The parts of rounds 1 and 2 that do not depend on byte 14 of the input.
+  struct CounterCache {
+    uint32_t first;
+    Unit second;
+  };
+
+  GPUCRYPT_FN CounterCache cache_counter(const Unit& counter) const {
+    const Unit start = counter ^ key(0);
+    const Unit first = round(start, key(1));
+    return {first.w[1] ^ term<2>(start.w[3]), round(first, key(2)) ^ spread_column_1(first.w[1])};
+  }
+
+  // Bits 8 to 15 of `low` are byte 14 of the counter.
+  GPUCRYPT_FN Unit finish_counter(const CounterCache& cache, uint32_t low) const {
+    const uint32_t column = cache.first ^ term<2>((low << 8) ^ key_.words[3]);
+    return from_round<3>(cache.second ^ spread_column_1(column));
+  }
+
+ private:
+  // ShiftRows: the column from which `row` of `column` comes.
+  GPUCRYPT_FN static constexpr unsigned source(unsigned column, unsigned row) {
+    return (Way == Direction::encrypt ? column + row : column + 4 - row) % 4;
+  }
+
+  GPUCRYPT_FN Unit key(unsigned round) const {
+    const uint32_t* words = key_.words + 4 * round;
+    return {{words[0], words[1], words[2], words[3]}};
+  }
+
+  // What byte `Row` of a column adds to the column that it moves to.
+  template <unsigned Row>
+  GPUCRYPT_FN uint32_t term(uint32_t column) const {
+    const uint32_t entry = tables_.template at<Row % Count, Row>(column);
+    return Row < Count ? entry : rotate_left(entry, 16);
+  }
+
+  GPUCRYPT_FN Unit spread_column_1(uint32_t column) const {
+    return {{term<1>(column), term<0>(column), term<3>(column), term<2>(column)}};
+  }
+
+  GPUCRYPT_FN Unit round(const Unit& state, const Unit& key) const {
+    Unit next;
+    GPUCRYPT_UNROLL
+    for (unsigned c = 0; c < 4; ++c) {
+      const uint32_t far = tables_.template at<2 % Count, 2>(state.w[source(c, 2)]) ^
+                           tables_.template at<3 % Count, 3>(state.w[source(c, 3)]);
+      next.w[c] = (Count == 4 ? far : rotate_left(far, 16)) ^ key.w[c] ^ term<0>(state.w[c]) ^
+                  term<1>(state.w[source(c, 1)]);
+    }
+    return next;
+  }
+
+  GPUCRYPT_FN Unit last_round(const Unit& state) const {
+    Unit next;
+    GPUCRYPT_UNROLL
+    for (unsigned c = 0; c < 4; ++c) {
+      next.w[c] = key_.words[aes_last_key + c] ^
+                  substituted(tables_.template at<0, 0>(state.w[c]),
+                              tables_.template at<0, 1>(state.w[source(c, 1)]),
+                              tables_.template at<0, 2>(state.w[source(c, 2)]),
+                              tables_.template at<0, 3>(state.w[source(c, 3)]));
+    }
+    return next;
+  }
+
+  // Recovers four S-box outputs from entries of table 0, which saves a table.
+  GPUCRYPT_FN static uint32_t substituted(uint32_t a, uint32_t b, uint32_t c, uint32_t d) {
+    if constexpr (Way == Direction::encrypt) {
+      // An entry is the output times (2, 1, 1, 3).
+      return permute(permute(a, b, 0x0051), permute(c, d, 0x0051), 0x5410);
+    }
+    // An entry is the output times (14, 9, 13, 11), and these add up to 1.
+    const uint32_t ab = permute(a, b, 0x5140) ^ permute(a, b, 0x7362);
+    const uint32_t cd = permute(c, d, 0x5140) ^ permute(c, d, 0x7362);
+    return permute(ab, cd, 0x5410) ^ permute(ab, cd, 0x7632);
+  }
+
+  template <unsigned First>
+  GPUCRYPT_FN Unit from_round(Unit state) const {
+    GPUCRYPT_UNROLL
+    for (unsigned r = First; r < 10; ++r) state = round(state, key(r));
+    if (key_.rounds > 10) state = round(round(state, key(10)), key(11));
+    if (key_.rounds > 12) state = round(round(state, key(12)), key(13));
+    return last_round(state);
+  }
+
+  const KeySchedule& key_;
+  LaneTables<Count> tables_;
+};
+
+using AesEncrypt = Aes<Direction::encrypt, 4>;
+using AesDecrypt = Aes<Direction::decrypt, 4>;
+using CompactAesEncrypt = Aes<Direction::encrypt, 2>;
+using CompactAesDecrypt = Aes<Direction::decrypt, 2>;
+
+}  // namespace gpucrypt::kernels

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "kernels/block_cipher.h"
+
+namespace gpucrypt::kernels {
+
+template <class Cipher>
+struct Ecb : ModeOver<Cipher> {
+  GPUCRYPT_FN static void run(const CipherParams& params) {
+    const Units units(params.span);
+    const uint32_t count = units.count();
+    const uint32_t stride = block_count() * Cipher::threads;
+    uint32_t i = block_index() * Cipher::threads + thread_index();
+    // Each load is issued a step ahead of its use; the first one overlaps filling the tables.
+    Unit next = units.load(i);
+    Cipher cipher(params.key);
+    GPUCRYPT_NO_UNROLL
+    for (; i < count; i += stride) {
+      const Unit data = next;
+      next = units.load(i + stride);
+      units.store(i, cipher(data));
+    }
+    cipher.finish();
+  }
+};
+
+}  // namespace gpucrypt::kernels

@@ -1,0 +1,45 @@
+// platform.h for nvcc. The contracts are in platform_emulated.h.
+#pragma once
+
+#include <cstdint>
+
+// Only device code is kept, but host-only functions such as key schedules must still parse.
+#define GPUCRYPT_FN __host__ __device__ __forceinline__
+#define GPUCRYPT_UNROLL _Pragma("unroll")
+#define GPUCRYPT_NO_UNROLL _Pragma("unroll 1")
+
+#define GPUCRYPT_KERNEL_OR(name, fallback, ...)                                                  \
+  extern "C" __global__ void __launch_bounds__(__VA_ARGS__::threads, __VA_ARGS__::blocks_per_sm) \
+      name(const __grid_constant__ __VA_ARGS__::Params params) {                                 \
+    __VA_ARGS__::run(params);                                                                    \
+  }                                                                                              \
+  static_assert(sizeof(__VA_ARGS__::Params) <= 4096, "CUDA 12.0 allows no more")
+
+namespace gpucrypt::kernels {
+
+extern __shared__ __align__(16) uint8_t dynamic_shared_memory[];
+
+GPUCRYPT_FN unsigned thread_index() { return threadIdx.x; }
+GPUCRYPT_FN unsigned block_index() { return blockIdx.x; }
+GPUCRYPT_FN unsigned block_count() { return gridDim.x; }
+GPUCRYPT_FN uint8_t* shared_memory() { return dynamic_shared_memory; }
+GPUCRYPT_FN void sync_block() { __syncthreads(); }
+GPUCRYPT_FN void sync_warp() { __syncwarp(); }
+GPUCRYPT_FN uint32_t shuffle(uint32_t word, unsigned lane) { return __shfl_sync(~0U, word, lane); }
+GPUCRYPT_FN uint32_t atomic_add(uint32_t* word, uint32_t n) { return atomicAdd(word, n); }
+GPUCRYPT_FN void memory_fence() { __threadfence(); }
+
+GPUCRYPT_FN uint32_t permute(uint32_t low, uint32_t high, uint32_t selector) {
+  // __byte_perm would spend an instruction on masking a selector that is not constant.
+  uint32_t result;
+  asm("prmt.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(selector));
+  return result;
+}
+
+GPUCRYPT_FN uint32_t byte_swap(uint32_t word) { return __byte_perm(word, 0, 0x0123); }
+
+GPUCRYPT_FN uint32_t rotate_left(uint32_t word, unsigned bits) {
+  return __funnelshift_l(word, word, bits);
+}
+
+}  // namespace gpucrypt::kernels

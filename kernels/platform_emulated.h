@@ -1,0 +1,53 @@
+// platform.h for the host compiler: the emulated device, and algorithms run directly on the CPU.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+
+#include "kernels/kernel.h"
+
+#define GPUCRYPT_FN inline
+#define GPUCRYPT_UNROLL
+#define GPUCRYPT_NO_UNROLL
+
+// Defines `name`, a Kernel, from a body type (see kernel.h). `fallback` points to the Kernel for
+// cards whose shared memory is too small for this one.
+#define GPUCRYPT_KERNEL_OR(name, fallback, ...) \
+  extern const Kernel name;                     \
+  constexpr Kernel name = describe_kernel<__VA_ARGS__>(#name, __FILE__, fallback)
+
+namespace gpucrypt::kernels {
+
+unsigned thread_index();
+unsigned block_index();
+unsigned block_count();
+
+// The block's `shared_bytes` of shared memory, aligned to 16 and holding garbage at first.
+uint8_t* shared_memory();
+
+void sync_block();
+
+// All 32 lanes of a warp must make these two calls together. `lane` is taken modulo 32.
+void sync_warp();
+uint32_t shuffle(uint32_t word, unsigned lane);
+
+// Returns the old value. One thread runs at a time here, so plain code is atomic.
+inline uint32_t atomic_add(uint32_t* word, uint32_t n) { return (*word += n) - n; }
+inline void memory_fence() {}
+
+// Each nibble of `selector` picks a byte of the result: 0 to 3 from `low`, 4 to 7 from `high`.
+inline uint32_t permute(uint32_t low, uint32_t high, uint32_t selector) {
+  const auto pick = [&](unsigned place) {
+    const uint32_t choice = selector >> (4 * place);
+    return ((((choice & 4) != 0 ? high : low) >> (8 * (choice & 3))) & 0xff) << (8 * place);
+  };
+  return pick(0) | pick(1) | pick(2) | pick(3);
+}
+
+inline uint32_t byte_swap(uint32_t word) { return __builtin_bswap32(word); }
+
+inline uint32_t rotate_left(uint32_t word, unsigned bits) {
+  return std::rotl(word, static_cast<int>(bits));
+}
+
+}  // namespace gpucrypt::kernels
