@@ -97,8 +97,11 @@ if HAVE_CUDA
 fatbins = $(kernel_units:.cu=.fatbin)
 endif
 
+# Where a kernel with spills or a stack frame fails the build.
+SPILL_FREE_ARCHS = 90
+
 %.fatbin: %.cu nvcc.flags
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(top_srcdir)/build-aux/compile-kernel '$(SPILL_FREE_ARCHS)' \
 	  $(nvcc_command) -I$(top_srcdir) -MMD -MP -MT $@ -MF $@.d -o $@ $<
 
 nvcc_command = $(NVCC) -fatbin -std=c++20 --expt-relaxed-constexpr -Xfatbin=-compress-all \
@@ -117,7 +120,7 @@ kernel_dependencies = $(kernel_units:.cu=.o.d) $(kernel_units:.cu=.fatbin.d)
 -include $(kernel_dependencies)
 .DELETE_ON_ERROR:
 
-EXTRA_DIST += build-aux/embed-kernels
+EXTRA_DIST += build-aux/compile-kernel build-aux/embed-kernels
 CLEANFILES += $(fatbins) $(kernel_dependencies) kernel_images.cpp nvcc.flags
 
 ## The library
@@ -172,6 +175,27 @@ gpucrypt_SOURCES = $(tool_sources)
 gpucrypt_LDADD = libgpucrypt.so.1 $(CRYPTO_LIBS) -ldl
 gpucrypt_LINK = $(if $(tool_sources),,:) $(CXXLINK) -Wl,-rpath,'$$ORIGIN:$(libdir)'
 
+## Installation
+
+installed_links = $(libdir)/libgpucrypt.so $(modulesdir)/gpucrypt.so
+if HAVE_ENGINE
+installed_links += $(enginesdir)/gpucrypt.so
+alias_link = $(enginesdir)/libcudamrg.so
+endif
+refresh_loader = test -n '$(DESTDIR)' || test "$$(id -u)" != 0 || PATH=$$PATH:/sbin ldconfig
+
+install-exec-hook:
+	for link in $(installed_links); do \
+	  $(MKDIR_P) "$(DESTDIR)$${link%/*}" && \
+	  ln -sfr '$(DESTDIR)$(libdir)/libgpucrypt.so.1' "$(DESTDIR)$$link" || exit; \
+	done
+	$(if $(alias_link),ln -sf cudamrg.so '$(DESTDIR)$(alias_link)')
+	$(refresh_loader)
+
+uninstall-hook:
+	for link in $(installed_links) $(alias_link); do rm -f "$(DESTDIR)$$link"; done
+	$(refresh_loader)
+
 ## Tests
 
 check_LIBRARIES = test/libsupport.a
@@ -186,8 +210,13 @@ test/manifest: Makefile
 	  $(foreach test,$(script_tests),echo 'tap $(test)';) \
 	  $(foreach test,$(python_tests),echo 'pytest $(test)';) } >$@
 
+$(check_PROGRAMS): | test/manifest
+
 .PHONY: test-programs
 test-programs: all $(check_PROGRAMS)
 
-check-local: test-programs
+check-local: all-am $(check_PROGRAMS)
+if !HAVE_GTEST
+	@echo 'The tests need GoogleTest (Debian: libgmock-dev); install it and configure again.'; false
+endif
 	$(top_srcdir)/test/run .

@@ -12,7 +12,6 @@ AM_SILENT_RULES([yes])
 AC_PROG_CC
 AC_PROG_CXX
 AC_PROG_RANLIB
-AC_PROG_LN_S
 PKG_PROG_PKG_CONFIG
 AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config is needed (Debian: pkg-config)])])
 AC_LANG([C++])
