@@ -29,7 +29,9 @@ dist_man_MANS =
 dist_doc_DATA =
 exampledir = $(docdir)/examples
 dist_example_DATA =
-EXTRA_DIST = $(script_tests) $(python_tests) LICENSE .clang-format .clang-tidy
+EXTRA_DIST = $(script_tests) $(python_tests) LICENSE .ci .clang-format .clang-tidy \
+  .shellcheckrc ruff.toml scripts \
+  debian/changelog debian/control debian/copyright debian/rules debian/source/format
 CLEANFILES =
 
 # What to link: a program that uses the shared library, a test that does, and a test that reaches

@@ -1,0 +1,136 @@
+# shellcheck shell=bash disable=SC2154  # setup.sh and scripts/check set the variables.
+# The stages of scripts/check. Each adds its cases to $results, as test/run does.
+
+builds=$root/build/check
+results=$builds/results.tsv
+main=$builds/main
+
+# All builds lie at one depth and give kernels/ the same flags, so ccache compiles it once.
+compilers=("CC=ccache ${CC:-gcc}" "CXX=ccache ${CXX:-g++}")
+
+# record OUTCOME NAME [REASON]
+record() {
+  printf '%s\t%s: %s\t%s\n' "$1" "$stage" "$2" "${3-}" >>"$results"
+}
+
+# step NAME COMMAND...: counts the command as one case.
+step() {
+  local name=$1
+  shift
+  if "$@"; then record passed "$name"; else record failed "$name" && false; fi
+}
+
+# run_tests BUILD [TEST...]: counts each case of each test.
+run_tests() {
+  test/run --label "$stage" --append "$results" "$@" || record failed "test/run $*"
+}
+
+# build FOLDER TARGET OPTION...
+build() {
+  configure_in "$1" "${compilers[@]}" CXXFLAGS=-O2 "${@:3}" && make_in "$1" "$2"
+}
+
+build_main() {
+  build "$main" "$1" "${cuda_options[@]}"
+}
+
+stage_lint() {
+  local linter
+  step "configures" build_main config.h || return
+  for linter in clang-format clang-tidy shellcheck ruff mypy layers; do
+    GPUCRYPT_BUILD=$main step "$linter" scripts/lint "--$linter"
+  done
+}
+
+stage_emulated() {
+  step "builds" build_main test-programs || return
+  build_has "$main" CUDA || record skipped "builds the kernels with nvcc" "there is no usable nvcc"
+  GPUCRYPT_TEST_DEVICE=emulated run_tests "$main"
+}
+
+stage_gpu() {
+  if [[ -z $(gpu_archs) ]]; then
+    record skipped "every test" "this machine has no NVIDIA GPU of compute capability 7.5 or later"
+  elif step "builds" build_main test-programs && build_has "$main" CUDA; then
+    GPUCRYPT_TEST_DEVICE=auto run_tests "$main"
+  else
+    record skipped "every test" "there is no CUDA build"
+  fi
+}
+
+stage_staged() {
+  step "builds" build_main all && run_tests "$main" --script test/install/staged.sh
+}
+
+# sanitized SANITIZERS
+sanitized() {
+  step "builds" build "$builds/$stage" test-programs --without-cuda \
+    "CXXFLAGS=-O1 -g1 -fsanitize=$1 -fno-sanitize-recover=all" "CFLAGS=-O1 -fsanitize=$1" &&
+    GPUCRYPT_TEST_DEVICE=emulated run_tests "$builds/$stage" gtest
+}
+
+stage_asan() {
+  UBSAN_OPTIONS=print_stacktrace=1 sanitized address,undefined
+}
+
+stage_tsan() {
+  # Forked children start threads of their own, which ThreadSanitizer forbids by default.
+  TSAN_OPTIONS=halt_on_error=1:die_after_fork=0 sanitized thread
+}
+
+stage_openssl() {
+  if need_conda "$stage" "openssl=$1"; then
+    step "builds" build "$builds/$stage" test-programs --without-cuda \
+      "--with-openssl=$tools/$stage" &&
+      GPUCRYPT_TEST_DEVICE=emulated run_tests "$builds/$stage"
+  else
+    record skipped "every test" "$why_not"
+  fi
+}
+
+stage_distcheck() {
+  step "configures" build_main config.h &&
+    step "make distcheck" quietly make -j"$cores" -C "$main" distcheck \
+      DISTCHECK_CONFIGURE_FLAGS="--without-cuda CXXFLAGS=-O2 ${compilers[*]@Q}"
+}
+
+# install_from tarball|git|debian
+install_from() {
+  step "makes the tarball" quietly build_main dist &&
+    GPUCRYPT_INSTALL_FROM=$1 run_tests "$main" --timeout 7200 --script test/install/system.sh
+}
+
+stage_tarball() {
+  install_from tarball
+}
+
+stage_git() {
+  install_from git
+}
+
+stage_debian() {
+  need_packages debhelper dpkg-dev
+  install_from debian
+}
+
+# other_nvcc OPTION...: only the fatbins differ from the main build, and nothing here may run them.
+other_nvcc() {
+  step "builds" build "$builds/$stage" all --with-cuda "$@" &&
+    run_tests "$builds/$stage" test/build/
+}
+
+stage_cuda_12() {
+  if need_conda "$stage" cuda-nvcc=12.0; then
+    other_nvcc "NVCC=$tools/$stage/bin/nvcc"
+  else
+    record skipped "builds" "$why_not"
+  fi
+}
+
+stage_wheels() {
+  if need_cuda_wheels; then
+    other_nvcc "NVCC=$nvcc" --with-cuda-archs=90
+  else
+    record skipped "builds" "NVIDIA's wheels could not be installed"
+  fi
+}

@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# The build's own checks catch what they are there for.
+. "$GPUCRYPT_SOURCE/test/support/tap.sh"
+
+# includes FILE HEADER: whether the layers allow it.
+includes() {
+  mkdir -p "${1%/*}"
+  echo "#include $2" >"$1"
+  awk -f "$GPUCRYPT_SOURCE/scripts/lib/layers.awk" "$1"
+}
+
+# ptxas_says ARCH STACK SPILLS: whether the build goes on after such a report.
+ptxas_says() {
+  cat >report <<END
+ptxas info    : Compiling entry function '_Z6kernelPi' for 'sm_$1'
+ptxas info    : Function properties for _Z6kernelPi
+    $2 bytes stack frame, $3 bytes spill stores, $3 bytes spill loads
+END
+  "$GPUCRYPT_SOURCE/build-aux/compile-kernel" 90 sh -c 'cat report' 2>said
+}
+
+only_warns_elsewhere() {
+  ptxas_says 75 8 8
+  grep -F 'warning: on sm_75, kernel(int*) has 8 bytes stack frame' said
+}
+
+check "an include may point down" includes src/core/hash/a.cpp '"src/device/device.h"'
+check "an include may not point up" fails includes src/device/a.h '"src/core/job.h"'
+check "not in angle brackets either" fails includes kernels/a.cu '<src/device/device.h>'
+check "one door may not include another" fails includes src/engine/a.cpp '"src/provider/a.h"'
+check "an include starts from the root" fails includes src/device/a.h '"../core/job.h"'
+check "a kernel that stays in registers builds" ptxas_says 90 0 0
+check "a stack frame fails the build" fails ptxas_says 90 16 0
+check "a spill fails the build" fails ptxas_says 90 0 4
+check "a spill on another architecture is a warning" only_warns_elsewhere
+check "nvcc's own failure fails the build" fails "$GPUCRYPT_SOURCE/build-aux/compile-kernel" 90 false
+finish
