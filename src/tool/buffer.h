@@ -1,0 +1,33 @@
+#pragma once
+
+#include <gpucrypt.h>
+
+#include <memory>
+
+#include "src/tool/stream.h"
+
+namespace gpucrypt::tool {
+
+// Memory in any place, wiped when freed. Ordinary memory costs nothing until it is used.
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(size_t capacity, gpucrypt_place place);
+
+  // The first `size` bytes. Only what has been asked for here is wiped.
+  Bytes first(size_t size);
+
+  size_t capacity() const { return memory_ ? memory_.get_deleter().capacity : 0; }
+
+ private:
+  struct Release {
+    gpucrypt_place place;
+    size_t capacity;
+    size_t used;
+    void operator()(uint8_t* memory) const;
+  };
+
+  std::unique_ptr<uint8_t, Release> memory_;
+};
+
+}  // namespace gpucrypt::tool

@@ -1,0 +1,141 @@
+#include "src/tool/command_line.h"
+
+#include <gpucrypt.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <map>
+
+#include "src/tool/library.h"
+
+namespace gpucrypt::tool {
+namespace {
+
+constexpr int misuse_status = 2;
+
+struct SettingFlag {
+  const char* flag;
+  const char* setting;
+  const char* value_name;  // null for a switch
+  const char* help;
+};
+
+constexpr SettingFlag setting_flags[] = {
+    {"--device", "DEVICE", "WHICH", "auto, an index, a list, all, none or emulated"},
+    {"--route", "ROUTE", "WHICH", "auto, gpu (an error without one) or cpu"},
+    {"--transfer", "TRANSFER", "METHOD", "auto, pinned, zero-copy or pageable"},
+    {"--buffer-size", "BUFFER_SIZE", "SIZE", "The size of a transfer slot"},
+    {"--threads", "THREADS", "N", "Staging threads"},
+    {"--memory-limit", "MEMORY_LIMIT", "SIZE", "The cap on the library's pinned and GPU buffers"},
+    {"--threshold", "THRESHOLD", "SIZE", "Send calls of at least this size to the GPU"},
+    {"--ciphers", "CIPHERS", "LIST", "The ciphers that the engine and provider offer"},
+    {"--digests", "DIGESTS", "LIST", "The digests that the engine and provider offer"},
+    {"--stats", "STATS", "FILE", "Append the statistics to this file"},
+    {"--fault", "FAULT", "KIND:N", "Make the emulated device fail"},
+    {"--gpu-pointers", "GPU_POINTERS", nullptr, "Let the provider take GPU pointers"},
+    {"--verbose", "VERBOSE", nullptr, "Report the device and the timings"},
+    {"--quiet", "QUIET", nullptr, "Show no warnings and no progress"},
+    {"--trace", "TRACE", nullptr, "List stream operations; --trace=FILE writes them there"},
+};
+
+void declare_settings(CLI::App& app, std::map<std::string, std::string>& values) {
+  for (const SettingFlag& each : setting_flags) {
+    std::string& value = values[each.setting];
+    CLI::Option* option =
+        each.value_name != nullptr
+            ? app.add_option(each.flag, value, each.help)->type_name(each.value_name)
+            : app.add_flag(each.flag, value, each.help);
+    option->group("Settings, before or after any command")->take_last();
+  }
+}
+
+void apply_settings(const CLI::App& app, const std::map<std::string, std::string>& values) {
+  for (const SettingFlag& each : setting_flags) {
+    if (app.count(each.flag) == 0) continue;
+    const std::string& value = values.at(each.setting);
+    apply_setting(each.setting, value == "true" ? "1" : value);  // how CLI11 gives a bare switch
+  }
+}
+
+bool takes_value(const std::string& word) {
+  return std::any_of(std::begin(setting_flags), std::end(setting_flags), [&](const auto& each) {
+    return each.value_name != nullptr && word == each.flag;
+  });
+}
+
+void respell(const std::vector<Command>& commands, std::vector<std::string>& words) {
+  size_t name = 0;
+  while (name < words.size() && words[name].starts_with('-')) {
+    name += takes_value(words[name]) ? 2 : 1;
+  }
+  if (name >= words.size()) return;
+  for (const Command& command : commands) {
+    if (command.respell == nullptr || words[name] != command.name) continue;
+    std::vector<std::string> rest(words.begin() + name + 1, words.end());
+    command.respell(rest);
+    words.resize(name + 1);
+    words.insert(words.end(), rest.begin(), rest.end());
+  }
+}
+
+}  // namespace
+
+void Arguments::flag(const char* names, bool& value, const char* help) {
+  app_.add_flag(names, value, help);
+}
+
+void Arguments::option(const char* names, std::string& value, const char* help) {
+  app_.add_option(names, value, help);
+}
+
+void Arguments::option(const char* names, std::optional<std::string>& value, const char* help) {
+  app_.add_option_function<std::string>(
+      names, [&value](const std::string& given) { value = given; }, help);
+}
+
+void Arguments::option(const char* names, unsigned& value, const char* help) {
+  app_.add_option(names, value, help);
+}
+
+void Arguments::option(const char* names, double& value, const char* help) {
+  app_.add_option(names, value, help);
+}
+
+void Arguments::repeated(const char* names, std::vector<std::string>& values, const char* help) {
+  CLI::Option* option = app_.add_option(names, values, help);
+  option->allow_extra_args(option->get_positional());
+}
+
+void Arguments::list(const char* names, std::vector<std::string>& values, const char* help) {
+  app_.add_option(names, values, help)->delimiter(',')->allow_extra_args(false);
+}
+
+int run_command_line(const std::vector<Command>& commands, std::vector<std::string> words) {
+  CLI::App app("Encrypts and hashes files on a GPU, and measures it.", "gpucrypt");
+  app.set_version_flag("--version", [] { return std::string("gpucrypt ") + gpucrypt_version(); });
+  app.require_subcommand(0, 1)->fallthrough();
+  std::map<std::string, std::string> settings;
+  declare_settings(app, settings);
+  for (const Command& command : commands) {
+    CLI::App* subcommand = app.add_subcommand(command.name, command.summary);
+    subcommand->footer("The settings that `gpucrypt --help` lists work here too.");
+    Arguments arguments(*subcommand);
+    command.declare(arguments);
+  }
+
+  respell(commands, words);
+  std::reverse(words.begin(), words.end());  // the order that CLI11 takes
+  try {
+    app.parse(words);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : misuse_status;
+  }
+  apply_settings(app, settings);
+  for (const Command& command : commands) {
+    if (app.got_subcommand(command.name)) return command.run();
+  }
+  std::cerr << app.help();
+  return misuse_status;
+}
+
+}  // namespace gpucrypt::tool

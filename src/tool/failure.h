@@ -1,0 +1,30 @@
+// The command's errors are exceptions whose text main() prints.
+#pragma once
+
+#include <gpucrypt.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <stdexcept>
+#include <string>
+#include <system_error>
+
+namespace gpucrypt::tool {
+
+[[noreturn]] inline void fail(const std::string& cause) { throw std::runtime_error(cause); }
+
+// Fails with "SUBJECT: what errno says", as a std::system_error.
+[[noreturn]] inline void fail_with_errno(const std::string& subject) {
+  throw std::system_error(errno, std::generic_category(), subject);
+}
+
+inline void check(gpucrypt_status status) {
+  if (status != GPUCRYPT_OK) fail(gpucrypt_last_error());
+}
+
+inline void warn(const std::string& text) {
+  std::fflush(stdout);
+  std::fprintf(stderr, "gpucrypt: %s\n", text.c_str());
+}
+
+}  // namespace gpucrypt::tool

@@ -1,0 +1,114 @@
+#include "src/tool/input.h"
+
+#include <fcntl.h>
+#include <poll.h>
+
+#include <algorithm>
+
+#include "src/tool/failure.h"
+#include "src/tool/text.h"
+
+namespace gpucrypt::tool {
+namespace {
+
+constexpr size_t ahead_step = 16 << 10;
+constexpr size_t piece_size = 512 << 10;
+constexpr size_t least_parallel_size = 4 * piece_size;
+constexpr int pipe_size = 1 << 20;
+constexpr int interrupt_check_ms = 100;
+
+}  // namespace
+
+Input::Input(const std::string& path) : name_(path == "-" ? "standard input" : path) {
+  if (!file_.adopt(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) ||
+      fstat(file_.get(), &status_) != 0) {
+    fail_with_errno(name_);
+  }
+  if (S_ISDIR(status_.st_mode)) throw std::system_error(EISDIR, std::generic_category(), name_);
+  if (S_ISFIFO(status_.st_mode)) fcntl(file_.get(), F_SETPIPE_SZ, pipe_size);
+  if (S_ISREG(status_.st_mode)) {
+    const off_t start = path == "-" ? lseek(file_.get(), 0, SEEK_CUR) : 0;
+    unread_ = std::max<off_t>(status_.st_size - start, 0);
+  }
+}
+
+size_t Input::read(Bytes buffer) {
+  size_t done = ahead().copy(reinterpret_cast<char*>(buffer.data()), buffer.size());
+  skip(done);
+  done += read_in_parallel(buffer.subspan(done));
+  while (done < buffer.size() && !ended_) done += read_some(buffer.subspan(done));
+  return done;
+}
+
+std::optional<uint64_t> Input::remaining() const {
+  if (!S_ISREG(status_.st_mode)) return std::nullopt;
+  return unread_ + ahead().size();
+}
+
+std::string_view Input::peek(size_t size) {
+  while (ahead().size() < size && read_ahead()) continue;
+  return ahead().substr(0, size);
+}
+
+std::string_view Input::read_line(size_t limit) {
+  size_t end = ahead().find('\n');
+  while (end == std::string_view::npos && ahead().size() <= limit && read_ahead()) {
+    end = ahead().find('\n');
+  }
+  const std::string_view line = ahead().substr(0, end == std::string_view::npos ? end : end + 1);
+  if (line.size() > limit) fail(name_ + ": a line is longer than " + size_text(limit));
+  skip(line.size());
+  return line;
+}
+
+bool Input::is_same_file(const struct stat& other) const {
+  if (S_ISBLK(status_.st_mode)) return S_ISBLK(other.st_mode) && other.st_rdev == status_.st_rdev;
+  return S_ISREG(status_.st_mode) && other.st_dev == status_.st_dev &&
+         other.st_ino == status_.st_ino;
+}
+
+std::string_view Input::ahead() const { return as_text(ahead_).substr(ahead_start_); }
+
+bool Input::read_ahead() {
+  if (ended_) return false;
+  ahead_.erase(ahead_.begin(), ahead_.begin() + std::exchange(ahead_start_, 0));
+  const size_t kept = ahead_.size();
+  ahead_.resize(kept + ahead_step);
+  ahead_.resize(kept + read_some(Bytes(ahead_).subspan(kept)));
+  return !ended_;
+}
+
+size_t Input::read_some(Bytes buffer) {
+  for (;;) {
+    if (interrupted_) throw std::system_error(ECANCELED, std::generic_category(), name_);
+    pollfd wanted{file_.get(), POLLIN, 0};
+    if (!S_ISREG(status_.st_mode) && poll(&wanted, 1, interrupt_check_ms) == 0) continue;
+    const ssize_t size = ::read(file_.get(), buffer.data(), buffer.size());
+    if (size >= 0) {
+      unread_ -= std::min<uint64_t>(unread_, size);
+      ended_ = size == 0;
+      return size;
+    }
+    if (errno != EINTR && errno != EAGAIN) fail_with_errno(name_);
+  }
+}
+
+size_t Input::read_in_parallel(Bytes buffer) {
+  const size_t size = std::min<uint64_t>(buffer.size(), unread_);
+  if (size < least_parallel_size) return 0;
+  const off_t end = lseek(file_.get(), static_cast<off_t>(size), SEEK_CUR);
+  if (end < 0) fail_with_errno(name_);
+  workers_.run((size + piece_size - 1) / piece_size, [&](size_t piece) {
+    const size_t stop = std::min(size, (piece + 1) * piece_size);
+    for (size_t at = piece * piece_size; at < stop;) {
+      const ssize_t got = pread(file_.get(), &buffer[at], stop - at, end - size + at);
+      if (got == 0) errno = ENODATA;  // the file has shrunk
+      if (got <= 0 && errno != EINTR) fail_with_errno(name_);
+      at += std::max<ssize_t>(got, 0);
+    }
+  });
+  unread_ -= size;
+  return size;
+}
+
+}  // namespace gpucrypt::tool

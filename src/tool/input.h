@@ -1,0 +1,58 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <atomic>
+#include <string>
+#include <string_view>
+
+#include "src/tool/descriptor.h"
+#include "src/tool/secret.h"
+#include "src/tool/stream.h"
+#include "src/tool/workers.h"
+
+namespace gpucrypt::tool {
+
+// A file, a pipe or, for the path "-", standard input. Errors are std::system_error.
+class Input final : public Source {
+ public:
+  explicit Input(const std::string& path);
+
+  // Large reads of a regular file are spread over the cores: one thread cannot feed a GPU.
+  size_t read(Bytes buffer) override;
+  std::optional<uint64_t> remaining() const override;
+  void interrupt() override { interrupted_ = true; }
+
+  // The next `size` bytes, or all that are left, without consuming them. Valid until the next call.
+  std::string_view peek(size_t size);
+
+  // Consumes bytes that peek() has shown.
+  void skip(size_t size) { ahead_start_ += size; }
+
+  // Consumes a line and returns it with its "\n", which the last may lack; empty at the end. Fails
+  // if it is longer than `limit`. Valid until the next call.
+  std::string_view read_line(size_t limit);
+
+  // The path, or "standard input".
+  const std::string& name() const { return name_; }
+  bool is_terminal() const { return isatty(file_.get()) != 0; }
+  bool is_same_file(const struct stat& other) const;
+
+ private:
+  std::string_view ahead() const;
+  bool read_ahead();
+  size_t read_some(Bytes buffer);
+  size_t read_in_parallel(Bytes buffer);
+
+  std::string name_;
+  Descriptor file_;
+  struct stat status_ {};
+  std::atomic<uint64_t> unread_ = 0;  // of a regular file, by its size when opened
+  Secret ahead_;                      // read from the file, and from ahead_start_ on not consumed
+  size_t ahead_start_ = 0;
+  bool ended_ = false;
+  std::atomic<bool> interrupted_ = false;
+  Workers workers_;
+};
+
+}  // namespace gpucrypt::tool

@@ -1,0 +1,26 @@
+// Overlaps reading, the library's work and writing, in a fixed amount of memory.
+#pragma once
+
+#include <functional>
+
+#include "src/tool/progress.h"
+#include "src/tool/stream.h"
+
+namespace gpucrypt::tool {
+
+struct Transform {
+  // Every block but the last is a whole number of units, of at most 1 MiB each.
+  size_t unit = 1;
+  // `out` has room for the input, this much for each unit begun, and 64 bytes.
+  size_t growth_per_unit = 0;
+  // False for serial work, which gains nothing from starting a GPU.
+  bool suits_gpu = true;
+  // Called for each block in order, on the caller's thread; returns the size of its output. There
+  // is always a last block, and it is empty only if the whole source is.
+  std::function<size_t(ConstBytes in, Bytes out, bool last)> apply;
+};
+
+// Without a sink, `out` is empty. If a block fails, those before it are still written.
+void run_pipeline(Source& source, const Transform& transform, Sink* sink, Progress& progress);
+
+}  // namespace gpucrypt::tool

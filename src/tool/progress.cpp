@@ -1,0 +1,62 @@
+#include "src/tool/progress.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "src/tool/library.h"
+#include "src/tool/text.h"
+
+namespace gpucrypt::tool {
+namespace {
+
+constexpr double redraw_seconds = 0.25;
+
+bool is_quiet() {
+  const std::string quiet = given_setting("QUIET");
+  return quiet == "1" || quiet == "on" || quiet == "yes";
+}
+
+// A line that wraps cannot be redrawn.
+int usable_columns() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col - 1 : 79;
+}
+
+}  // namespace
+
+Progress::Progress(std::optional<uint64_t> total, bool wanted)
+    : total_(total), enabled_(wanted && isatty(STDERR_FILENO) != 0 && !is_quiet()) {}
+
+void Progress::advance(uint64_t bytes) {
+  done_ += bytes;
+  if (!enabled_ || done_ == 0) return;
+  if (const double now = watch_.seconds(); now - drawn_at_ >= redraw_seconds) draw(now);
+}
+
+void Progress::erase() {
+  if (visible_) std::fputs("\r\033[K", stderr);
+  visible_ = false;
+}
+
+void Progress::draw(double now) {
+  const double rate = static_cast<double>(done_) / now;
+  std::string line = size_text(done_);
+  if (total_) line += " of " + size_text(*total_);
+  line += rate < 1e9 ? formatted(", %.1f MB/s", rate / 1e6) : formatted(", %.1f GB/s", rate / 1e9);
+  if (total_) {
+    const auto left =
+        static_cast<int>(static_cast<double>(std::max(*total_, done_) - done_) / rate);
+    line += formatted(", %d:%02d left", left / 60, left % 60);
+  }
+  const Statistics statistics = read_statistics();
+  line += ", on " + (statistics.gpu_bytes > gpu_bytes_ ? statistics.device : "the CPU");
+  std::fprintf(stderr, "\r%.*s\033[K", usable_columns(), line.c_str());
+  gpu_bytes_ = statistics.gpu_bytes;
+  drawn_at_ = now;
+  visible_ = true;
+}
+
+}  // namespace gpucrypt::tool

@@ -1,0 +1,33 @@
+// The two ends of a pipeline. Files are one kind; a filter such as Base64 wraps another.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+namespace gpucrypt::tool {
+
+using Bytes = std::span<uint8_t>;
+using ConstBytes = std::span<const uint8_t>;
+
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  // Fills `buffer`, or as much of it as is left, and returns that size.
+  virtual size_t read(Bytes buffer) = 0;
+
+  // About how much is left, if that is known.
+  virtual std::optional<uint64_t> remaining() const = 0;
+
+  // Makes a read that is waiting on another thread fail soon.
+  virtual void interrupt() = 0;
+};
+
+class Sink {
+ public:
+  virtual ~Sink() = default;
+  virtual void write(ConstBytes data) = 0;
+};
+
+}  // namespace gpucrypt::tool

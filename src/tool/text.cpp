@@ -1,0 +1,73 @@
+#include "src/tool/text.h"
+
+#include <openssl/crypto.h>
+
+#include <cctype>
+#include <charconv>
+#include <cstdarg>
+#include <cstdio>
+
+#include "src/tool/failure.h"
+
+namespace gpucrypt::tool {
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  const size_t first = text.find_first_not_of(blanks);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(blanks) + 1 - first);
+}
+
+std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view mark = "\xEF\xBB\xBF";
+  return text.starts_with(mark) ? text.substr(mark.size()) : text;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& each : lower) each = static_cast<char>(std::tolower(static_cast<uint8_t>(each)));
+  return lower;
+}
+
+std::string to_hex(std::span<const uint8_t> bytes) {
+  std::string hex(2 * bytes.size(), '\0');
+  OPENSSL_buf2hexstr_ex(hex.data(), hex.size() + 1, nullptr, bytes.data(), bytes.size(), '\0');
+  return lower_case(hex);
+}
+
+std::string formatted(const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  char* text = nullptr;
+  const int size = vasprintf(&text, format, arguments);
+  va_end(arguments);
+  if (size < 0) throw std::bad_alloc();
+  std::string result(text, size);
+  std::free(text);
+  return result;
+}
+
+std::string size_text(uint64_t bytes) {
+  constexpr const char* units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  size_t unit = 0;
+  while (bytes >> (10 * unit) >= 1024) ++unit;
+  const uint64_t scale = uint64_t{1} << (10 * unit);
+  return formatted("%.*f %s", bytes % scale == 0 ? 0 : 1,
+                   static_cast<double>(bytes) / static_cast<double>(scale), units[unit]);
+}
+
+uint64_t parse_size(std::string_view text) {
+  const std::string_view digits = trimmed(text);
+  uint64_t number = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
+  const std::string suffix = lower_case(trimmed({end, digits.end()}));
+  int shift = 0;
+  for (const std::string unit : {"", "k", "m", "g", "t"}) {
+    const bool named = suffix == unit || suffix == unit + "b" || suffix == unit + "ib";
+    if (error == std::errc() && named && number <= UINT64_MAX >> shift) return number << shift;
+    shift += 10;
+  }
+  fail("'" + std::string(text) + "' is not a size, such as 16, 4K, 8MiB or 1G");
+}
+
+}  // namespace gpucrypt::tool

@@ -1,0 +1,61 @@
+#include "src/tool/workers.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace gpucrypt::tool {
+
+unsigned core_count() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+  return std::max(1U, std::thread::hardware_concurrency());
+}
+
+Workers::~Workers() {
+  const std::lock_guard lock(mutex_);
+  closing_ = true;
+  posted_.notify_all();
+}
+
+void Workers::run(size_t tasks, const std::function<void(size_t)>& task) {
+  while (threads_.size() + 1 < std::min<size_t>(count_, tasks)) {
+    threads_.emplace_back([this] { serve(); });
+  }
+  std::unique_lock lock(mutex_);
+  task_ = &task;
+  tasks_ = tasks;
+  next_ = 0;
+  lock.unlock();
+  if (tasks > 1) posted_.notify_all();
+  take_tasks();
+  lock.lock();
+  finished_.wait(lock, [&] { return busy_ == 0; });
+  if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
+}
+
+void Workers::serve() {
+  std::unique_lock lock(mutex_);
+  for (;;) {
+    posted_.wait(lock, [&] { return closing_ || next_ < tasks_; });
+    if (closing_) return;
+    ++busy_;
+    lock.unlock();
+    take_tasks();
+    lock.lock();
+    if (--busy_ == 0) finished_.notify_one();
+  }
+}
+
+void Workers::take_tasks() {
+  try {
+    for (size_t index = next_++; index < tasks_; index = next_++) (*task_)(index);
+  } catch (...) {
+    const std::lock_guard lock(mutex_);
+    next_ = tasks_;
+    error_ = std::current_exception();
+  }
+}
+
+}  // namespace gpucrypt::tool
