@@ -7,6 +7,7 @@
 #define GPUCRYPT_FN __host__ __device__ __forceinline__
 #define GPUCRYPT_UNROLL _Pragma("unroll")
 #define GPUCRYPT_NO_UNROLL _Pragma("unroll 1")
+#define GPUCRYPT_TABLE static __constant__ const
 
 #define GPUCRYPT_KERNEL_OR(name, fallback, ...)                                                  \
   extern "C" __global__ void __launch_bounds__(__VA_ARGS__::threads, __VA_ARGS__::blocks_per_sm) \
@@ -41,5 +42,28 @@ GPUCRYPT_FN uint32_t byte_swap(uint32_t word) { return __byte_perm(word, 0, 0x01
 GPUCRYPT_FN uint32_t rotate_left(uint32_t word, unsigned bits) {
   return __funnelshift_l(word, word, bits);
 }
+
+// The compiler must assume that the host changes this, so it keeps the multiplication.
+static __constant__ uint32_t opaque_one = 1;
+
+GPUCRYPT_FN uint32_t add_aside(uint32_t a, uint32_t b) { return a * opaque_one + b; }
+
+#if __CUDA_ARCH__ >= 800
+GPUCRYPT_FN void copy_async(uint8_t* to, const uint8_t* from, unsigned size) {
+  const auto address = static_cast<uint32_t>(__cvta_generic_to_shared(to));
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(from), "r"(size)
+               : "memory");
+}
+
+GPUCRYPT_FN void await_copies() { asm volatile("cp.async.wait_all;" ::: "memory"); }
+#else
+GPUCRYPT_FN void copy_async(uint8_t* to, const uint8_t* from, unsigned size) {
+  *reinterpret_cast<uint4*>(to) = size == 16 ? *reinterpret_cast<const uint4*>(from) : uint4{};
+  GPUCRYPT_NO_UNROLL
+  for (unsigned i = 0; i < size % 16; ++i) to[i] = from[i];
+}
+
+GPUCRYPT_FN void await_copies() {}
+#endif
 
 }  // namespace gpucrypt::kernels

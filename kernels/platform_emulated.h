@@ -3,12 +3,16 @@
 
 #include <bit>
 #include <cstdint>
+#include <cstring>
 
 #include "kernels/kernel.h"
 
 #define GPUCRYPT_FN inline
 #define GPUCRYPT_UNROLL
 #define GPUCRYPT_NO_UNROLL
+
+// Declares public constants that all lanes of a warp read at the same index.
+#define GPUCRYPT_TABLE inline constexpr
 
 // Defines `name`, a Kernel, from a body type (see kernel.h). `fallback` points to the Kernel for
 // cards whose shared memory is too small for this one.
@@ -49,5 +53,16 @@ inline uint32_t byte_swap(uint32_t word) { return __builtin_bswap32(word); }
 inline uint32_t rotate_left(uint32_t word, unsigned bits) {
   return std::rotl(word, static_cast<int>(bits));
 }
+
+// a + b, on the GPU's multiplier: for code that keeps its logic unit full.
+inline uint32_t add_aside(uint32_t a, uint32_t b) { return a + b; }
+
+// Starts to fill 16 bytes of shared memory with `size` bytes of global memory, and then zeros.
+// Both addresses are aligned to 16. await_copies() waits for the calling thread's copies.
+inline void copy_async(uint8_t* to, const uint8_t* from, unsigned size) {
+  std::memset(to, 0, 16);
+  if (size != 0) std::memcpy(to, from, size);
+}
+inline void await_copies() {}
 
 }  // namespace gpucrypt::kernels
