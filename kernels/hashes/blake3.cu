@@ -1,0 +1,20 @@
+#include "kernels/hashes/blake3.h"
+
+#include "kernels/hashes/blake3_tree.h"
+#include "kernels/hashes/catalog.h"
+#include "kernels/hashes/on_host.h"
+#include "kernels/hashes/rows.h"
+
+namespace gpucrypt::kernels {
+
+GPUCRYPT_KERNEL(blake3_rows, HashRows<Blake3Serial>);
+GPUCRYPT_KERNEL(blake3_tiles, Blake3Tiles);
+GPUCRYPT_KERNEL(blake3_groups, Blake3Groups);
+
+#ifndef __CUDACC__
+constexpr HashFunction blake3 =
+    describe_hash<Blake3Serial>(blake3_rows, 32, blake3_iv(), Blake3Serial::max_size);
+constexpr Blake3Kernels blake3_kernels = {blake3_tiles, blake3_groups};
+#endif
+
+}  // namespace gpucrypt::kernels

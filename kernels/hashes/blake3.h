@@ -1,0 +1,47 @@
+// BLAKE3 as a tree, on the device and on the CPU.
+//
+// A message is cut into tiles, each a subtree with one chaining value. Tiles are independent, so
+// they can be hashed anywhere and in any order.
+#pragma once
+
+#include "kernels/hashes/hash.h"
+
+namespace gpucrypt::kernels {
+
+using Blake3Chain = Words<8>;
+
+inline constexpr unsigned blake3_chunk_size = 1024;
+inline constexpr unsigned blake3_tile_chunks = 256;
+inline constexpr size_t blake3_tile_size = size_t{blake3_tile_chunks} * blake3_chunk_size;
+inline constexpr unsigned blake3_group_size = 2 * blake3_tile_chunks;
+
+struct Blake3Params {
+  const uint8_t* in;
+  uint64_t size;
+  uint64_t first_tile;
+  uint8_t* out;
+  // If not 0, the input is all that is left of the tree, one tile or one group, and the output is
+  // a digest of this size.
+  uint64_t digest_size;
+};
+
+// A block does a tile, or a group, at a time.
+struct Blake3Kernels {
+  const Kernel& tiles;   // gives a chaining value for each tile of the input
+  const Kernel& groups;  // takes chaining values, aligned to 16, and gives one for each group
+};
+
+extern const Blake3Kernels blake3_kernels;
+
+// The chaining value of a tile, or of a message's shorter last one.
+Blake3Chain blake3_tile_on_host(const uint8_t* in, size_t size, uint64_t tile);
+
+// The digest of a message of at most one tile.
+void blake3_digest_on_host(const uint8_t* in, size_t size, uint8_t* digest, size_t digest_size);
+
+// The parent of two subtrees: as a subtree, and as the root.
+Blake3Chain blake3_join(const Blake3Chain& left, const Blake3Chain& right);
+void blake3_join_as_root(const Blake3Chain& left, const Blake3Chain& right, uint8_t* digest,
+                         size_t digest_size);
+
+}  // namespace gpucrypt::kernels

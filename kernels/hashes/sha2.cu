@@ -1,0 +1,45 @@
+#include "kernels/hashes/sha2.h"
+
+#include "kernels/hashes/catalog.h"
+#include "kernels/hashes/on_host.h"
+#include "kernels/hashes/rows.h"
+
+namespace gpucrypt::kernels {
+
+GPUCRYPT_KERNEL(sha256_rows, HashRows<Sha256>);
+GPUCRYPT_KERNEL(sha512_rows, HashRows<Sha512>);
+
+#ifndef __CUDACC__
+namespace {
+
+// The square roots of eight primes, each as its high word and then its low one.
+constexpr Sha512::State wide_start(unsigned first_prime) {
+  Sha512::State state{};
+  for (unsigned i = 0; i < 8; ++i) {
+    const uint64_t root = find_root(nth_prime(first_prime + i), 2).fraction;
+    state[2 * i] = high_word(root);
+    state[2 * i + 1] = low_word(root);
+  }
+  return state;
+}
+
+constexpr Sha256::State every_other(const Sha512::State& wide, unsigned first) {
+  Sha256::State state{};
+  for (unsigned i = 0; i < 8; ++i) state[i] = wide[first + 2 * i];
+  return state;
+}
+
+constexpr Sha512::State sha512_start = wide_start(0);
+constexpr Sha512::State sha384_start = wide_start(8);
+
+}  // namespace
+
+constexpr HashFunction sha224 =
+    describe_hash<Sha256>(sha256_rows, 28, every_other(sha384_start, 1));
+constexpr HashFunction sha256 =
+    describe_hash<Sha256>(sha256_rows, 32, every_other(sha512_start, 0));
+constexpr HashFunction sha384 = describe_hash<Sha512>(sha512_rows, 48, sha384_start);
+constexpr HashFunction sha512 = describe_hash<Sha512>(sha512_rows, 64, sha512_start);
+#endif
+
+}  // namespace gpucrypt::kernels
