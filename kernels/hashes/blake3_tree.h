@@ -11,7 +11,7 @@ class Blake3Tree {
  public:
   using Params = Blake3Params;
   static constexpr unsigned threads = blake3_tile_chunks;
-  static constexpr unsigned blocks_per_sm = 4;
+  static constexpr unsigned blocks_per_sm = 3;
 
  protected:
   static constexpr unsigned node_size = sizeof(Blake3Chain);

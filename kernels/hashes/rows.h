@@ -18,7 +18,7 @@ class HashRows {
   using Params = RowsParams;
   // One warp, so that a small batch spreads over the SMs, and a long row holds up few others.
   static constexpr unsigned threads = warp_size;
-  static constexpr unsigned blocks_per_sm = 16;
+  static constexpr unsigned blocks_per_sm = State::count > 16 ? 12 : 16;
   static constexpr unsigned shared_bytes = Reader::shared_bytes + Hash::stack_words * 4 * threads;
 
   GPUCRYPT_FN static void run(const RowsParams& params) {
