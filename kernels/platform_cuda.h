@@ -37,6 +37,13 @@ GPUCRYPT_FN uint32_t permute(uint32_t low, uint32_t high, uint32_t selector) {
   return result;
 }
 
+GPUCRYPT_FN uint64_t multiply_wide(uint32_t a, uint32_t b) {
+  // Left to itself, the compiler widens masked operands first and then has high words to add.
+  uint64_t result;
+  asm("mul.wide.u32 %0, %1, %2;" : "=l"(result) : "r"(a), "r"(b));
+  return result;
+}
+
 GPUCRYPT_FN uint32_t byte_swap(uint32_t word) { return __byte_perm(word, 0, 0x0123); }
 
 GPUCRYPT_FN uint32_t rotate_left(uint32_t word, unsigned bits) {

@@ -48,6 +48,8 @@ inline uint32_t permute(uint32_t low, uint32_t high, uint32_t selector) {
   return pick(0) | pick(1) | pick(2) | pick(3);
 }
 
+inline uint64_t multiply_wide(uint32_t a, uint32_t b) { return uint64_t{a} * b; }
+
 inline uint32_t byte_swap(uint32_t word) { return __builtin_bswap32(word); }
 
 inline uint32_t rotate_left(uint32_t word, unsigned bits) {

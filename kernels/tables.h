@@ -22,6 +22,7 @@ class LaneTables {
     GPUCRYPT_UNROLL
     for (unsigned base = 0; base < shared_bytes / unit_size; base += Threads) {
       const unsigned i = base + thread_index();
+      if (shared_bytes / unit_size % Threads != 0 && i >= shared_bytes / unit_size) break;
       const unsigned table = i / 4096 * 2 + i / 8 % 2;
       const uint32_t entry = source[table * 256 + i / 16 % 256];
       units[i] = {{entry, entry, entry, entry}};

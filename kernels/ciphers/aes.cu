@@ -78,17 +78,7 @@ void expand_key(const uint8_t* key, size_t size, Direction direction, KeySchedul
   const unsigned rounds = key_words + 6;
   uint32_t* words = schedule.words;
   std::memcpy(words, key, size);
-  uint32_t round_constant = 1;
-  for (unsigned i = key_words; i < 4 * (rounds + 1); ++i) {
-    uint32_t word = words[i - 1];
-    if (i % key_words == 0) {
-      word = aes_substitute(rotate_right(word, 8)) ^ round_constant;
-      round_constant = AesField::twice(round_constant);
-    } else if (key_words == 8 && i % 8 == 4) {
-      word = aes_substitute(word);
-    }
-    words[i] = words[i - key_words] ^ word;
-  }
+  aes_extend_key(words, key_words, aes_substitute);
   if (direction == Direction::decrypt) invert_schedule(words, rounds);
   std::memmove(words + aes_last_key, words + size_t{4} * rounds, unit_size);
   schedule.rounds = rounds;

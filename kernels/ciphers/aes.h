@@ -20,12 +20,29 @@ GPUCRYPT_FN constexpr uint32_t aes_substitute(uint32_t bytes) {
 // key's size.
 inline constexpr unsigned aes_last_key = 4 * 14;
 
+// Follows a key of `key_words` words with the rest of its round keys.
+template <class Substitute>
+GPUCRYPT_FN void aes_extend_key(uint32_t* words, unsigned key_words, const Substitute& substitute) {
+  uint32_t round_constant = 1;
+  GPUCRYPT_UNROLL
+  for (unsigned i = key_words; i < 4 * (key_words + 7); ++i) {
+    uint32_t word = words[i - 1];
+    if (i % key_words == 0) {
+      word = substitute(rotate_right(word, 8)) ^ round_constant;
+      round_constant = AesField::twice(round_constant);
+    } else if (key_words == 8 && i % 8 == 4) {
+      word = substitute(word);
+    }
+    words[i] = words[i - key_words] ^ word;
+  }
+}
+
 // `Count` is 4, or 2 for cards with little shared memory, which rotate to get the other two tables.
-template <Direction Way, unsigned Count>
+template <Direction Way, unsigned Count, unsigned Threads = 1024>
 class Aes {
  public:
   static constexpr unsigned block_size = 16;
-  static constexpr unsigned threads = 1024;
+  static constexpr unsigned threads = Threads;
   static constexpr unsigned blocks_per_sm = 1;
   static constexpr unsigned shared_bytes = LaneTables<Count>::shared_bytes;
 
@@ -36,6 +53,12 @@ class Aes {
 
   GPUCRYPT_FN Unit operator()(const Unit& block) const { return from_round<1>(block ^ key(0)); }
   GPUCRYPT_FN void finish() const {}
+
+  // The S-box, or its inverse, on each byte of a word.
+  GPUCRYPT_FN uint32_t substitute(uint32_t word) const {
+    return substituted(tables_.template at<0, 0>(word), tables_.template at<0, 1>(word),
+                       tables_.template at<0, 2>(word), tables_.template at<0, 3>(word));
+  }
 
   // The parts of rounds 1 and 2 that do not depend on byte 14 of the input.
   struct CounterCache {
