@@ -1,5 +1,6 @@
 #include "kernels/aead/chacha20.h"
 
+#include "kernels/aead/tiles.h"
 #include "kernels/block_cipher.h"
 
 namespace gpucrypt::kernels {
@@ -12,21 +13,16 @@ struct ChaCha20 {
   static constexpr unsigned shared_bytes = threads * Rows::shared_bytes_per_thread;
 
   GPUCRYPT_FN static void run(const CipherParams& params) {
-    const Units units(params.span);
+    const Tiles<Rows::rows, warp_size> tiles(params.span);
     const Rows keystream(params.key.schedule.words, params.iv);
     GPUCRYPT_NO_UNROLL
-    for (uint32_t first = (block_index() * threads + warp_index() * warp_size) * Rows::rows;
-         first < units.count(); first += block_count() * threads * Rows::rows) {
-      const uint32_t own = first + lane_index();
+    for (uint32_t tile = (block_index() * threads + warp_index() * warp_size) * Rows::rows;
+         tile < tiles.units(); tile += block_count() * threads * Rows::rows) {
       Unit data[Rows::rows];
       Unit pads[Rows::rows];
-      GPUCRYPT_UNROLL
-      for (unsigned row = 0; row < Rows::rows; ++row) data[row] = units.load(own + row * warp_size);
-      keystream.make(first, pads);
-      GPUCRYPT_UNROLL
-      for (unsigned row = 0; row < Rows::rows; ++row) {
-        units.store(own + row * warp_size, data[row] ^ pads[row]);
-      }
+      tiles.load(tile, data);
+      keystream.make(tile, pads);
+      tiles.store(tile, data, pads);
     }
     Rows::finish();
   }

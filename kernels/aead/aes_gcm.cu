@@ -1,0 +1,55 @@
+#include "kernels/aead/catalog.h"
+#include "kernels/aead/gcm.h"
+#include "kernels/ciphers/aes.h"
+#include "kernels/ciphers/catalog.h"
+
+namespace gpucrypt::kernels {
+
+// Makes a key schedule in registers, which needs code of its own for each size of key.
+struct ExpandAesKey {
+  template <class Cipher>
+  GPUCRYPT_FN static void load(const Cipher& cipher, const uint8_t* key, uint32_t size,
+                               KeySchedule& schedule) {
+    schedule = {};
+    if (size == 16) {
+      expand<4>(cipher, key, schedule);
+    } else if (size == 24) {
+      expand<6>(cipher, key, schedule);
+    } else {
+      expand<8>(cipher, key, schedule);
+    }
+  }
+
+  template <unsigned KeyWords, class Cipher>
+  GPUCRYPT_FN static void expand(const Cipher& cipher, const uint8_t* key, KeySchedule& schedule) {
+    constexpr unsigned rounds = KeyWords + 6;
+    uint32_t* words = schedule.words;
+    load_words<KeyWords>(key, words);
+    aes_extend_key(words, KeyWords, [&](uint32_t word) { return cipher.substitute(word); });
+    GPUCRYPT_UNROLL
+    for (unsigned c = 0; c < 4; ++c) words[aes_last_key + c] = words[4 * rounds + c];
+    schedule.rounds = rounds;
+  }
+};
+
+template <unsigned Tables>
+using AesGcmBatch = AeadBatch<GcmScheme<Aes<Direction::encrypt, Tables, 384>, ExpandAesKey>>;
+using CompactAesGcmBulk = GcmBulk<Aes<Direction::encrypt, 2, 512>, WarpGhashStep>;
+
+GPUCRYPT_KERNEL(aes_gcm_bulk_compact, CompactAesGcmBulk);
+GPUCRYPT_KERNEL(aes_gcm_batch_compact, AesGcmBatch<2>);
+GPUCRYPT_KERNEL_OR(aes_gcm_bulk, &aes_gcm_bulk_compact, GcmBulk<AesEncrypt>);
+GPUCRYPT_KERNEL_OR(aes_gcm_batch, &aes_gcm_batch_compact, AesGcmBatch<4>);
+GPUCRYPT_KERNEL(ghash_end, EndMessage<Ghash>);
+
+#ifndef __CUDACC__
+constexpr Aead aes_gcm = {
+    .cipher = &aes,
+    .expands_keys = true,
+    .bulk = &aes_gcm_bulk,
+    .end = &ghash_end,
+    .batch = &aes_gcm_batch,
+};
+#endif
+
+}  // namespace gpucrypt::kernels

@@ -1,0 +1,59 @@
+// The end of a message on the device.
+#pragma once
+
+#include "kernels/aead/fused.h"
+
+namespace gpucrypt::kernels {
+
+// A warp folds `count` sums, of which the last covers `tail` units and those between `share` each.
+template <class Field>
+GPUCRYPT_FN Element fold_in_warp(const Element& key, const Element* sums, uint32_t count,
+                                 uint32_t share, uint32_t tail) {
+  const Range own = share_of(count - 1, lane_index(), warp_size, 1);
+  const uint64_t after = uint64_t{count - 1 - own.end} * share + tail;
+  const Element part = fold<Field>(key, sums + own.begin, own.end - own.begin, share, after);
+  return Field::add(add_lanes<Field>(part), sums[count - 1]);
+}
+
+GPUCRYPT_FN uint32_t units_in_last_piece(uint64_t size, uint32_t piece) {
+  return units_in(size) - uint64_t{count_pieces(size, piece) - 1} * piece;
+}
+
+// Writes the tag, or else the verdict and, over a rejected message, zeros. This is thread `index`
+// of `count` that all hold the right tag.
+GPUCRYPT_FN void settle(const AeadItem& item, Direction direction, const Unit& tag, uint32_t index,
+                        uint32_t count) {
+  if (direction == Direction::encrypt) {
+    if (index == 0) store_unit(item.tag, tag, item.tag_size);
+    return;
+  }
+  const Unit error = first_bytes(tag, item.tag_size) ^ load_unit(item.tag, item.tag_size);
+  const bool right = (low_half(error) | high_half(error)) == 0;
+  if (index == 0) *item.verdict = right ? 1 : 0;
+  if (right) return;
+  GPUCRYPT_NO_UNROLL
+  for (uint64_t at = uint64_t{index} * unit_size; at < item.size; at += count * unit_size) {
+    store_unit(item.out + at, {}, smaller<uint64_t>(item.size - at, unit_size));
+  }
+}
+
+// Every warp works the tag out for itself, so that all can share the clearing.
+template <class Field>
+struct EndMessage {
+  using Params = AeadEndParams;
+  static constexpr unsigned threads = 64;
+  static constexpr unsigned blocks_per_sm = 1;
+  static constexpr unsigned shared_bytes = 0;
+
+  GPUCRYPT_FN static void run(const AeadEndParams& params) {
+    const AeadItem& item = params.item;
+    const Element sum =
+        fold_in_warp<Field>(params.key, params.sums, 1 + count_pieces(item.size, params.share),
+                            params.share, units_in_last_piece(item.size, params.share));
+    settle(item, params.direction,
+           make_tag<Field>(params.key, params.mask, sum, item.aad_size, item.size),
+           block_index() * threads + thread_index(), block_count() * threads);
+  }
+};
+
+}  // namespace gpucrypt::kernels

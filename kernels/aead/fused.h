@@ -1,0 +1,108 @@
+// Encryption fused with summing, so that data is read once.
+#pragma once
+
+#include "kernels/aead/field.h"
+#include "kernels/aead/tiles.h"
+
+namespace gpucrypt::kernels {
+
+template <class Field>
+GPUCRYPT_FN Element shuffle_element(const Element& element, unsigned lane) {
+  Element result = {};
+  GPUCRYPT_UNROLL
+  for (unsigned i = 0; i < Field::words; ++i) result.w[i] = shuffle(element.w[i], lane);
+  return result;
+}
+
+// Gives every lane the total.
+template <class Field>
+GPUCRYPT_FN Element add_lanes(Element element) {
+  GPUCRYPT_NO_UNROLL
+  for (unsigned bit = 1; bit < warp_size; bit *= 2) {
+    element = Field::add(element, shuffle_element<Field>(element, lane_index() ^ bit));
+  }
+  return element;
+}
+
+// Share `index` of a span, which must have one.
+GPUCRYPT_FN Span cut_share(const Span& span, uint32_t index, uint32_t share) {
+  const uint64_t length = uint64_t{share} * unit_size;
+  const uint32_t skip = index == 0 ? span.skip : 0;
+  const uint64_t offset = index * length + skip - span.skip;
+  return {span.in + offset, span.out == nullptr ? nullptr : span.out + offset,
+          smaller(span.size - offset, length - skip), skip};
+}
+
+// Takes this lane's unit in a row into its sum, whatever part of the unit is in the span.
+template <class SpanTiles, class Step>
+GPUCRYPT_FN Element take_edge(const SpanTiles& tiles, uint32_t unit, const Step& step,
+                              const Element& sum, const Unit& text) {
+  const Element next = step(sum, tiles.trim(unit, text), tiles.has_start_of(unit));
+  return unit < tiles.units() ? next : sum;
+}
+
+// `Team` threads, a warp or a whole block, share a span. Thread t runs Horner's rule over units t,
+// t + Team and so on, so the factor of `step` is k^Team. Returns the thread's sum, which has yet to
+// be multiplied by k for its last unit and for each one after that.
+template <unsigned Team, class Keystream, class Step>
+GPUCRYPT_FN Element crypt_and_sum(const Span& span, Direction direction, Keystream& keystream,
+                                  const Step& step, Element sum) {
+  constexpr unsigned rows = Keystream::rows;
+  const Tiles<rows, Team> tiles(span);
+  const uint32_t sealing = -static_cast<uint32_t>(direction);
+  static_assert(static_cast<int>(Direction::encrypt) == 1);
+  GPUCRYPT_NO_UNROLL
+  for (uint32_t tile = thread_index() % Team - lane_index(); tile < tiles.units();
+       tile += rows * Team) {
+    Unit data[rows];
+    Unit pads[rows];
+    tiles.load(tile, data);
+    keystream.make(tile, pads);
+    tiles.store(tile, data, pads);
+    GPUCRYPT_UNROLL
+    for (unsigned i = 0; i < 4 * rows; ++i) data[i / 4].w[i % 4] ^= pads[i / 4].w[i % 4] & sealing;
+    if (tiles.is_plain(tile)) {
+      GPUCRYPT_UNROLL
+      for (const Unit& text : data) sum = step(sum, text, true);
+    } else {
+      GPUCRYPT_UNROLL
+      for (unsigned row = 0; row < rows; ++row) {
+        sum = take_edge(tiles, tiles.own(tile, row), step, sum, data[row]);
+      }
+    }
+  }
+  return sum;
+}
+
+// How many units of a span come after this thread's last.
+template <unsigned Team>
+GPUCRYPT_FN unsigned units_after_own(const Span& span) {
+  return (Units(span).count() - 1 - thread_index()) % Team;
+}
+
+// Writes a block's sum from its threads'. Overwrites the start of shared memory, and leaves it
+// clear.
+template <class Field, unsigned Threads>
+GPUCRYPT_FN void write_block_sum(const AeadBulkParams& params, const Span& share,
+                                 const Element& sum) {
+  Element* sums = reinterpret_cast<Element*>(shared_memory());
+  const unsigned after = units_after_own<Threads>(share);
+  sync_block();
+  sums[after] = Field::multiply(sum, params.powers.warps[after / warp_size]);
+  sync_block();
+  if (warp_index() != 0) return;
+  Element column = {};
+  for (unsigned i = lane_index(); i < Threads; i += warp_size) {
+    column = Field::add(column, sums[i]);
+    sums[i] = {};
+  }
+  const Element total =
+      add_lanes<Field>(Field::multiply(column, params.powers.lanes[lane_index()]));
+  if (lane_index() == 0) params.sums[block_index()] = total;
+}
+
+GPUCRYPT_FN bool block_has_share(const AeadBulkParams& params) {
+  return uint64_t{block_index()} * params.share < Units(params.span).count();
+}
+
+}  // namespace gpucrypt::kernels

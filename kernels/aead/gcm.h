@@ -1,0 +1,93 @@
+// GCM (NIST SP 800-38D) over a cipher's traits type.
+#pragma once
+
+#include "kernels/aead/batch.h"
+#include "kernels/aead/ghash_tables.h"
+#include "kernels/modes/ctr.h"
+
+namespace gpucrypt::kernels {
+
+GPUCRYPT_FN Unit add_to_gcm_counter(const Unit& counter, uint64_t blocks) {
+  return add_to_counter<CounterWidth::bits_32>(counter, blocks);
+}
+
+// A tile of GCM is one row. `pad_at` gives the keystream of a unit.
+template <class PadAt>
+struct GcmRows {
+  static constexpr unsigned rows = 1;
+
+  GPUCRYPT_FN void make(uint32_t tile, Unit (&pads)[rows]) {
+    pads[0] = pad_at(tile + lane_index());
+  }
+
+  PadAt pad_at;
+};
+
+template <class Cipher>
+using GhashBeside = SharedGhashStep<Cipher::threads, Cipher::shared_bytes>;
+
+template <class Cipher, class Tables = GhashBeside<Cipher>>
+struct GcmBulk : ModeOver<Cipher, AeadBulkParams> {
+  static constexpr unsigned shared_bytes = Cipher::shared_bytes + Tables::shared_bytes;
+  static_assert(Cipher::threads % 256 == 0, "Keystream needs this");
+
+  GPUCRYPT_FN static void run(const AeadBulkParams& params) {
+    constexpr unsigned team = Cipher::threads;
+    if (!block_has_share(params)) return;
+    const Span share = cut_share(params.span, block_index(), params.share);
+    const Unit counter = add_to_gcm_counter(params.counter, block_index() * params.share);
+    const FastestGhashStep<Tables> step(params.powers.warps[team / warp_size]);
+    const Cipher cipher(params.key);
+    Keystream<Cipher, CounterWidth::bits_32> keystream(cipher, counter);
+    const auto pad_at = [&](uint32_t unit) { return keystream.at(unit); };
+    GcmRows<decltype(pad_at)> rows{pad_at};
+    const Element sum = crypt_and_sum<team>(share, params.direction, rows, step, {});
+    cipher.finish();
+    write_block_sum<Ghash, team>(params, share, sum);
+    step.finish();
+  }
+};
+
+// For a cipher whose key schedules are made on the host.
+struct CopySchedule {
+  template <class Cipher>
+  GPUCRYPT_FN static void load(const Cipher& /*cipher*/, const uint8_t* key, uint32_t /*size*/,
+                               KeySchedule& schedule) {
+    schedule = *reinterpret_cast<const KeySchedule*>(key);
+  }
+};
+
+// The round keys live in registers, so a block has room for few threads.
+template <class Cipher, class Keys = CopySchedule>
+class GcmScheme : public ModeOver<Cipher, AeadBatchParams> {
+ public:
+  using Field = Ghash;
+  using Step = FastestGhashStep<WarpGhashStep>;
+
+  GPUCRYPT_FN explicit GcmScheme(DeviceKey& key) : schedule_(key.schedule), cipher_(key) {}
+
+  GPUCRYPT_FN void finish() const { cipher_.finish(); }
+
+  GPUCRYPT_FN Element start(const AeadItem& item, uint32_t key_size) {
+    Keys::load(cipher_, item.key, key_size, schedule_);
+    const Element key = Ghash::from_unit(cipher_({}));
+    counter_ = gcm_first_counter(key, item.nonce, item.nonce_size);
+    return key;
+  }
+
+  GPUCRYPT_FN auto keystream(uint64_t first) const {
+    const auto pad_at = [this, first](uint32_t unit) {
+      return cipher_(add_to_gcm_counter(counter_, 1 + first + unit));
+    };
+    return GcmRows<decltype(pad_at)>{pad_at};
+  }
+
+  GPUCRYPT_FN Unit mask() const { return cipher_(counter_); }
+
+ private:
+  KeySchedule& schedule_;
+  Cipher cipher_;
+  Unit counter_ = {};
+};
+
+}  // namespace gpucrypt::kernels

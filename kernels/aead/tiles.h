@@ -1,0 +1,76 @@
+// A span as a warp takes it: in tiles of `Rows` rows of 32 adjacent units, `Stride` units apart.
+#pragma once
+
+#include "kernels/span.h"
+
+namespace gpucrypt::kernels {
+
+// Keeps the first `size` bytes, 0 to 16.
+GPUCRYPT_FN Unit first_bytes(const Unit& value, unsigned size) {
+  return size == unit_size ? value : keep_first(value, size);
+}
+
+// A tile is named by its first unit. A null output is not written.
+template <unsigned Rows, unsigned Stride>
+class Tiles {
+ public:
+  GPUCRYPT_FN explicit Tiles(const Span& span)
+      : span_(span), units_(span), first_whole_(divide_up(span.skip, unit_size)) {
+    const bool aligned = (span.in == nullptr || is_aligned(span.in - span.skip)) &&
+                         (span.out == nullptr || is_aligned(span.out - span.skip));
+    const uint32_t reach = first_whole_ + (Rows - 1) * Stride + warp_size - 1;
+    const uint32_t whole = units_.end() / unit_size;
+    plain_ = aligned && whole > reach ? whole - reach : 0;
+  }
+
+  GPUCRYPT_FN uint32_t units() const { return units_.count(); }
+
+  // This lane's unit in a row.
+  GPUCRYPT_FN static uint32_t own(uint32_t tile, unsigned row) {
+    return tile + lane_index() + row * Stride;
+  }
+
+  // Whether all the tile's units are whole and aligned.
+  GPUCRYPT_FN bool is_plain(uint32_t tile) const { return tile - first_whole_ < plain_; }
+
+  // Whether the unit's first byte is in the span, given that it is not past the end.
+  GPUCRYPT_FN bool has_start_of(uint32_t unit) const { return unit >= first_whole_; }
+
+  // Clears the bytes that lie outside the span.
+  GPUCRYPT_FN Unit trim(uint32_t unit, const Unit& value) const {
+    const unsigned end = Units::within(unit, units_.end());
+    const unsigned begin = Units::within(unit, span_.skip);
+    return first_bytes(value, end) ^ first_bytes(value, begin);
+  }
+
+  GPUCRYPT_FN void load(uint32_t tile, Unit (&data)[Rows]) const {
+    if (is_plain(tile) && span_.in != nullptr) {
+      const Unit* from = reinterpret_cast<const Unit*>(span_.in - span_.skip) + own(tile, 0);
+      GPUCRYPT_UNROLL
+      for (unsigned row = 0; row < Rows; ++row) data[row] = from[row * Stride];
+    } else {
+      GPUCRYPT_UNROLL
+      for (unsigned row = 0; row < Rows; ++row) data[row] = units_.load(own(tile, row));
+    }
+  }
+
+  GPUCRYPT_FN void store(uint32_t tile, const Unit (&data)[Rows], const Unit (&pads)[Rows]) const {
+    if (span_.out == nullptr) return;
+    if (is_plain(tile)) {
+      Unit* to = reinterpret_cast<Unit*>(span_.out - span_.skip) + own(tile, 0);
+      GPUCRYPT_UNROLL
+      for (unsigned row = 0; row < Rows; ++row) to[row * Stride] = data[row] ^ pads[row];
+    } else {
+      GPUCRYPT_UNROLL
+      for (unsigned row = 0; row < Rows; ++row) units_.store(own(tile, row), data[row] ^ pads[row]);
+    }
+  }
+
+ private:
+  const Span& span_;
+  Units units_;
+  uint32_t first_whole_;
+  uint32_t plain_;
+};
+
+}  // namespace gpucrypt::kernels
