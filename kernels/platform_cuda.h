@@ -44,6 +44,13 @@ GPUCRYPT_FN uint64_t multiply_wide(uint32_t a, uint32_t b) {
   return result;
 }
 
+GPUCRYPT_FN uint32_t keep_in_register(uint32_t word) {
+  asm volatile("" : "+r"(word));
+  return word;
+}
+
+GPUCRYPT_FN uint32_t dot_bytes(uint32_t a, uint32_t b, uint32_t sum) { return __dp4a(a, b, sum); }
+
 GPUCRYPT_FN uint32_t byte_swap(uint32_t word) { return __byte_perm(word, 0, 0x0123); }
 
 GPUCRYPT_FN uint32_t rotate_left(uint32_t word, unsigned bits) {

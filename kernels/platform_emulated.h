@@ -50,6 +50,16 @@ inline uint32_t permute(uint32_t low, uint32_t high, uint32_t selector) {
 
 inline uint64_t multiply_wide(uint32_t a, uint32_t b) { return uint64_t{a} * b; }
 
+// Hides where a value came from, so that the compiler does not recompute it in every turn of a
+// loop.
+inline uint32_t keep_in_register(uint32_t word) { return word; }
+
+// Adds to `sum` each byte of `a` times the same byte of `b`.
+inline uint32_t dot_bytes(uint32_t a, uint32_t b, uint32_t sum) {
+  const auto product = [&](unsigned shift) { return (a >> shift & 0xff) * (b >> shift & 0xff); };
+  return sum + product(0) + product(8) + product(16) + product(24);
+}
+
 inline uint32_t byte_swap(uint32_t word) { return __builtin_bswap32(word); }
 
 inline uint32_t rotate_left(uint32_t word, unsigned bits) {
