@@ -11,5 +11,7 @@ extern const Kernel chacha20;
 
 extern const Aead chacha20_poly1305;
 extern const Aead aes_gcm;
+extern const Aead aria_gcm;
+extern const Aead sm4_gcm;
 
 }  // namespace gpucrypt::kernels

@@ -7,6 +7,11 @@
 
 namespace gpucrypt::kernels {
 
+#ifndef __CUDACC__
+// Ends the messages of every cipher.
+extern const Kernel ghash_end;
+#endif
+
 GPUCRYPT_FN Unit add_to_gcm_counter(const Unit& counter, uint64_t blocks) {
   return add_to_counter<CounterWidth::bits_32>(counter, blocks);
 }

@@ -1,0 +1,25 @@
+#include "kernels/aead/catalog.h"
+#include "kernels/aead/gcm.h"
+#include "kernels/ciphers/aria.h"
+#include "kernels/ciphers/catalog.h"
+
+namespace gpucrypt::kernels {
+
+template <unsigned Threads>
+using AriaWith = DeviceCipher<AriaRounds, WordTables<4>, Threads>;
+
+GPUCRYPT_KERNEL(aria_gcm_bulk_compact, GcmBulk<AriaWith<512>, WarpGhashStep>);
+GPUCRYPT_KERNEL_OR(aria_gcm_bulk, &aria_gcm_bulk_compact, GcmBulk<AriaWith<1024>>);
+GPUCRYPT_KERNEL(aria_gcm_batch, AeadBatch<GcmScheme<AriaWith<256>>>);
+
+#ifndef __CUDACC__
+constexpr Aead aria_gcm = {
+    .cipher = &aria,
+    .expands_keys = false,
+    .bulk = &aria_gcm_bulk,
+    .end = &ghash_end,
+    .batch = &aria_gcm_batch,
+};
+#endif
+
+}  // namespace gpucrypt::kernels

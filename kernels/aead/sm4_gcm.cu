@@ -1,0 +1,25 @@
+#include "kernels/aead/catalog.h"
+#include "kernels/aead/gcm.h"
+#include "kernels/ciphers/catalog.h"
+#include "kernels/ciphers/sm4.h"
+
+namespace gpucrypt::kernels {
+
+template <unsigned Threads>
+using Sm4With = DeviceCipher<Sm4Rounds, WordTables<4>, Threads>;
+
+GPUCRYPT_KERNEL(sm4_gcm_bulk_compact, GcmBulk<Sm4With<512>, WarpGhashStep>);
+GPUCRYPT_KERNEL_OR(sm4_gcm_bulk, &sm4_gcm_bulk_compact, GcmBulk<Sm4With<1024>>);
+GPUCRYPT_KERNEL(sm4_gcm_batch, AeadBatch<GcmScheme<Sm4With<256>>>);
+
+#ifndef __CUDACC__
+constexpr Aead sm4_gcm = {
+    .cipher = &sm4,
+    .expands_keys = false,
+    .bulk = &sm4_gcm_bulk,
+    .end = &ghash_end,
+    .batch = &sm4_gcm_batch,
+};
+#endif
+
+}  // namespace gpucrypt::kernels
