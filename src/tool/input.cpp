@@ -19,7 +19,8 @@ constexpr int interrupt_check_ms = 100;
 
 }  // namespace
 
-Input::Input(const std::string& path) : name_(path == "-" ? "standard input" : path) {
+Input::Input(const std::string& path, unsigned threads)
+    : name_(path == "-" ? "standard input" : path), workers_(threads) {
   if (!file_.adopt(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) ||
       fstat(file_.get(), &status_) != 0) {
     fail_with_errno(name_);

@@ -16,7 +16,7 @@ namespace gpucrypt::tool {
 // A file, a pipe or, for the path "-", standard input. Errors are std::system_error.
 class Input final : public Source {
  public:
-  explicit Input(const std::string& path);
+  explicit Input(const std::string& path, unsigned threads = core_count());
 
   // Large reads of a regular file are spread over the cores: one thread cannot feed a GPU.
   size_t read(Bytes buffer) override;

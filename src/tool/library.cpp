@@ -31,6 +31,39 @@ std::string given_setting(const std::string& name) {
   return value == nullptr ? "" : lower_case(trimmed(value));
 }
 
+bool is_quiet() {
+  const std::string quiet = given_setting("QUIET");
+  return quiet == "1" || quiet == "on" || quiet == "yes";
+}
+
+SettingOverride::SettingOverride(const char* name, const std::string& value)
+    : name_(value.empty() ? nullptr : name) {
+  if (name_ != nullptr) check(gpucrypt_set(name_, value.c_str()));
+}
+
+SettingOverride::~SettingOverride() {
+  if (name_ == nullptr) return;
+  const auto applied = applied_settings().find(name_);
+  gpucrypt_set(name_, applied == applied_settings().end() ? nullptr : applied->second.c_str());
+}
+
+const gpucrypt_algorithm& algorithm_named(const std::string& name) {
+  const gpucrypt_algorithm* algorithm = gpucrypt_algorithm_named(name.c_str());
+  if (algorithm == nullptr) fail("unknown algorithm '" + name + "': `gpucrypt info` lists them");
+  return *algorithm;
+}
+
+std::vector<const gpucrypt_algorithm*> all_algorithms() {
+  std::vector<const gpucrypt_algorithm*> all;
+  while (const gpucrypt_algorithm* next = gpucrypt_algorithm_at(all.size())) all.push_back(next);
+  return all;
+}
+
+bool is_serial(const gpucrypt_algorithm& algorithm, gpucrypt_direction direction) {
+  const std::string_view mode = algorithm.mode;
+  return mode == "ofb" || (direction == GPUCRYPT_ENCRYPT && (mode == "cbc" || mode == "cfb"));
+}
+
 std::string library_json(gpucrypt_status (*query)(char**)) {
   char* text = nullptr;
   check(query(&text));

@@ -14,11 +14,6 @@ namespace {
 
 constexpr double redraw_seconds = 0.25;
 
-bool is_quiet() {
-  const std::string quiet = given_setting("QUIET");
-  return quiet == "1" || quiet == "on" || quiet == "yes";
-}
-
 // A line that wraps cannot be redrawn.
 int usable_columns() {
   winsize size{};

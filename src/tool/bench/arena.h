@@ -1,0 +1,28 @@
+#pragma once
+
+#include <array>
+
+#include "src/tool/buffer.h"
+#include "src/tool/workers.h"
+
+namespace gpucrypt::tool {
+
+// Buffers that last from case to case, since pinning and filling take longer than measuring.
+// Asking for more than before moves a buffer.
+class Arena {
+ public:
+  explicit Arena(Workers& workers) : workers_(workers) {}
+
+  // Every place has the same bytes: random ones, or with `fixed` one value throughout.
+  const uint8_t* input(gpucrypt_place place, size_t size, bool fixed);
+  uint8_t* output(gpucrypt_place place, size_t size);
+
+ private:
+  void fill(Bytes bytes, bool fixed);
+
+  Workers& workers_;
+  std::array<std::array<Buffer, 2>, 3> inputs_;  // by place, then random and fixed
+  std::array<Buffer, 3> outputs_;
+};
+
+}  // namespace gpucrypt::tool

@@ -1,0 +1,99 @@
+#include <openssl/crypto.h>
+
+#include <fstream>
+#include <iostream>
+
+#include "src/tool/bench/report.h"
+#include "src/tool/bench/suites.h"
+#include "src/tool/commands.h"
+#include "src/tool/failure.h"
+#include "src/tool/library.h"
+#include "src/tool/trial/evp.h"
+
+namespace gpucrypt::tool {
+namespace {
+
+constexpr double longest_seconds = 3600;
+
+struct BenchOptions {
+  std::vector<std::string> suites;
+  Selection given;
+  double seconds = 0.15;
+  bool no_peers = false;
+  bool json = false;
+  std::string save;
+};
+
+void declare(Arguments& arguments, BenchOptions& options) {
+  Selection& given = options.given;
+  arguments.list("--suite", options.suites, ("Sets of cases: " + suite_names()).c_str());
+  arguments.list("-a,--algorithms", given.algorithms, "Names, patterns such as 'aes-*', or all");
+  arguments.list("--directions", given.directions, "encrypt, decrypt (default: the parallel one)");
+  arguments.list("--shapes", given.shapes, "call, stream, run, batch, rows");
+  arguments.list("-s,--sizes", given.sizes, "Bytes in all, such as 4K,1M,1G");
+  arguments.list("--item-sizes", given.item_sizes, "Bytes in each piece, message or sector (4K)");
+  arguments.list("-p,--places", given.places,
+                 "ordinary, pinned, gpu, gpu-to-pinned, pinned-to-gpu");
+  arguments.list("--doors", given.doors, "api, provider, engine");
+  arguments.list("--routes", given.routes, "auto, gpu, cpu");
+  arguments.list("--transfers", given.transfers, "auto, zero-copy, pinned, pageable");
+  arguments.list("--staging-threads", given.staging_threads, "Values for the THREADS setting");
+  arguments.list("--callers", given.callers, "Threads that call at once, or all");
+  arguments.list("--data", given.data, "random, fixed");
+  arguments.option("--seconds", options.seconds, "The time for each case's samples (0.15)");
+  arguments.flag("--no-peers", options.no_peers, "Time neither OpenSSL nor the do-nothing kernel");
+  arguments.flag("--json", options.json, "Print JSON in place of the table");
+  arguments.option("--save", options.save, "Also write the JSON to this file");
+}
+
+Machine this_machine() {
+  const std::string device = gpucrypt_start() == GPUCRYPT_OK ? read_statistics().device : "";
+  return {device, given_setting("DEVICE").starts_with("emulated"), core_count(),
+          std::string("OpenSSL ") + OpenSSL_version(OPENSSL_VERSION_STRING)};
+}
+
+int run(const BenchOptions& options) {
+  if (!(options.seconds > 0 && options.seconds <= longest_seconds)) {
+    fail("--seconds is more than 0 and at most 3600");
+  }
+  ignore_openssl_configuration();
+  const Machine machine = this_machine();
+  const auto cases = choose_cases(options.suites, options.given, !machine.device.empty());
+  if (cases.empty()) fail("no case fits these choices");
+
+  std::ofstream saved;
+  if (!options.save.empty()) saved.open(options.save);
+  if (!saved) fail_with_errno(options.save);
+  const auto shown = options.json ? make_json_report(machine) : make_table_report(machine);
+  const auto json = make_json_report(machine);
+  const auto print = [&](const auto& part) {
+    std::cout << part(*shown) << std::flush;
+    if (saved.is_open() && !(saved << part(*json) << std::flush)) fail_with_errno(options.save);
+  };
+
+  print([](Report& report) { return report.opening(); });
+  Bench bench(options.seconds, !options.no_peers);
+  size_t failures = 0;
+  for (const Case& item : cases) {
+    Row row{item, {}, ""};
+    try {
+      row.result = bench.measure(item);
+    } catch (const std::exception& error) {
+      row.error = error.what();
+      ++failures;
+    }
+    print([&](Report& report) { return report.row(row); });
+  }
+  print([](Report& report) { return report.closing(); });
+  if (failures > 0)
+    fail(std::to_string(failures) + " of " + std::to_string(cases.size()) + " cases failed");
+  return 0;
+}
+
+}  // namespace
+
+Command bench_command() {
+  return make_command("bench", "Measure speeds beside OpenSSL's", declare, run);
+}
+
+}  // namespace gpucrypt::tool

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "src/tool/trial/work.h"
+
+namespace gpucrypt::tool {
+
+// One row. An empty setting is left as it is.
+struct Case {
+  std::string suite;
+  Work work;
+  Places places;
+  Door door;
+  std::string route;
+  std::string transfer;
+  std::string staging_threads;
+  unsigned callers;  // threads that each do the work, on buffers of their own
+  bool fixed_data;
+};
+
+// Lists of values as they are typed. Every combination that the library has a call for is a case.
+struct Selection {
+  using List = std::vector<std::string>;
+  List algorithms{};  // names, or patterns such as "aes-*-ctr"
+  List directions{};
+  List shapes{};
+  List sizes{};
+  List item_sizes{};
+  List places{};
+  List doors{};
+  List routes{};
+  List transfers{};
+  List staging_threads{};
+  List callers{};
+  List data{};
+};
+
+// The cases of `base`, with each list that `given` has in place of its own. In a suite, though,
+// the algorithms given only choose among the suite's.
+std::vector<Case> expand(const std::string& suite, const Selection& base, const Selection& given);
+
+}  // namespace gpucrypt::tool

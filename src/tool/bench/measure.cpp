@@ -1,0 +1,201 @@
+#include "src/tool/bench/measure.h"
+
+#include <algorithm>
+
+#include "src/tool/failure.h"
+#include "src/tool/library.h"
+#include "src/tool/stopwatch.h"
+#include "src/tool/text.h"
+#include "src/tool/trial/evp.h"
+#include "src/tool/trial/verify.h"
+
+namespace gpucrypt::tool {
+namespace {
+
+constexpr size_t largest_peer_size = 256 << 20;
+constexpr size_t pilot_size = 64 << 10;  // also the least that a core takes of a larger message
+constexpr double least_sample_seconds = 100e-6;
+constexpr double least_threaded_sample_seconds = 5e-3;  // waking the threads takes a while
+constexpr size_t kernel_samples = 9;
+
+// Keeps threads off each other's pages.
+size_t stride(const Work& work) { return (work.buffer_size() + 4095) / 4096 * 4096; }
+
+// The slice of a case that each of several threads of OpenSSL takes.
+Work share_of(const Case& item, unsigned threads) {
+  const Work& work = item.work;
+  const size_t total = std::min(work.size * item.callers, largest_peer_size);
+  return work.resized(std::min(work.size, std::max(total / threads, pilot_size)));
+}
+
+}  // namespace
+
+// Threads that each run a job of their own.
+class Bench::Team {
+ public:
+  // Every job has a new key, so what another left in the output never passes for its work.
+  Team(const Work& work, Door door, unsigned threads, Buffers buffers, uint64_t& next_seed)
+      : workers_(std::make_unique<Workers>(threads)) {
+    jobs_.reserve(threads);
+    for (size_t i = 0; i < threads; ++i) {
+      jobs_.emplace_back(work, door, buffers.in + i * stride(work), buffers.out + i * stride(work),
+                         next_seed++);
+    }
+  }
+
+  const std::vector<Job>& jobs() const { return jobs_; }
+
+  void run(size_t repeats) {
+    workers_->run(jobs_.size(), [&](size_t index) {
+      for (size_t i = 0; i < repeats; ++i) jobs_[index].run();
+    });
+  }
+
+  Contender contender() {
+    return {[this](size_t repeats) { run(repeats); },
+            jobs_.size() == 1 ? least_sample_seconds : least_threaded_sample_seconds};
+  }
+
+  double rate(const Timing& timing) const {
+    return static_cast<double>(jobs_.size() * jobs_[0].work().size) / timing.median;
+  }
+
+  // The library times kernels only for someone who is to read the figures.
+  std::optional<double> kernel_seconds(double patience) {
+    const SettingOverride timed("STATS", given_setting("STATS").empty() ? "/dev/null" : "");
+    std::vector<double> samples;
+    const Stopwatch watch;
+    do {
+      const double before = read_statistics().kernel_ms;
+      run(1);
+      samples.push_back((read_statistics().kernel_ms - before) / 1e3);
+    } while (samples.size() < kernel_samples && watch.seconds() < patience);
+    const double median = summarize(samples).median;
+    return median > 0 ? std::optional(median) : std::nullopt;
+  }
+
+ private:
+  std::vector<Job> jobs_;
+  std::unique_ptr<Workers> workers_;
+};
+
+Result Bench::measure(const Case& item) {
+  const bool evp_on_gpu = item.door == Door::provider && !item.places.on_host();
+  const SettingOverride pointers("GPU_POINTERS", evp_on_gpu ? "on" : "");
+  const SettingOverride route("ROUTE", item.route);
+  const SettingOverride transfer("TRANSFER", item.transfer);
+  const SettingOverride threads("THREADS", item.staging_threads);
+  Result result;
+  result.route = item.route.empty() ? given_setting("ROUTE") : item.route;
+  if (result.route.empty()) result.route = "auto";
+  // Start-up is not what is measured. Only a case that insists on the GPU needs it to succeed.
+  if (result.route != "cpu") {
+    const gpucrypt_status started = gpucrypt_start();
+    if (result.route == "gpu") check(started);
+  }
+
+  Team ours(item.work, item.door, item.callers, buffers(item, item.places.in, item.places.out),
+            next_seed_);
+  time_with_rival(item, ours, result);
+  check_output(item, ours, result);
+  // On host memory kernels overlap and wait for the bus, so the sum of their times says little.
+  if (item.places.in == GPUCRYPT_GPU && item.places.out == GPUCRYPT_GPU && result.gpu_share > 0) {
+    result.kernel_seconds = ours.kernel_seconds(seconds_ / 2);
+  }
+  if (!with_peers_) return result;
+  if (result.gpu_share > 0) result.limit = limit(item);
+  if (evp_offers(*item.work.algorithm, Door::openssl)) {
+    if (!result.one_core) result.one_core = openssl_rate(item, 1);
+    if (!result.all_cores) result.all_cores = openssl_rate(item, core_count());
+  }
+  return result;
+}
+
+// Where the library may pass the work to OpenSSL the difference is small, and shows only if the
+// two take turns.
+void Bench::time_with_rival(const Case& item, Team& ours, Result& result) {
+  std::vector<Contender> contenders = {ours.contender()};
+  std::optional<Team> rival;
+  if (with_peers_ && result.route != "gpu" && item.places.on_host() &&
+      (item.callers == 1 || item.callers == core_count()) &&
+      evp_offers(*item.work.algorithm, Door::openssl)) {
+    contenders.push_back(rival.emplace(openssl_team(item, item.callers)).contender());
+  }
+  Statistics before;
+  const auto timings = time_in_turns(contenders, seconds_, [&] { before = read_statistics(); });
+  const Statistics after = read_statistics();
+
+  result.timing = timings[0];
+  result.rate = ours.rate(timings[0]);
+  if (rival) (item.callers == 1 ? result.one_core : result.all_cores) = rival->rate(timings[1]);
+  if (const auto gpu_bytes = static_cast<double>(after.gpu_bytes - before.gpu_bytes);
+      gpu_bytes > 0) {
+    result.gpu_share =
+        gpu_bytes / (gpu_bytes + static_cast<double>(after.cpu_bytes - before.cpu_bytes));
+    result.transfer = after.transfer;
+  }
+}
+
+void Bench::check_output(const Case& item, const Team& ours, Result& result) {
+  result.checked_by_openssl = reference_door(*item.work.algorithm) == Door::openssl;
+  const SettingOverride on_cpu("ROUTE", result.checked_by_openssl ? "" : "cpu");
+  const uint8_t* input =
+      arena_.input(GPUCRYPT_ORDINARY, item.callers * stride(item.work), item.fixed_data);
+  for (const Job& job : ours.jobs()) {
+    result.checked_bytes += verify(job, input, workers_, seconds_ / 2 / item.callers);
+    input += stride(item.work);
+  }
+}
+
+// They have room for the case's peers too, so nothing moves while its jobs exist.
+Bench::Buffers Bench::buffers(const Case& item, gpucrypt_place in, gpucrypt_place out) {
+  const size_t size = std::max(item.callers * stride(item.work),
+                               core_count() * stride(share_of(item, core_count())));
+  return {arena_.input(in, size, item.fixed_data), arena_.output(out, size)};
+}
+
+// A slow algorithm gets less data, so that a few samples fit in the time.
+Bench::Team Bench::openssl_team(const Case& item, unsigned threads) {
+  const gpucrypt_place place = item.places.on_host() ? item.places.in : GPUCRYPT_ORDINARY;
+  const Buffers memory = buffers(item, place, place);
+  Work work = share_of(item, threads);
+  if (work.size > pilot_size) {
+    Team pilot(work.resized(pilot_size), Door::openssl, 1, memory, next_seed_);
+    const double rate = pilot.rate(time_in_turns({pilot.contender()}, seconds_ / 50)[0]);
+    work =
+        work.resized(std::clamp(static_cast<size_t>(rate * seconds_ / 5), pilot_size, work.size));
+  }
+  return {work, Door::openssl, threads, memory, next_seed_};
+}
+
+double Bench::openssl_rate(const Case& item, unsigned threads) {
+  const Work work = share_of(item, threads);
+  double& rate = known_rates_[formatted("%s %d %d %zu %zu %u %s", work.algorithm->name,
+                                        work.direction, static_cast<int>(work.shape), work.size,
+                                        work.item, threads, item.places.name)];
+  if (rate == 0) {
+    Team team = openssl_team(item, threads);
+    rate = team.rate(time_in_turns({team.contender()}, seconds_ / 2)[0]);
+  }
+  return rate;
+}
+
+// A hash writes nothing back, so a copy is not its limit; nor is it that of many calls.
+std::optional<double> Bench::limit(const Case& item) {
+  const Work& work = item.work;
+  if (work.is_hash() || work.calls() > 1 || item.callers > 1) return std::nullopt;
+  double& rate = known_rates_[formatted("limit %zu %s %s %s", work.size, item.places.name,
+                                        item.transfer.c_str(), item.staging_threads.c_str())];
+  if (rate == 0) {
+    const Buffers memory = buffers(item, item.places.in, item.places.out);
+    const auto copy = item.places.in == item.places.out ? gpucrypt_probe : gpucrypt_copy;
+    const auto run = [&](size_t repeats) {
+      for (size_t i = 0; i < repeats; ++i) check(copy(memory.in, memory.out, work.size, nullptr));
+    };
+    rate = static_cast<double>(work.size) /
+           time_in_turns({{run, least_sample_seconds}}, seconds_ / 2)[0].median;
+  }
+  return rate;
+}
+
+}  // namespace gpucrypt::tool

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "src/tool/bench/arena.h"
+#include "src/tool/bench/cases.h"
+#include "src/tool/bench/timing.h"
+
+namespace gpucrypt::tool {
+
+// Rates are in bytes a second, over all callers.
+struct Result {
+  Timing timing;
+  double rate = 0;
+  double gpu_share = 0;  // of the bytes, by the library's statistics
+  std::string route;
+  std::string transfer;
+  std::optional<double> kernel_seconds;
+  std::optional<double> one_core;
+  std::optional<double> all_cores;
+  std::optional<double> limit;
+  uint64_t checked_bytes = 0;
+  bool checked_by_openssl = false;
+};
+
+// Measures cases, one after another.
+class Bench {
+ public:
+  // `seconds` is the time for a case's own samples. Its peers and its check get half each.
+  Bench(double seconds, bool with_peers) : seconds_(seconds), with_peers_(with_peers) {}
+
+  Result measure(const Case& item);
+
+ private:
+  class Team;
+  struct Buffers {
+    const uint8_t* in;
+    uint8_t* out;
+  };
+
+  Buffers buffers(const Case& item, gpucrypt_place in, gpucrypt_place out);
+  Team openssl_team(const Case& item, unsigned threads);
+  double openssl_rate(const Case& item, unsigned threads);
+  std::optional<double> limit(const Case& item);
+  void time_with_rival(const Case& item, Team& ours, Result& result);
+  void check_output(const Case& item, const Team& ours, Result& result);
+
+  double seconds_;
+  bool with_peers_;
+  uint64_t next_seed_ = 0;
+  Workers workers_;
+  Arena arena_{workers_};
+  std::map<std::string, double> known_rates_;  // of peers and limits, which many rows share
+};
+
+}  // namespace gpucrypt::tool

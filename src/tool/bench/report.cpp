@@ -1,0 +1,192 @@
+#include "src/tool/bench/report.h"
+
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "src/tool/text.h"
+
+namespace gpucrypt::tool {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+const char* direction_name(const Work& work) {
+  if (work.is_hash()) return "hash";
+  return work.direction == GPUCRYPT_ENCRYPT ? "encrypt" : "decrypt";
+}
+
+double seconds_per_call(const Row& row) {
+  return row.result.timing.median / static_cast<double>(row.item.work.calls());
+}
+
+// OpenSSL's time for one call, with as many callers, where calls and not bytes are the cost.
+std::optional<double> openssl_seconds_per_call(const Row& row) {
+  const auto& [item, result, error] = row;
+  const std::optional<double> rate = item.callers == 1 ? result.one_core : result.all_cores;
+  if (!rate || item.work.is_batch() || (item.callers != 1 && item.callers != core_count()))
+    return {};
+  return static_cast<double>(item.work.item * item.callers) / *rate;
+}
+
+class TableReport final : public Report {
+ public:
+  explicit TableReport(Machine machine) : machine_(std::move(machine)) {}
+
+  std::string opening() override {
+    std::string text = formatted("Device: %s. CPU: %u cores, %s.\n",
+                                 machine_.device.empty() ? "none" : machine_.device.c_str(),
+                                 machine_.cores, machine_.openssl.c_str());
+    text += machine_.emulated ? "THE DEVICE IS EMULATED: these figures are not speeds.\n" : "";
+    return text +
+           "Median GB/s; beside it OpenSSL on one core and on all, and a do-nothing kernel.\n\n" +
+           formatted(case_format, "algorithm", "", "size", "place", "route") +
+           formatted(result_format, "GB/s", "1 core", "all", "limit", "a call", "GPU") +
+           "  notes\n";
+  }
+
+  std::string row(const Row& row) override {
+    const auto& [item, result, error] = row;
+    std::string text = item.suite == suite_ ? "" : "[" + item.suite + "]\n";
+    suite_ = item.suite;
+    const std::string direction =
+        item.work.is_hash() ? "" : std::string(direction_name(item.work), 3);
+    text += formatted(case_format, item.work.algorithm->name, direction.c_str(),
+                      size_text(item.work.size).c_str(), item.places.name,
+                      (error.empty() ? result.route : item.route).c_str());
+    if (!error.empty()) return text + " FAILED: " + error + notes(row) + "\n";
+    return text +
+           formatted(result_format, rate_text(result.rate).c_str(),
+                     rate_text(result.one_core).c_str(), rate_text(result.all_cores).c_str(),
+                     rate_text(result.limit).c_str(), time_text(seconds_per_call(row)).c_str(),
+                     formatted("%.0f%%", 100 * result.gpu_share).c_str()) +
+           notes(row) + "\n";
+  }
+
+  std::string closing() override { return ""; }
+
+ private:
+  static constexpr const char* case_format = "%-17s %-3s %7s %-13s %-5s";
+  static constexpr const char* result_format = " %6s %6s %6s %6s %8s %4s";
+
+  static std::string three_digits(double value) {
+    return formatted("%.*f",
+                     value >= 99.95    ? 0
+                     : value >= 9.995  ? 1
+                     : value >= 0.9995 ? 2
+                                       : 3,
+                     value);
+  }
+
+  static std::string rate_text(std::optional<double> rate) {
+    return rate ? three_digits(*rate / 1e9) : "-";
+  }
+
+  static std::string time_text(double seconds) {
+    if (seconds < 1e-6) return three_digits(seconds * 1e9) + " ns";
+    if (seconds < 1e-3) return three_digits(seconds * 1e6) + " us";
+    return seconds < 1 ? three_digits(seconds * 1e3) + " ms" : three_digits(seconds) + " s";
+  }
+
+  // Whatever is not the default.
+  static std::string notes(const Row& row) {
+    const auto& [item, result, error] = row;
+    std::string text;
+    const auto note = [&](const std::string& words) {
+      text += (text.empty() ? "  " : ", ") + words;
+    };
+    if (item.work.shape != Shape::call) {
+      note(shape_names[static_cast<size_t>(item.work.shape)] +
+           (" of " + size_text(item.work.item)));
+    }
+    if (item.door != Door::api) note(door_names[static_cast<size_t>(item.door)]);
+    if (!item.transfer.empty()) note(item.transfer);
+    if (!item.staging_threads.empty()) note(item.staging_threads + " staging threads");
+    if (item.callers > 1) note(formatted("%u callers", item.callers));
+    if (item.fixed_data) note("fixed data");
+    if (result.kernel_seconds) note("kernel " + time_text(*result.kernel_seconds));
+    if (const auto alone = openssl_seconds_per_call(row); alone && *alone < 1e-6) {
+      note(formatted("%+.1f ns", (seconds_per_call(row) - *alone) * 1e9));
+    }
+    return text;
+  }
+
+  Machine machine_;
+  std::string suite_;
+};
+
+class JsonReport final : public Report {
+ public:
+  explicit JsonReport(Machine machine) : machine_(std::move(machine)) {}
+
+  std::string opening() override {
+    const Json machine = {{"version", gpucrypt_version()},
+                          {"openssl", machine_.openssl},
+                          {"device", or_null(machine_.device)},
+                          {"emulated", machine_.emulated},
+                          {"cores", machine_.cores}};
+    return R"({"machine":)" + machine.dump() + R"(,"rows":[)" + "\n";
+  }
+
+  std::string row(const Row& row) override {
+    const auto& [item, result, error] = row;
+    Json json = {{"suite", or_null(item.suite)},
+                 {"algorithm", item.work.algorithm->name},
+                 {"direction", direction_name(item.work)},
+                 {"shape", shape_names[static_cast<size_t>(item.work.shape)]},
+                 {"size", item.work.size},
+                 {"item_size", item.work.item},
+                 {"place", item.places.name},
+                 {"door", door_names[static_cast<size_t>(item.door)]},
+                 {"route", or_null(error.empty() ? result.route : item.route)},
+                 {"transfer", or_null(item.transfer)},
+                 {"staging_threads", or_null(item.staging_threads)},
+                 {"callers", item.callers},
+                 {"data", item.fixed_data ? "fixed" : "random"},
+                 {"error", or_null(error)}};
+    if (error.empty()) json.update(figures(row));
+    return (std::exchange(first_, false) ? " " : ",") +
+           json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+  }
+
+  std::string closing() override { return "]}\n"; }
+
+ private:
+  static Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+  static Json scaled(std::optional<double> value, double factor) {
+    return value ? Json(*value * factor) : Json();
+  }
+
+  static Json figures(const Row& row) {
+    const Result& result = row.result;
+    const Timing& timing = result.timing;
+    return {{"gb_per_s", result.rate / 1e9},
+            {"openssl_one_core_gb_per_s", scaled(result.one_core, 1e-9)},
+            {"openssl_all_cores_gb_per_s", scaled(result.all_cores, 1e-9)},
+            {"limit_gb_per_s", scaled(result.limit, 1e-9)},
+            {"ns_per_call", seconds_per_call(row) * 1e9},
+            {"openssl_ns_per_call", scaled(openssl_seconds_per_call(row), 1e9)},
+            {"quartile_seconds", {timing.lower_quartile, timing.median, timing.upper_quartile}},
+            {"samples", timing.samples},
+            {"kernel_seconds", scaled(result.kernel_seconds, 1)},
+            {"gpu_share", result.gpu_share},
+            {"transfer_used", or_null(result.transfer)},
+            {"checked_bytes", result.checked_bytes},
+            {"checked_against", result.checked_by_openssl ? "openssl" : "cpu"}};
+  }
+
+  Machine machine_;
+  bool first_ = true;
+};
+
+}  // namespace
+
+std::unique_ptr<Report> make_table_report(const Machine& machine) {
+  return std::make_unique<TableReport>(machine);
+}
+
+std::unique_ptr<Report> make_json_report(const Machine& machine) {
+  return std::make_unique<JsonReport>(machine);
+}
+
+}  // namespace gpucrypt::tool

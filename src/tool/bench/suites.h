@@ -1,0 +1,14 @@
+#pragma once
+
+#include "src/tool/bench/cases.h"
+
+namespace gpucrypt::tool {
+
+// The cases of the suites named, or of "all"; with no names, a short overview.
+// Without a device, the overview keeps to ordinary memory.
+std::vector<Case> choose_cases(const std::vector<std::string>& suites, const Selection& given,
+                               bool has_device);
+
+std::string suite_names();
+
+}  // namespace gpucrypt::tool

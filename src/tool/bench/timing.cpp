@@ -1,0 +1,63 @@
+#include "src/tool/bench/timing.h"
+
+#include <algorithm>
+
+#include "src/tool/stopwatch.h"
+
+namespace gpucrypt::tool {
+namespace {
+
+constexpr double warm_up_share = 0.2;
+constexpr size_t least_samples = 3;
+// Work that overruns the time this many times makes do with fewer samples.
+constexpr double patience = 5;
+
+double sample(const Contender& contender, size_t repeats) {
+  const Stopwatch watch;
+  contender.run(repeats);
+  return watch.seconds();
+}
+
+// Returns the repeats that make a sample.
+size_t warm_up(const Contender& contender, double seconds) {
+  if (sample(contender, 1) > patience * seconds) return 1;
+  size_t repeats = 1;
+  for (const Stopwatch watch;;) {
+    if (sample(contender, repeats) < contender.least_sample_seconds) {
+      repeats *= 2;
+    } else if (watch.seconds() >= warm_up_share * seconds) {
+      return repeats;
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Timing> time_in_turns(const std::vector<Contender>& contenders, double seconds,
+                                  const std::function<void()>& warmed_up) {
+  const size_t count = contenders.size();
+  std::vector<size_t> repeats(count);
+  for (size_t i = 0; i < count; ++i) repeats[i] = warm_up(contenders[i], seconds);
+  warmed_up();
+
+  std::vector<std::vector<double>> samples(count);
+  const double budget = seconds * static_cast<double>(count);
+  const Stopwatch watch;
+  do {
+    for (size_t i = count; i-- > 0;) {
+      samples[i].push_back(sample(contenders[i], repeats[i]) / static_cast<double>(repeats[i]));
+    }
+  } while (watch.seconds() < (samples[0].size() < least_samples ? patience * budget : budget));
+
+  std::vector<Timing> timings(count);
+  std::transform(samples.begin(), samples.end(), timings.begin(), summarize);
+  return timings;
+}
+
+Timing summarize(std::vector<double> samples) {
+  std::sort(samples.begin(), samples.end());
+  const size_t count = samples.size();
+  return {samples[count / 4], samples[count / 2], samples[3 * count / 4], count};
+}
+
+}  // namespace gpucrypt::tool

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+namespace gpucrypt::tool {
+
+// Seconds for one go at some work.
+struct Timing {
+  double lower_quartile = 0;
+  double median = 0;
+  double upper_quartile = 0;
+  size_t samples = 0;
+};
+
+struct Contender {
+  std::function<void(size_t repeats)> run;
+  // Quick work is repeated until a sample is this long, which hides the clock's cost.
+  double least_sample_seconds;
+};
+
+// Warms the contenders up, then samples them in turn, so that all meet the same disturbances, for
+// about `seconds` each. The first contender runs last. `warmed_up` is called before the samples.
+std::vector<Timing> time_in_turns(
+    const std::vector<Contender>& contenders, double seconds,
+    const std::function<void()>& warmed_up = [] {});
+
+Timing summarize(std::vector<double> samples);
+
+}  // namespace gpucrypt::tool

@@ -1,0 +1,92 @@
+#include "src/tool/commands.h"
+#include "src/tool/enc/base64.h"
+#include "src/tool/enc/keying.h"
+#include "src/tool/failure.h"
+#include "src/tool/library.h"
+#include "src/tool/output.h"
+#include "src/tool/pipeline.h"
+
+namespace gpucrypt::tool {
+namespace {
+
+constexpr size_t largest_cipher_block = 64;  // ChaCha20's
+
+const gpucrypt_algorithm& chosen_cipher(const EncOptions& options) {
+  if (options.cipher.empty()) fail("name a cipher, as in -aes-256-ctr: `gpucrypt info` lists them");
+  const gpucrypt_algorithm* cipher = gpucrypt_algorithm_named(options.cipher.c_str());
+  if (cipher == nullptr) fail("unknown cipher or option '" + options.cipher + "'");
+  if (cipher->kind != GPUCRYPT_KIND_CIPHER || std::string_view(cipher->mode) == "xts") {
+    fail("`openssl enc` has no format for " + options.cipher + "; `gpucrypt seal` authenticates");
+  }
+  return *cipher;
+}
+
+void print_keying(const Keying& keying, FILE* stream) {
+  for (const auto& [label, value] :
+       {std::pair{"salt=", &keying.salt}, {"key=", &keying.key}, {"iv =", &keying.iv}}) {
+    if (value->empty()) continue;
+    std::fputs(label, stream);
+    for (const uint8_t each : *value) std::fprintf(stream, "%02X", each);
+    std::fputc('\n', stream);
+  }
+}
+
+void transform_all(const EncOptions& options, const gpucrypt_algorithm& cipher,
+                   const Keying& keying, Source& source, Sink& sink, Progress& progress) {
+  const gpucrypt_direction direction = options.decrypt ? GPUCRYPT_DECRYPT : GPUCRYPT_ENCRYPT;
+  gpucrypt_cipher* context = nullptr;
+  check(gpucrypt_cipher_new(&context, cipher.name, direction, keying.key.data(), keying.key.size(),
+                            keying.iv.data(), keying.iv.size(), options.no_padding ? 0 : 1));
+  const std::unique_ptr<gpucrypt_cipher, void (*)(gpucrypt_cipher*)> owner(context,
+                                                                           gpucrypt_cipher_free);
+  const auto apply = [&](ConstBytes in, Bytes out, bool last) {
+    size_t written = 0;
+    size_t ending = 0;
+    check(gpucrypt_cipher_update(context, in.data(), out.data(), in.size(), &written, nullptr));
+    if (last) check(gpucrypt_cipher_final(context, out.data() + written, &ending));
+    return written + ending;
+  };
+  sink.write(keying.header);
+  run_pipeline(
+      source,
+      {.unit = largest_cipher_block, .suits_gpu = !is_serial(cipher, direction), .apply = apply},
+      &sink, progress);
+}
+
+int run(const EncOptions& options) {
+  if (options.encrypt && options.decrypt) fail("choose one of -e and -d");
+  const gpucrypt_algorithm& cipher = chosen_cipher(options);
+  Input input(options.in);
+  std::optional<Base64Source> decoder;
+  if (options.base64 && options.decrypt) decoder.emplace(input);
+  Source& source = decoder ? *decoder : static_cast<Source&>(input);
+
+  const Keying keying = make_keying(options, cipher, read_passphrase(options, input), source);
+  if (options.only_print_key) {
+    print_keying(keying, stdout);
+    return 0;
+  }
+  if (options.print_key) print_keying(keying, stderr);
+
+  Output output(options.out, &input);
+  std::optional<Base64Sink> encoder;
+  if (options.base64 && !options.decrypt) encoder.emplace(output, options.one_line);
+  Progress progress(source.remaining(), !output.is_terminal());
+  transform_all(options, cipher, keying, source, encoder ? *encoder : static_cast<Sink&>(output),
+                progress);
+  if (encoder) encoder->finish();
+  output.commit();
+  return 0;
+}
+
+}  // namespace
+
+Command enc_command() {
+  Command command =
+      make_command("enc", "Encrypt or decrypt as `openssl enc` does, with its options",
+                   declare_enc_options, run);
+  command.respell = respell_enc_options;
+  return command;
+}
+
+}  // namespace gpucrypt::tool

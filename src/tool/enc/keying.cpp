@@ -1,0 +1,184 @@
+#include "src/tool/enc/keying.h"
+
+#include <openssl/evp.h>
+#include <openssl/rand.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "src/tool/failure.h"
+#include "src/tool/library.h"
+#include "src/tool/text.h"
+
+namespace gpucrypt::tool {
+namespace {
+
+constexpr std::string_view magic = "Salted__";
+constexpr size_t old_salt_size = 8;
+constexpr size_t largest_salt = 64;
+constexpr int default_iterations = 10000;
+constexpr size_t longest_line = 64 << 10;
+// OpenSSL reads no more of a file than this, and the key must come out the same.
+constexpr size_t pass_file_limit = 1023;
+constexpr size_t kfile_limit = 127;
+
+void caution(const std::string& text) {
+  if (!is_quiet()) warn(text);
+}
+
+Secret first_line(Input& input, size_t limit, std::string_view line_ends) {
+  std::string_view line = input.read_line(longest_line);
+  if (line.empty()) fail(input.name() + " is empty");
+  line = line.substr(0, std::min(limit, line.find('\0')));
+  line = line.substr(0, line.find_last_not_of(line_ends) + 1);
+  return {line.begin(), line.end()};
+}
+
+// Nothing if `source` has none of the forms file:, fd:, env: and stdin.
+std::optional<Secret> read_source(const std::string& source, Input* standard_input) {
+  const std::string rest = source.substr(source.find(':') + 1);
+  if (source.starts_with("env:")) return secret_from_environment(rest);
+  if (source == "stdin" && standard_input != nullptr) {
+    return first_line(*standard_input, pass_file_limit, "\n");
+  }
+  if (source != "stdin" && !source.starts_with("file:") && !source.starts_with("fd:")) return {};
+  Input file(source == "stdin" ? "-" : source.starts_with("fd:") ? "/dev/fd/" + rest : rest);
+  return first_line(file, pass_file_limit, "\n");
+}
+
+// As in OpenSSL, zeros fill a short value and a long one is cut. Old archives depend on both.
+Secret from_hex(std::string_view hex, size_t size, const char* what) {
+  if (hex.empty()) fail(formatted("the %s is empty", what));
+  Secret digits(hex.begin(), hex.end());
+  digits.resize(2 * size, '0');
+  digits.push_back('\0');
+  Secret bytes(size);
+  size_t written = 0;
+  if (OPENSSL_hexstr2buf_ex(bytes.data(), size, &written, as_text(digits).data(), '\0') != 1 ||
+      written != size) {
+    fail(formatted("the %s is not in hex", what));
+  }
+  if (hex.size() != 2 * size) {
+    caution(formatted("the %s has %zu hex digits, not %zu: %s, as openssl does", what, hex.size(),
+                      2 * size, hex.size() < 2 * size ? "adding zeros" : "ignoring the rest"));
+  }
+  return bytes;
+}
+
+bool uses_pbkdf2(const EncOptions& options) { return options.pbkdf2 || options.iterations; }
+
+int iteration_count(const EncOptions& options) {
+  if (!options.iterations) return default_iterations;
+  const std::string_view text = *options.iterations;
+  int count = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
+  if (error != std::errc() || end != text.end() || count < 1) fail("-iter is from 1 to 2147483647");
+  return count;
+}
+
+void find_salt(const EncOptions& options, Source& ciphertext, Keying& keying) {
+  const size_t size = uses_pbkdf2(options) ? options.salt_size : old_salt_size;
+  if (size == 0 || size > largest_salt) fail("-saltlen is from 1 to 64");
+  if (options.salt) {
+    keying.salt = from_hex(*options.salt, size, "salt");
+    return;
+  }
+  Secret header(magic.size() + size);
+  if (!options.decrypt) {
+    std::copy(magic.begin(), magic.end(), header.begin());
+    if (RAND_bytes(&header[magic.size()], static_cast<int>(size)) != 1) fail("no random salt");
+    keying.header = header;
+  } else if (ciphertext.read(header) != header.size() || !as_text(header).starts_with(magic)) {
+    fail("the input does not begin with 'Salted__' and a salt: it may need -a, -nosalt, -S or -K");
+  }
+  keying.salt.assign(header.begin() + magic.size(), header.end());
+}
+
+// EVP_BytesToKey() with one round. That call wants a cipher that OpenSSL knows, and IDEA may not
+// be.
+Secret derive_the_old_way(const EVP_MD* digest, const Secret& passphrase, const Secret& salt,
+                          size_t size) {
+  Secret derived;
+  for (Secret block; derived.size() < size;) {
+    block.insert(block.end(), passphrase.begin(), passphrase.end());
+    block.insert(block.end(), salt.begin(), salt.end());
+    Secret next(EVP_MD_get_size(digest));
+    if (next.empty() ||
+        EVP_Digest(block.data(), block.size(), next.data(), nullptr, digest, nullptr) != 1) {
+      return {};
+    }
+    derived.insert(derived.end(), next.begin(), next.end());
+    block = next;
+  }
+  return derived;
+}
+
+// The key, then the IV.
+Secret derive(const EncOptions& options, const Secret& passphrase, const Secret& salt,
+              size_t size) {
+  const std::unique_ptr<EVP_MD, void (*)(EVP_MD*)> digest(
+      EVP_MD_fetch(nullptr, options.digest.c_str(), nullptr), EVP_MD_free);
+  if (!digest) fail("unknown digest '" + options.digest + "'");
+  Secret derived(size);
+  if (!uses_pbkdf2(options)) {
+    if (!options.decrypt)
+      caution("this key derivation is weak: add -pbkdf2, or use `gpucrypt seal`");
+    derived = derive_the_old_way(digest.get(), passphrase, salt, size);
+  } else if (PKCS5_PBKDF2_HMAC(as_text(passphrase).data(), static_cast<int>(passphrase.size()),
+                               salt.data(), static_cast<int>(salt.size()), iteration_count(options),
+                               digest.get(), static_cast<int>(size), derived.data()) != 1) {
+    derived.clear();
+  }
+  if (derived.empty()) fail("cannot derive a key with " + options.digest);
+  return derived;
+}
+
+}  // namespace
+
+std::optional<Secret> read_passphrase(const EncOptions& options, Input& input) {
+  if (options.passphrase) return Secret(options.passphrase->begin(), options.passphrase->end());
+  if (options.passphrase_file) {
+    Input file(*options.passphrase_file);
+    Secret line = first_line(file, kfile_limit, "\r\n");
+    if (line.empty()) fail("the passphrase in " + file.name() + " is empty");
+    return line;
+  }
+  if (!options.pass) {
+    if (options.key) return {};
+    return secret_from_terminal("Passphrase: ", !options.decrypt);
+  }
+  const std::string& source = *options.pass;
+  if (source.starts_with("pass:"))
+    return Secret(source.begin() + source.find(':') + 1, source.end());
+  auto passphrase = read_source(source, options.in == "-" ? &input : nullptr);
+  if (!passphrase) fail("-pass takes file:PATH, env:NAME, fd:N, stdin or pass:TEXT");
+  if (as_text(*passphrase).ends_with('\r')) {
+    caution(
+        "the passphrase ends in a carriage return, which counts, as with openssl; -kfile drops it");
+  }
+  return passphrase;
+}
+
+Keying make_keying(const EncOptions& options, const gpucrypt_algorithm& cipher,
+                   const std::optional<Secret>& passphrase, Source& ciphertext) {
+  Keying keying;
+  if (passphrase) {
+    if (!options.no_salt) find_salt(options, ciphertext, keying);
+    const Secret derived =
+        derive(options, *passphrase, keying.salt, cipher.key_size + cipher.iv_size);
+    keying.key.assign(derived.begin(), derived.begin() + cipher.key_size);
+    keying.iv.assign(derived.begin() + cipher.key_size,
+                     derived.begin() + cipher.key_size + cipher.iv_size);
+  }
+  if (options.key) {
+    const std::optional<Secret> kept = read_source(*options.key, nullptr);
+    const std::string_view hex = kept ? as_text(*kept) : *options.key;
+    keying.key = from_hex(trimmed(without_byte_order_mark(hex)), cipher.key_size, "key");
+  }
+  if (options.iv && cipher.iv_size > 0)
+    keying.iv = from_hex(trimmed(*options.iv), cipher.iv_size, "IV");
+  if (keying.iv.size() != cipher.iv_size) fail(formatted("%s needs -iv beside -K", cipher.name));
+  return keying;
+}
+
+}  // namespace gpucrypt::tool

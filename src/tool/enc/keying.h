@@ -1,0 +1,26 @@
+// The key and IV that `openssl enc` would use.
+#pragma once
+
+#include <gpucrypt.h>
+
+#include "src/tool/enc/options.h"
+#include "src/tool/input.h"
+
+namespace gpucrypt::tool {
+
+struct Keying {
+  Secret key;
+  Secret iv;
+  Secret salt;
+  Secret header;  // what is to be written before the ciphertext
+};
+
+// The passphrase, unless there is only a raw key. With `-pass stdin` it is the first line of
+// `input`, if that is standard input.
+std::optional<Secret> read_passphrase(const EncOptions& options, Input& input);
+
+// When decrypting, takes the salt from the start of `ciphertext` if it is there.
+Keying make_keying(const EncOptions& options, const gpucrypt_algorithm& cipher,
+                   const std::optional<Secret>& passphrase, Source& ciphertext);
+
+}  // namespace gpucrypt::tool

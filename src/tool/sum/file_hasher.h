@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <string>
+#include <system_error>
+
+#include "src/tool/gpu_starter.h"
+#include "src/tool/progress.h"
+#include "src/tool/workers.h"
+
+namespace gpucrypt::tool {
+
+struct FileDigest {
+  std::string hex;
+  std::error_code error;  // why the file could not be read
+};
+
+// Small files are read side by side and hashed as batches. The others are streamed.
+class FileHasher {
+ public:
+  using Reporter = std::function<void(size_t index, const FileDigest&)>;
+
+  FileHasher(const gpucrypt_algorithm& hash, size_t digest_size);
+
+  // Reports each file in order. The path "-" is standard input.
+  void hash(const std::vector<std::string>& paths, const Reporter& report);
+
+ private:
+  struct File {
+    const std::string* path;
+    std::optional<uint64_t> size;   // of a regular file
+    const uint8_t* data = nullptr;  // its contents, once read for a batch
+  };
+
+  bool is_small(const File& file) const;
+  std::span<File> first_group(std::span<File> files) const;
+  void read_group(std::span<File> group, Buffer& buffer);
+  std::vector<uint8_t> hash_group(std::span<const File> group, uint64_t& remaining,
+                                  Progress& progress);
+  FileDigest stream(const std::string& path, Progress& progress) const;
+
+  const gpucrypt_algorithm& hash_;
+  size_t digest_size_;
+  Workers workers_;
+  std::array<Buffer, 2> buffers_;  // one is read while the other is hashed
+  std::vector<Buffer> pinned_;
+  GpuStarter starter_;
+};
+
+}  // namespace gpucrypt::tool

@@ -1,0 +1,108 @@
+#include "src/tool/trial/evp.h"
+
+#include <dlfcn.h>
+#include <openssl/err.h>
+#include <openssl/provider.h>
+
+#include <cstdlib>
+#include <map>
+#include <mutex>
+
+#include "config.h"
+#include "src/tool/failure.h"
+
+#ifdef HAVE_ENGINE
+#include <openssl/engine.h>
+#endif
+
+namespace gpucrypt::tool {
+namespace {
+
+// The engine and the provider are the library that this program is linked with.
+std::string library_path() {
+  Dl_info found{};
+  if (dladdr(gpucrypt_version(), &found) == 0) fail("cannot find the library's file");
+  return found.dli_fname;
+}
+
+OSSL_LIB_CTX* load_providers(Door door) {
+  OSSL_LIB_CTX* context = OSSL_LIB_CTX_new();
+  const std::string name = door == Door::provider ? library_path() : "default";
+  if (context == nullptr || OSSL_PROVIDER_load(context, name.c_str()) == nullptr) {
+    OSSL_LIB_CTX_free(context);
+    fail_with_openssl_error();
+  }
+  if (door == Door::openssl) OSSL_PROVIDER_load(context, "legacy");  // it may be missing
+  return context;
+}
+
+#ifdef HAVE_ENGINE
+ENGINE* load_engine() {
+  ENGINE* engine = ENGINE_by_id("dynamic");
+  check_evp(engine != nullptr &&
+            ENGINE_ctrl_cmd_string(engine, "SO_PATH", library_path().c_str(), 0) != 0 &&
+            ENGINE_ctrl_cmd_string(engine, "LOAD", nullptr, 0) != 0 && ENGINE_init(engine) != 0);
+  return engine;
+}
+#else
+ENGINE* load_engine() { return nullptr; }
+#endif
+
+class Methods {
+ public:
+  EvpMethod find(const gpucrypt_algorithm& algorithm, Door door) {
+    const std::lock_guard lock(mutex_);
+    const std::pair key(&algorithm, door);
+    if (!methods_.contains(key)) {
+      methods_.emplace(key, door == Door::engine ? in_engine(algorithm) : fetch(algorithm, door));
+      ERR_clear_error();
+    }
+    return methods_.at(key);
+  }
+
+ private:
+  EvpMethod in_engine(const gpucrypt_algorithm& algorithm) {
+    if (engine_ == nullptr) engine_ = load_engine();
+    if (engine_ == nullptr) return {};
+    return {EVP_get_cipherbyname(algorithm.name), EVP_get_digestbyname(algorithm.name), engine_};
+  }
+
+  EvpMethod fetch(const gpucrypt_algorithm& algorithm, Door door) {
+    OSSL_LIB_CTX*& context = contexts_[door];
+    if (context == nullptr) context = load_providers(door);
+    if (algorithm.kind == GPUCRYPT_KIND_HASH) {
+      return {.digest = EVP_MD_fetch(context, algorithm.name, nullptr)};
+    }
+    return {.cipher = EVP_CIPHER_fetch(context, algorithm.name, nullptr)};
+  }
+
+  std::mutex mutex_;
+  ENGINE* engine_ = nullptr;
+  std::map<Door, OSSL_LIB_CTX*> contexts_;
+  std::map<std::pair<const gpucrypt_algorithm*, Door>, EvpMethod> methods_;
+};
+
+}  // namespace
+
+void ignore_openssl_configuration() { OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr); }
+
+EvpMethod evp_method(const gpucrypt_algorithm& algorithm, Door door) {
+  static auto* const methods = new Methods;  // never freed: OpenSSL may shut down first
+  return methods->find(algorithm, door);
+}
+
+bool evp_offers(const gpucrypt_algorithm& algorithm, Door door) {
+  const EvpMethod method = evp_method(algorithm, door);
+  return method.cipher != nullptr || method.digest != nullptr;
+}
+
+void fail_with_openssl_error() {
+  const char* detail = "";
+  const char* reason = ERR_reason_error_string(ERR_peek_error_data(&detail, nullptr));
+  std::string cause = reason != nullptr ? reason : "an OpenSSL call failed";
+  if (*detail != '\0') cause += std::string(": ") + detail;
+  ERR_clear_error();
+  fail(cause);
+}
+
+}  // namespace gpucrypt::tool

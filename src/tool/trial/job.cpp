@@ -1,0 +1,179 @@
+#include "src/tool/trial/job.h"
+
+#include <endian.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "src/tool/failure.h"
+
+namespace gpucrypt::tool {
+namespace {
+
+// Message i's key and IV begin i bytes into the material, and this far apart.
+constexpr size_t longest_key = 64;
+
+gpucrypt_place place_of(const void* memory) {
+  gpucrypt_place place = GPUCRYPT_ORDINARY;
+  check(gpucrypt_locate(memory, 1, &place));
+  return place;
+}
+
+}  // namespace
+
+void fill_randomly(Bytes bytes, uint64_t seed) {
+  const auto mix = [](uint64_t word) {  // SplitMix64's
+    word = (word ^ (word >> 30)) * 0xbf58476d1ce4e5b9;
+    word = (word ^ (word >> 27)) * 0x94d049bb133111eb;
+    return word ^ (word >> 31);
+  };
+  constexpr uint64_t step = 0x9e3779b97f4a7c15;
+  uint64_t state = mix(seed + step);
+  for (; bytes.size() >= sizeof state; bytes = bytes.subspan(sizeof state)) {
+    const uint64_t word = mix(state += step);
+    std::memcpy(bytes.data(), &word, sizeof word);
+  }
+  for (uint8_t& each : bytes) each = static_cast<uint8_t>(mix(state += step));
+}
+
+Job::Job(const Work& work, Door door, const uint8_t* in, uint8_t* out, uint64_t seed)
+    : work_(work), door_(door), in_(in), out_(out), material_(2 * longest_key + work.messages()) {
+  fill_randomly(material_, seed);
+  const bool one_call = door == Door::api && (work.shape == Shape::call || work.is_batch());
+  const size_t tags_size = work.messages() * work.algorithm->digest_size;
+  results_ = Buffer(tags_size + work.messages(), one_call ? place_of(out) : GPUCRYPT_ORDINARY);
+  tags_ = results_.first(results_.capacity()).first(tags_size);
+  verdicts_ = tags_.data() + tags_size;
+  if (one_call) {
+    lay_out_batch();
+  } else {
+    session_ = make_session(work, door);
+  }
+  // OpenSSL alone is only timed, and takes as long over a wrong tag.
+  if (work.is_aead() && work.direction == GPUCRYPT_DECRYPT && door != Door::openssl) make_tags();
+}
+
+const uint8_t* Job::key(size_t message) const { return &material_[work_.is_aead() ? message : 0]; }
+
+Job::Iv Job::iv(size_t message) const {
+  Iv iv{};
+  if (work_.has_mode("xts")) {
+    const uint64_t sector = htole64(message);
+    std::memcpy(iv.data(), &sector, sizeof sector);
+  } else {
+    std::memcpy(iv.data(), &material_[longest_key + message], iv.size());
+  }
+  return iv;
+}
+
+void Job::lay_out_batch() {
+  const gpucrypt_algorithm& algorithm = *work_.algorithm;
+  const size_t size = work_.message_size();
+  for (size_t i = 0; i < work_.messages(); ++i) {
+    const uint8_t* iv = &material_[longest_key + i];
+    if (work_.is_aead()) {
+      aead_items_.push_back({key(i), algorithm.key_size, iv, algorithm.iv_size, nullptr, 0,
+                             in_ + i * size, out_ + i * size, size,
+                             &tags_[i * algorithm.digest_size], algorithm.digest_size});
+    } else if (work_.shape == Shape::rows) {
+      offsets_.push_back(i * size);
+    } else if (work_.is_hash()) {
+      messages_.push_back({in_ + i * size, size});
+    } else if (work_.has_mode("cbc")) {
+      cbc_items_.push_back({iv, in_ + i * size, out_ + i * size, size});
+    }
+  }
+  offsets_.push_back(work_.size);
+}
+
+// Sealing twice with one key and nonce gives the input back, and with it the tags that make the
+// input a valid ciphertext. The second pass also leaves no plaintext in the output.
+void Job::make_tags() {
+  if (!session_) {
+    std::vector<gpucrypt_aead_item> items = aead_items_;
+    check(gpucrypt_seal_batch(work_.algorithm->name, items.data(), items.size(), nullptr));
+    for (gpucrypt_aead_item& item : items) item.in = item.out;
+    check(gpucrypt_seal_batch(work_.algorithm->name, items.data(), items.size(), nullptr));
+    return;
+  }
+  Work sealing = work_;
+  sealing.direction = GPUCRYPT_ENCRYPT;
+  const auto first = make_session(sealing, Door::api);
+  const auto second = make_session(sealing, Door::api);
+  for (size_t message = 0; message < work_.messages(); ++message) {
+    first->begin(key(message), iv(message).data());
+    second->begin(key(message), iv(message).data());
+    for (size_t done = 0; done < work_.message_size(); done += work_.item) {
+      const size_t at = (message * work_.item + done) % work_.buffer_size();
+      first->update(in_ + at, out_ + at, work_.item);
+      second->update(out_ + at, out_ + at, work_.item);
+    }
+    second->finish(&tags_[message * work_.algorithm->digest_size]);
+  }
+}
+
+void Job::run() {
+  if (session_) {
+    run_session();
+  } else if (work_.is_hash()) {
+    call_hash();
+  } else if (work_.is_aead()) {
+    call_aead();
+  } else {
+    call_cipher();
+  }
+}
+
+void Job::run_session() {
+  const size_t item = work_.item;
+  const size_t step = work_.shape == Shape::run ? 0 : item;
+  size_t at = 0;
+  for (size_t message = 0, count = work_.messages(); message < count; ++message) {
+    session_->begin(key(message), iv(message).data());
+    for (size_t left = work_.message_size(); left > 0; left -= item, at += step) {
+      session_->update(in_ + at, out_ + at, item);
+    }
+    uint8_t* tag = tags_.data() + message * work_.algorithm->digest_size;
+    if (!session_->finish(tag) && door_ != Door::openssl) fail("a right tag was refused");
+  }
+}
+
+void Job::call_cipher() {
+  const gpucrypt_algorithm& cipher = *work_.algorithm;
+  if (!work_.is_batch()) {
+    check(gpucrypt_crypt(cipher.name, work_.direction, key(0), cipher.key_size, iv(0).data(),
+                         cipher.iv_size, in_, out_, work_.size, nullptr));
+  } else if (work_.has_mode("xts")) {
+    check(gpucrypt_xts_sectors(cipher.name, work_.direction, key(0), cipher.key_size, 0, work_.item,
+                               in_, out_, work_.size, nullptr));
+  } else {
+    check(gpucrypt_cbc_encrypt_batch(cipher.name, key(0), cipher.key_size, cbc_items_.data(),
+                                     cbc_items_.size(), nullptr));
+  }
+}
+
+void Job::call_aead() {
+  const char* name = work_.algorithm->name;
+  const gpucrypt_aead_item* items = aead_items_.data();
+  if (work_.direction == GPUCRYPT_ENCRYPT) {
+    check(work_.is_batch() ? gpucrypt_seal_batch(name, items, aead_items_.size(), nullptr)
+                           : gpucrypt_seal(name, items, nullptr));
+  } else {
+    check(work_.is_batch()
+              ? gpucrypt_open_batch(name, items, aead_items_.size(), verdicts_, nullptr)
+              : gpucrypt_open(name, items, verdicts_, nullptr));
+  }
+}
+
+void Job::call_hash() {
+  const char* name = work_.algorithm->name;
+  if (work_.shape == Shape::rows) {
+    check(gpucrypt_digest_rows(name, in_, offsets_.data(), work_.items(), tags_.data(), nullptr));
+  } else if (work_.is_batch()) {
+    check(gpucrypt_digest_batch(name, messages_.data(), messages_.size(), tags_.data(), nullptr));
+  } else {
+    check(gpucrypt_digest(name, in_, work_.size, tags_.data(), tags_.size(), nullptr));
+  }
+}
+
+}  // namespace gpucrypt::tool

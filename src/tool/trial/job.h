@@ -1,0 +1,55 @@
+#pragma once
+
+#include <vector>
+
+#include "src/tool/buffer.h"
+#include "src/tool/trial/session.h"
+
+namespace gpucrypt::tool {
+
+// Seeded bytes that are quick to make, and no good as secrets.
+void fill_randomly(Bytes bytes, uint64_t seed);
+
+// Work on given buffers, with keys and IVs from a seed, laid out so that run() does nothing else.
+// It is aligned so that the jobs of two threads share no cache line.
+class alignas(64) Job {
+ public:
+  using Iv = std::array<uint8_t, 16>;
+
+  // Both buffers hold work.buffer_size() bytes; a hash does not use `out`.
+  Job(const Work& work, Door door, const uint8_t* in, uint8_t* out, uint64_t seed);
+
+  void run();
+
+  const Work& work() const { return work_; }
+  uint8_t* out() const { return out_; }
+  const uint8_t* key(size_t message) const;
+  Iv iv(size_t message) const;
+
+  // The messages' digests or tags, back to back.
+  Bytes tags() const { return tags_; }
+
+ private:
+  void lay_out_batch();
+  void make_tags();
+  void call_cipher();
+  void call_aead();
+  void call_hash();
+  void run_session();
+
+  Work work_;
+  Door door_;
+  const uint8_t* in_;
+  uint8_t* out_;
+  std::vector<uint8_t> material_;
+  Buffer results_;
+  Bytes tags_;
+  uint8_t* verdicts_ = nullptr;
+  std::unique_ptr<Session> session_;  // null if the work is one call of the C API
+  std::vector<gpucrypt_cbc_item> cbc_items_;
+  std::vector<gpucrypt_aead_item> aead_items_;
+  std::vector<gpucrypt_message> messages_;
+  std::vector<uint64_t> offsets_;
+};
+
+}  // namespace gpucrypt::tool

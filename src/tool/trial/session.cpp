@@ -1,0 +1,175 @@
+#include "src/tool/trial/session.h"
+
+#include <algorithm>
+#include <array>
+
+#include "src/tool/failure.h"
+#include "src/tool/trial/evp.h"
+
+namespace gpucrypt::tool {
+namespace {
+
+template <class T>
+using Owned = std::unique_ptr<T, void (*)(T*)>;
+
+class ApiCipher final : public Session {
+ public:
+  explicit ApiCipher(const Work& work) : work_(work) {}
+
+  void begin(const uint8_t* key, const uint8_t* iv) override {
+    const gpucrypt_algorithm& cipher = *work_.algorithm;
+    gpucrypt_cipher* context = nullptr;
+    check(gpucrypt_cipher_new(&context, cipher.name, work_.direction, key, cipher.key_size, iv,
+                              cipher.iv_size, 0));
+    context_.reset(context);
+  }
+
+  void update(const uint8_t* in, uint8_t* out, size_t size) override {
+    size_t written = 0;
+    check(gpucrypt_cipher_update(context_.get(), in, out, size, &written, nullptr));
+  }
+
+  bool finish(uint8_t* /*tag*/) override {
+    context_.reset();
+    return true;
+  }
+
+ private:
+  Work work_;
+  Owned<gpucrypt_cipher> context_{nullptr, [](auto* each) { gpucrypt_cipher_free(each); }};
+};
+
+class ApiAead final : public Session {
+ public:
+  explicit ApiAead(const Work& work) : work_(work) {}
+
+  void begin(const uint8_t* key, const uint8_t* iv) override {
+    const gpucrypt_algorithm& aead = *work_.algorithm;
+    gpucrypt_aead* context = nullptr;
+    check(gpucrypt_aead_new(&context, aead.name, work_.direction, key, aead.key_size, iv,
+                            aead.iv_size));
+    context_.reset(context);
+  }
+
+  void update(const uint8_t* in, uint8_t* out, size_t size) override {
+    check(gpucrypt_aead_update(context_.get(), in, out, size, nullptr));
+  }
+
+  bool finish(uint8_t* tag) override {
+    const auto status = gpucrypt_aead_final(context_.get(), tag, work_.algorithm->digest_size);
+    if (status != GPUCRYPT_ERROR_AUTHENTICATION) check(status);
+    return status == GPUCRYPT_OK;
+  }
+
+ private:
+  Work work_;
+  Owned<gpucrypt_aead> context_{nullptr, [](auto* each) { gpucrypt_aead_free(each); }};
+};
+
+class ApiHash final : public Session {
+ public:
+  explicit ApiHash(const Work& work) : hash_(*work.algorithm) {}
+
+  void begin(const uint8_t* /*key*/, const uint8_t* /*iv*/) override {
+    gpucrypt_hash* context = nullptr;
+    check(gpucrypt_hash_new(&context, hash_.name));
+    context_.reset(context);
+  }
+
+  void update(const uint8_t* in, uint8_t* /*out*/, size_t size) override {
+    check(gpucrypt_hash_update(context_.get(), in, size, nullptr));
+  }
+
+  bool finish(uint8_t* tag) override {
+    check(gpucrypt_hash_final(context_.get(), tag, hash_.digest_size));
+    return true;
+  }
+
+ private:
+  const gpucrypt_algorithm& hash_;
+  Owned<gpucrypt_hash> context_{nullptr, [](auto* each) { gpucrypt_hash_free(each); }};
+};
+
+class EvpCipher final : public Session {
+ public:
+  EvpCipher(const Work& work, Door door) : work_(work) {
+    const EvpMethod method = evp_method(*work.algorithm, door);
+    check_evp(EVP_CipherInit_ex(context_.get(), method.cipher, method.engine, nullptr, nullptr,
+                                work.direction));
+    if (work.algorithm->block_size > 1) check_evp(EVP_CIPHER_CTX_set_padding(context_.get(), 0));
+  }
+
+  void begin(const uint8_t* key, const uint8_t* iv) override {
+    // As a real program would, set a key only when it changes.
+    check_evp(
+        EVP_CipherInit_ex(context_.get(), nullptr, nullptr, key == key_ ? nullptr : key, iv, -1));
+    key_ = key;
+  }
+
+  void update(const uint8_t* in, uint8_t* out, size_t size) override {
+    constexpr size_t largest_call = 1 << 30;  // EVP takes an int
+    for (size_t at = 0; at < size; at += largest_call) {
+      int written = 0;
+      check_evp(EVP_CipherUpdate(context_.get(), out + at, &written, in + at,
+                                 static_cast<int>(std::min(size - at, largest_call))));
+    }
+  }
+
+  bool finish(uint8_t* tag) override {
+    if (!work_.is_aead()) return true;
+    const int tag_size = static_cast<int>(work_.algorithm->digest_size);
+    std::array<uint8_t, EVP_MAX_BLOCK_LENGTH> rest{};
+    int written = 0;
+    if (work_.direction == GPUCRYPT_DECRYPT) {
+      check_evp(EVP_CIPHER_CTX_ctrl(context_.get(), EVP_CTRL_AEAD_SET_TAG, tag_size, tag));
+      return EVP_CipherFinal_ex(context_.get(), rest.data(), &written) > 0;
+    }
+    check_evp(EVP_CipherFinal_ex(context_.get(), rest.data(), &written));
+    check_evp(EVP_CIPHER_CTX_ctrl(context_.get(), EVP_CTRL_AEAD_GET_TAG, tag_size, tag));
+    return true;
+  }
+
+ private:
+  Work work_;
+  const uint8_t* key_ = nullptr;
+  Owned<EVP_CIPHER_CTX> context_{EVP_CIPHER_CTX_new(), EVP_CIPHER_CTX_free};
+};
+
+class EvpHash final : public Session {
+ public:
+  EvpHash(const Work& work, Door door) : method_(evp_method(*work.algorithm, door)) {}
+
+  void begin(const uint8_t* /*key*/, const uint8_t* /*iv*/) override {
+    check_evp(EVP_DigestInit_ex(context_.get(), method_.digest, method_.engine));
+  }
+
+  void update(const uint8_t* in, uint8_t* /*out*/, size_t size) override {
+    check_evp(EVP_DigestUpdate(context_.get(), in, size));
+  }
+
+  bool finish(uint8_t* tag) override {
+    check_evp(EVP_DigestFinal_ex(context_.get(), tag, nullptr));
+    return true;
+  }
+
+ private:
+  EvpMethod method_;
+  Owned<EVP_MD_CTX> context_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
+};
+
+}  // namespace
+
+std::unique_ptr<Session> make_session(const Work& work, Door door) {
+  if (door == Door::api) {
+    if (work.is_hash()) return std::make_unique<ApiHash>(work);
+    if (work.is_aead()) return std::make_unique<ApiAead>(work);
+    return std::make_unique<ApiCipher>(work);
+  }
+  if (!evp_offers(*work.algorithm, door)) {
+    fail(std::string(work.algorithm->name) + " is not available through this door");
+  }
+  if (work.is_hash()) return std::make_unique<EvpHash>(work, door);
+  return std::make_unique<EvpCipher>(work, door);
+}
+
+}  // namespace gpucrypt::tool

@@ -1,0 +1,24 @@
+// Messages in pieces, through any door.
+#pragma once
+
+#include <memory>
+
+#include "src/tool/trial/work.h"
+
+namespace gpucrypt::tool {
+
+class Session {
+ public:
+  virtual ~Session() = default;
+
+  // The key and IV have the algorithm's usual sizes. A hash ignores them, and `out` too.
+  virtual void begin(const uint8_t* key, const uint8_t* iv) = 0;
+  virtual void update(const uint8_t* in, uint8_t* out, size_t size) = 0;
+
+  // Writes the digest or the tag. When decrypting it reads the tag, and tells whether it is right.
+  virtual bool finish(uint8_t* tag) = 0;
+};
+
+std::unique_ptr<Session> make_session(const Work& work, Door door);
+
+}  // namespace gpucrypt::tool

@@ -1,0 +1,152 @@
+#include "src/tool/trial/verify.h"
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+#include <random>
+
+#include "src/tool/failure.h"
+#include "src/tool/library.h"
+#include "src/tool/stopwatch.h"
+#include "src/tool/text.h"
+#include "src/tool/trial/evp.h"
+
+namespace gpucrypt::tool {
+namespace {
+
+constexpr size_t part_size = 256 << 10;
+constexpr size_t chacha_block = 64;  // also a multiple of every other cipher's
+
+// Adds to a number whose bytes run from the least significant to the most.
+template <class Iterator>
+void add_to_counter(Iterator byte, Iterator end, uint64_t amount) {
+  for (; byte != end; ++byte) {
+    amount += *byte;
+    *byte = static_cast<uint8_t>(amount);
+    amount >>= 8;
+  }
+}
+
+// One thread's means of checking parts of a job.
+class Checker {
+ public:
+  Checker(const Job& job, const uint8_t* input, ConstBytes tags)
+      : job_(job),
+        work_(job.work()),
+        input_(input),
+        tags_(tags),
+        reference_(make_session(work_, reference_door(*work_.algorithm))) {}
+
+  void check_message(size_t message) {
+    const size_t start = message * work_.message_size();
+    reference_->begin(job_.key(message), job_.iv(message).data());
+    check_span(start, start + work_.message_size());
+    const size_t tag_size = work_.algorithm->digest_size;
+    const ConstBytes given = tags_.subspan(message * tag_size, tag_size);
+    std::vector<uint8_t> tag(given.begin(), given.end());
+    if (!reference_->finish(tag.data()) || !std::equal(tag.begin(), tag.end(), given.begin())) {
+      fail(formatted("WRONG RESULT: the %s of message %zu", work_.is_hash() ? "digest" : "tag",
+                     message));
+    }
+  }
+
+  void check_range(size_t start, size_t end) {
+    reference_->begin(job_.key(0), iv_at(start).data());
+    check_span(start, end);
+  }
+
+ private:
+  Job::Iv iv_at(size_t offset) const {
+    Job::Iv iv = job_.iv(0);
+    const size_t size = work_.algorithm->iv_size;
+    if (work_.has_mode("ctr")) {
+      add_to_counter(iv.rend() - size, iv.rend(), offset / size);
+    } else if (work_.has_mode("stream")) {
+      add_to_counter(iv.begin(), iv.begin() + sizeof(uint64_t), offset / chacha_block);
+    } else if (offset > 0) {  // CBC and CFB decryption go on from the last block of ciphertext
+      std::copy_n(input_ + (offset - size) % work_.buffer_size(), size, iv.begin());
+    }
+    return iv;
+  }
+
+  void check_span(size_t offset, size_t end) {
+    const bool undivided = work_.is_hash() || work_.has_mode("xts");
+    const size_t held = work_.buffer_size();  // a run leaves only its last item
+    while (offset < end) {
+      const size_t at = offset % held;
+      const size_t size = std::min({end - offset, held - at, undivided ? SIZE_MAX : part_size});
+      expected_.resize(work_.is_hash() ? 0 : size);
+      reference_->update(input_ + at, expected_.data(), size);
+      if (!work_.is_hash() && offset >= work_.size - held) compare(at);
+      offset += size;
+    }
+  }
+
+  void compare(size_t at) {
+    actual_.resize(expected_.size());
+    check(gpucrypt_copy(job_.out() + at, actual_.data(), actual_.size(), nullptr));
+    if (actual_ == expected_) return;
+    const auto wrong = std::mismatch(actual_.begin(), actual_.end(), expected_.begin()).first;
+    fail(formatted("WRONG RESULT: from byte %zu of the output", at + (wrong - actual_.begin())));
+  }
+
+  const Job& job_;
+  const Work& work_;
+  const uint8_t* input_;
+  ConstBytes tags_;
+  std::unique_ptr<Session> reference_;
+  std::vector<uint8_t> expected_;
+  std::vector<uint8_t> actual_;
+};
+
+bool can_seek(const Work& work) {
+  return work.algorithm->kind == GPUCRYPT_KIND_CIPHER && !work.is_batch() &&
+         !work.has_mode("xts") && !is_serial(*work.algorithm, work.direction) &&
+         (work.shape != Shape::run || work.item % chacha_block == 0);
+}
+
+std::vector<size_t> checking_order(size_t parts) {
+  std::vector<size_t> order(parts);
+  std::iota(order.begin(), order.end(), 0);
+  if (parts > 2) {
+    std::swap(order[1], order.back());
+    std::shuffle(order.begin() + 2, order.end(), std::mt19937_64(parts));
+  }
+  return order;
+}
+
+}  // namespace
+
+Door reference_door(const gpucrypt_algorithm& algorithm) {
+  return evp_offers(algorithm, Door::openssl) ? Door::openssl : Door::api;
+}
+
+uint64_t verify(const Job& job, const uint8_t* input, Workers& workers, double seconds) {
+  const Work& work = job.work();
+  std::vector<uint8_t> tags(job.tags().size());
+  if (!tags.empty()) check(gpucrypt_copy(job.tags().data(), tags.data(), tags.size(), nullptr));
+
+  const bool by_range = can_seek(work);
+  const std::vector<size_t> order =
+      checking_order(by_range ? (work.buffer_size() + part_size - 1) / part_size : work.messages());
+  std::atomic<size_t> next = 0;
+  std::atomic<uint64_t> checked = 0;
+  const Stopwatch watch;
+  workers.run(std::min<size_t>(workers.count(), order.size()), [&](size_t /*worker*/) {
+    Checker checker(job, input, tags);
+    for (size_t i = next++; i < order.size() && (i < 2 || watch.seconds() < seconds); i = next++) {
+      if (by_range) {
+        const size_t start = work.size - work.buffer_size() + order[i] * part_size;
+        const size_t end = std::min(start + part_size, work.size);
+        checker.check_range(start, end);
+        checked += end - start;
+      } else {
+        checker.check_message(order[i]);
+        checked += work.message_size();
+      }
+    }
+  });
+  return checked;
+}
+
+}  // namespace gpucrypt::tool

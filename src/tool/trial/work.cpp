@@ -1,0 +1,38 @@
+#include "src/tool/trial/work.h"
+
+#include <algorithm>
+
+namespace gpucrypt::tool {
+namespace {
+
+constexpr size_t smallest_sector = 16;
+constexpr size_t largest_sector = 16 << 20;
+
+size_t whole_units(size_t size, size_t unit) { return std::max(size - size % unit, unit); }
+
+}  // namespace
+
+bool Work::is_possible() const {
+  if (messages() > GPUCRYPT_MAX_BATCH) return false;
+  if (is_hash()) return direction == GPUCRYPT_ENCRYPT;
+  if (shape == Shape::rows) return false;
+  if (has_mode("xts")) {
+    return (shape == Shape::call || is_batch()) && item >= smallest_sector &&
+           item <= largest_sector;
+  }
+  return !is_batch() || is_aead() || (has_mode("cbc") && direction == GPUCRYPT_ENCRYPT);
+}
+
+Work Work::resized(size_t wanted) const {
+  return make_work(*algorithm, direction, shape,
+                   shape == Shape::call ? wanted : std::max(wanted, item), item);
+}
+
+Work make_work(const gpucrypt_algorithm& algorithm, gpucrypt_direction direction, Shape shape,
+               size_t size, size_t item) {
+  const size_t block = algorithm.kind == GPUCRYPT_KIND_CIPHER ? algorithm.block_size : 1;
+  item = whole_units(shape == Shape::call ? size : std::min(item, size), block);
+  return {&algorithm, direction, shape, whole_units(size, item), item};
+}
+
+}  // namespace gpucrypt::tool

@@ -1,0 +1,69 @@
+// What bench times and soak repeats.
+#pragma once
+
+#include <gpucrypt.h>
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace gpucrypt::tool {
+
+enum class Shape {
+  call,    // one message in one call
+  stream,  // one message, an item at a time
+  run,     // the same, but every item is in one small buffer, as with `openssl enc`
+  batch,   // a message in each item, in one call; for XTS, sectors
+  rows,    // a batch of hashes, given as offsets
+};
+inline constexpr std::array shape_names = {"call", "stream", "run", "batch", "rows"};
+
+// The way in. `openssl` is OpenSSL alone.
+enum class Door { api, provider, engine, openssl };
+inline constexpr std::array door_names = {"api", "provider", "engine"};
+
+struct Places {
+  const char* name;
+  gpucrypt_place in;
+  gpucrypt_place out;
+
+  bool on_host() const { return in != GPUCRYPT_GPU && out != GPUCRYPT_GPU; }
+};
+inline constexpr std::array<Places, 5> all_places = {{
+    {"ordinary", GPUCRYPT_ORDINARY, GPUCRYPT_ORDINARY},
+    {"pinned", GPUCRYPT_PINNED, GPUCRYPT_PINNED},
+    {"gpu", GPUCRYPT_GPU, GPUCRYPT_GPU},
+    {"gpu-to-pinned", GPUCRYPT_GPU, GPUCRYPT_PINNED},
+    {"pinned-to-gpu", GPUCRYPT_PINNED, GPUCRYPT_GPU},
+}};
+
+struct Work {
+  const gpucrypt_algorithm* algorithm;
+  gpucrypt_direction direction;
+  Shape shape;
+  size_t size;  // a whole number of items
+  size_t item;  // whole blocks; for a call, the same as size
+
+  bool is_hash() const { return algorithm->kind == GPUCRYPT_KIND_HASH; }
+  bool is_aead() const { return algorithm->kind == GPUCRYPT_KIND_AEAD; }
+  bool has_mode(std::string_view mode) const { return algorithm->mode == mode; }
+  bool is_batch() const { return shape == Shape::batch || shape == Shape::rows; }
+
+  size_t items() const { return size / item; }
+  size_t messages() const { return is_batch() ? items() : 1; }
+  size_t message_size() const { return is_batch() ? item : size; }
+  size_t calls() const { return is_batch() ? 1 : items(); }
+  size_t buffer_size() const { return shape == Shape::run ? item : size; }
+
+  // Whether the library has such a call.
+  bool is_possible() const;
+
+  // The same work on about `wanted` bytes, and on no less than one item or block.
+  Work resized(size_t wanted) const;
+};
+
+// Rounds `item` to whole blocks and `size` to whole items.
+Work make_work(const gpucrypt_algorithm& algorithm, gpucrypt_direction direction, Shape shape,
+               size_t size, size_t item);
+
+}  // namespace gpucrypt::tool
