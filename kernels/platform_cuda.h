@@ -3,16 +3,21 @@
 
 #include <cstdint>
 
+#include "kernels/kernel.h"
+
 // Only device code is kept, but host-only functions such as key schedules must still parse.
 #define GPUCRYPT_FN __host__ __device__ __forceinline__
 #define GPUCRYPT_UNROLL _Pragma("unroll")
 #define GPUCRYPT_NO_UNROLL _Pragma("unroll 1")
 #define GPUCRYPT_TABLE static __constant__ const
 
+// The namespace keeps the entry point apart from a header's declaration of its Kernel.
 #define GPUCRYPT_KERNEL_OR(name, fallback, ...)                                                  \
+  namespace entry_points {                                                                       \
   extern "C" __global__ void __launch_bounds__(__VA_ARGS__::threads, __VA_ARGS__::blocks_per_sm) \
       name(const __grid_constant__ __VA_ARGS__::Params params) {                                 \
     __VA_ARGS__::run(params);                                                                    \
+  }                                                                                              \
   }                                                                                              \
   static_assert(sizeof(__VA_ARGS__::Params) <= 4096, "CUDA 12.0 allows no more")
 

@@ -1,0 +1,55 @@
+// What every function of the C API does first and last.
+#pragma once
+
+#include "src/core/buffers.h"
+#include "src/core/exit_report.h"
+
+namespace gpucrypt::api {
+
+gpucrypt_status record_failure(gpucrypt_status status, const char* cause) noexcept;
+
+// Turns an exception into a code and gpucrypt_last_error().
+template <class Body>
+gpucrypt_status guarded(Body&& body) noexcept {
+  report_at_exit();
+  return catching([&] { return body(), GPUCRYPT_OK; }, record_failure);
+}
+
+template <class T>
+T& required(T* pointer, const char* what) {
+  if (pointer == nullptr) fail(GPUCRYPT_ERROR_ARGUMENT, what, " is null");
+  return *pointer;
+}
+
+// The available algorithm of this kind that has this name.
+const Algorithm& algorithm_named(const char* name, gpucrypt_kind kind);
+
+// The order for a call on these buffers: all that the device reads or writes, small ones too.
+// Streaming calls wrap it in blocking().
+Order order_for(const gpucrypt_order* order, const Footprint& buffers);
+
+// Throws unless `out` is exactly `in` or apart from it.
+void check_apart(const Input& in, const Input& out);
+
+// Throws if a batch is too long, or its array is null.
+void check_batch(const void* items, size_t count);
+
+// Runs `check(i)` for each item of a batch, and adds the item's number to an error.
+template <class Check>
+void for_each_item(size_t count, Check&& check) {
+  size_t i = 0;
+  try {
+    for (; i < count; ++i) check(i);
+  } catch (const Error& error) {
+    fail(error.status(), "item ", i, ": ", error.what());
+  }
+}
+
+// Whether `direction` is GPUCRYPT_ENCRYPT. Throws if it is neither direction.
+bool is_encrypting(gpucrypt_direction direction);
+
+// A host copy of a key or IV that may be anywhere. The caller has checked its size.
+SecretBytes fetch_argument(Locator& locator, const void* data, size_t size, const char* what,
+                           const gpucrypt_order* order);
+
+}  // namespace gpucrypt::api

@@ -1,0 +1,218 @@
+// The C API's ciphers without authentication.
+#include "src/api/boundary.h"
+#include "src/core/cipher/cbc_batch.h"
+#include "src/core/cipher/padded.h"
+#include "src/core/cipher/xts.h"
+
+using namespace gpucrypt;
+using namespace gpucrypt::api;
+
+struct gpucrypt_cipher {
+  PaddedCipher cipher;
+  bool finished = false;
+};
+
+namespace {
+
+constexpr auto api_caller = CipherStream::Caller::api;
+
+Direction direction_of(gpucrypt_direction direction) {
+  return is_encrypting(direction) ? Direction::encrypt : Direction::decrypt;
+}
+
+const Algorithm& cipher_named(const char* name, bool (*suits)(Mode) = nullptr,
+                              const char* takes = "") {
+  const Algorithm& algorithm = algorithm_named(name, GPUCRYPT_KIND_CIPHER);
+  if (suits != nullptr && !suits(algorithm.mode)) {
+    fail(GPUCRYPT_ERROR_ALGORITHM, "this call takes ", takes, ", not ", algorithm.name);
+  }
+  return algorithm;
+}
+
+void check_whole_blocks(const Algorithm& algorithm, size_t size) {
+  if (size % algorithm.block_size != 0) {
+    fail(GPUCRYPT_ERROR_LENGTH, algorithm.name, " needs whole blocks of ", algorithm.block_size,
+         " bytes, not ", size, " bytes");
+  }
+}
+
+// The arguments of one call, each checked as it is asked for.
+class Arguments {
+ public:
+  Arguments(const Algorithm& algorithm, const gpucrypt_order* order)
+      : algorithm_(algorithm), order_(order) {}
+
+  SecretBytes key(const void* data, size_t size) {
+    check_key_size(algorithm_, size);
+    return fetch_argument(locator_, data, size, "the key", order_);
+  }
+
+  Iv iv(const void* data, size_t size) {
+    if (size != algorithm_.iv_size) {
+      fail(GPUCRYPT_ERROR_IV, algorithm_.name, " takes an IV of ", algorithm_.iv_size,
+           " bytes, not ", size);
+    }
+    Iv iv{};
+    const Input found = locator_.input(data, size, "the IV");
+    copy_bytes(found, {iv.data(), size}, found.on_host() ? Order{} : blocking(order()));
+    return iv;
+  }
+
+  Input input(const void* data, size_t size) {
+    return seen(locator_.input(data, size, "the input"));
+  }
+  Output output(void* data, size_t size) { return seen(locator_.output(data, size, "the output")); }
+
+  std::pair<Input, Output> ends(const void* in, void* out, size_t size) {
+    const std::pair both{input(in, size), output(out, size)};
+    check_apart(both.first, both.second);
+    return both;
+  }
+
+  template <class Cipher>
+  void start(Cipher& cipher, Direction direction, const void* key_data, size_t key_size,
+             const void* iv_data, size_t iv_size) {
+    const SecretBytes checked_key = key(key_data, key_size);
+    cipher.init(direction, checked_key.data(), key_size, iv(iv_data, iv_size).data());
+  }
+
+  const Footprint& footprint() const { return footprint_; }
+  Order order() const { return order_for(order_, footprint_); }
+
+ private:
+  template <class Byte>
+  Buffer<Byte> seen(const Buffer<Byte>& buffer) {
+    footprint_.add(buffer);
+    return buffer;
+  }
+
+  const Algorithm& algorithm_;
+  const gpucrypt_order* order_;
+  Locator locator_;
+  Footprint footprint_;
+};
+
+PaddedCipher& unfinished(gpucrypt_cipher* context) {
+  if (required(context, "the context").finished)
+    fail(GPUCRYPT_ERROR_STATE, "the message has ended");
+  return context->cipher;
+}
+
+}  // namespace
+
+gpucrypt_status gpucrypt_crypt(const char* cipher, gpucrypt_direction direction, const void* key,
+                               size_t key_size, const void* iv, size_t iv_size, const void* in,
+                               void* out, size_t size, const gpucrypt_order* order) {
+  return guarded([&] {
+    const Algorithm& algorithm = cipher_named(cipher);
+    Arguments arguments(algorithm, order);
+    CipherStream stream(algorithm, api_caller);
+    arguments.start(stream, direction_of(direction), key, key_size, iv, iv_size);
+    check_whole_blocks(algorithm, size);
+    const auto [from, to] = arguments.ends(in, out, size);
+    stream.run_once(from, to, arguments.order());
+  });
+}
+
+gpucrypt_status gpucrypt_keystream(const char* cipher, const void* key, size_t key_size,
+                                   const void* iv, size_t iv_size, void* out, size_t size,
+                                   const gpucrypt_order* order) {
+  return guarded([&] {
+    const Algorithm& algorithm = cipher_named(cipher, is_counter_mode, "a CTR cipher or ChaCha20");
+    Arguments arguments(algorithm, order);
+    CipherStream stream(algorithm, api_caller);
+    arguments.start(stream, Direction::encrypt, key, key_size, iv, iv_size);
+    const Output to = arguments.output(out, size);
+    stream.run_once({nullptr, size}, to, arguments.order());
+  });
+}
+
+gpucrypt_status gpucrypt_xts_sectors(const char* cipher, gpucrypt_direction direction,
+                                     const void* key, size_t key_size, uint64_t first_sector,
+                                     size_t sector_size, const void* in, void* out, size_t size,
+                                     const gpucrypt_order* order) {
+  return guarded([&] {
+    const Algorithm& algorithm = cipher_named(
+        cipher, [](Mode mode) { return mode == Mode::xts; }, "an XTS cipher");
+    Arguments arguments(algorithm, order);
+    const CipherKey checked(algorithm, direction_of(direction), arguments.key(key, key_size));
+    check_xts_unit(sector_size);
+    if (size % sector_size != 0) {
+      fail(GPUCRYPT_ERROR_LENGTH, size, " bytes are no whole number of sectors of ", sector_size);
+    }
+    const auto [from, to] = arguments.ends(in, out, size);
+    if (size == 0) return;
+    Iv first{};
+    std::memcpy(first.data(), &first_sector, sizeof first_sector);
+    Route route({.algorithm = algorithm,
+                 .size = size,
+                 .footprint = arguments.footprint(),
+                 .order = arguments.order(),
+                 .divisible = size > sector_size});
+    run_xts(route, checked, first, sector_size, from, to);
+  });
+}
+
+gpucrypt_status gpucrypt_cbc_encrypt_batch(const char* cipher, const void* key, size_t key_size,
+                                           const gpucrypt_cbc_item* items, size_t count,
+                                           const gpucrypt_order* order) {
+  return guarded([&] {
+    const Algorithm& algorithm = cipher_named(
+        cipher, [](Mode mode) { return mode == Mode::cbc; }, "a CBC cipher");
+    Arguments arguments(algorithm, order);
+    const CipherKey checked(algorithm, Direction::encrypt, arguments.key(key, key_size));
+    check_batch(items, count);
+    std::vector<CbcItem> batch;
+    batch.reserve(count);
+    for_each_item(count, [&](size_t i) {
+      check_whole_blocks(algorithm, items[i].size);
+      const auto [from, to] = arguments.ends(items[i].in, items[i].out, items[i].size);
+      batch.push_back({arguments.iv(items[i].iv, algorithm.iv_size), from, to});
+    });
+    encrypt_cbc_batch(checked, batch, arguments.order());
+  });
+}
+
+gpucrypt_status gpucrypt_cipher_new(gpucrypt_cipher** context, const char* cipher,
+                                    gpucrypt_direction direction, const void* key, size_t key_size,
+                                    const void* iv, size_t iv_size, int padding) {
+  return guarded([&] {
+    required(context, "the result") = nullptr;
+    const Algorithm& algorithm = cipher_named(
+        cipher, [](Mode mode) { return mode != Mode::xts; }, "any cipher but XTS");
+    auto made = std::make_unique<gpucrypt_cipher>(gpucrypt_cipher{{algorithm, api_caller}});
+    Arguments(algorithm, nullptr)
+        .start(made->cipher, direction_of(direction), key, key_size, iv, iv_size);
+    made->cipher.set_padding(padding != 0);
+    *context = made.release();
+  });
+}
+
+gpucrypt_status gpucrypt_cipher_update(gpucrypt_cipher* context, const void* in, void* out,
+                                       size_t size, size_t* written, const gpucrypt_order* order) {
+  return guarded([&] {
+    required(written, "the count of bytes written") = 0;
+    PaddedCipher& cipher = unfinished(context);
+    Arguments arguments(cipher.stream().algorithm(), order);
+    const Input from = arguments.input(in, size);
+    const Output to = arguments.output(out, cipher.output_size(size));
+    // Output lags input by a partial block, so ECB and CBC in one buffer overlap by nature.
+    if (cipher.stream().algorithm().block_size == 1) check_apart(from, to);
+    cipher.update(from, to, blocking(arguments.order()));
+    *written = to.size;
+  });
+}
+
+gpucrypt_status gpucrypt_cipher_final(gpucrypt_cipher* context, void* out, size_t* written) {
+  return guarded([&] {
+    required(written, "the count of bytes written") = 0;
+    // On a copy, so that a bad `out` leaves the message open.
+    PaddedCipher ending = unfinished(context);
+    const Input last = ending.finish();
+    copy_bytes(last, Locator().output(out, last.size, "the output"));
+    context->finished = true;
+    *written = last.size;
+  });
+}
+
+void gpucrypt_cipher_free(gpucrypt_cipher* context) { delete context; }

@@ -1,0 +1,94 @@
+#include "src/base/process.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+
+#include "src/base/text.h"
+
+namespace gpucrypt {
+namespace {
+
+constinit std::mutex inherited_state;
+
+[[gnu::constructor]] void watch_forks() {
+  pthread_atfork([] { inherited_state.lock(); }, [] { inherited_state.unlock(); },
+                 [] {
+                   ++process_state::forks;
+                   inherited_state.unlock();
+                 });
+}
+
+class BlockedSignals {
+ public:
+  BlockedSignals() {
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&blocked, fault);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before_);
+  }
+  BlockedSignals(const BlockedSignals&) = delete;
+  BlockedSignals& operator=(const BlockedSignals&) = delete;
+  ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+// Zero if there is no quota.
+unsigned quota_in_cores() {
+  char line[64] = {};
+  if (FILE* file = std::fopen("/sys/fs/cgroup/cpu.max", "re")) {
+    if (std::fgets(line, sizeof line, file) == nullptr) line[0] = '\0';
+    std::fclose(file);
+  }
+  char* rest = nullptr;
+  const unsigned long quota = std::strtoul(line, &rest, 10);
+  const unsigned long period = std::strtoul(rest, nullptr, 10);
+  return period == 0 ? 0 : (quota + period - 1) / period;
+}
+
+}  // namespace
+
+std::mutex& inherited_state_lock() { return inherited_state; }
+
+std::thread start_thread(const char* name, std::function<void()> body) {
+  const BlockedSignals inherited_by_the_thread;
+  return std::thread([name, body = std::move(body)] {
+    pthread_setname_np(pthread_self(), name);
+    body();
+  });
+}
+
+unsigned cpu_allowance() {
+  cpu_set_t allowed;
+  const unsigned cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                             ? CPU_COUNT(&allowed)
+                             : std::thread::hardware_concurrency();
+  const unsigned quota = quota_in_cores();
+  return std::max(1U, quota == 0 ? cores : std::min(cores, quota));
+}
+
+double seconds_now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+void print_line(std::string_view line) { write_all(STDERR_FILENO, text("gpucrypt: ", line, "\n")); }
+
+bool write_all(int file, std::string_view data) {
+  while (!data.empty()) {
+    const ssize_t written = write(file, data.data(), data.size());
+    if (written < 0 && errno != EINTR) return false;
+    data.remove_prefix(std::max<ssize_t>(written, 0));
+  }
+  return true;
+}
+
+}  // namespace gpucrypt

@@ -1,0 +1,70 @@
+#include "src/core/allocator.h"
+
+#include <cstdlib>
+
+#include "src/base/process.h"
+#include "src/base/secret.h"
+#include "src/core/runtime.h"
+
+namespace gpucrypt {
+namespace {
+
+constexpr size_t alignment = 256;
+
+struct Allocation {
+  Place place;
+  size_t size;
+  std::shared_ptr<device::Device> device = nullptr;
+  unsigned generation = fork_generation();
+};
+
+// Guarded by inherited_state_lock().
+std::map<void*, Allocation>& allocations() {
+  static std::map<void*, Allocation>* made = nullptr;
+  if (made == nullptr) made = new std::map<void*, Allocation>;
+  return *made;
+}
+
+std::shared_ptr<device::Device> device_for(Place place) {
+  if (place == Place::ordinary) return nullptr;
+  const auto fleet = place == Place::gpu ? start_devices() : try_start_devices();
+  return fleet == nullptr ? nullptr : fleet->first_usable().shared_device();
+}
+
+}  // namespace
+
+void* allocate_for_caller(Place place, size_t size) {
+  if (size > PTRDIFF_MAX) throw std::bad_alloc();
+  size = std::max<size_t>(size, 1);
+  auto device = device_for(place);
+  void* memory = device != nullptr ? device->allocate(place, size)
+                                   : std::aligned_alloc(alignment, round_up(size, alignment));
+  if (memory == nullptr) throw std::bad_alloc();
+  const std::lock_guard lock(inherited_state_lock());
+  allocations()[memory] = {device != nullptr ? place : Place::ordinary, size, std::move(device)};
+  return memory;
+}
+
+void free_for_caller(void* memory) {
+  std::unique_lock lock(inherited_state_lock());
+  const auto found = allocations().find(memory);
+  if (found == allocations().end()) {
+    fail(GPUCRYPT_ERROR_ARGUMENT, "this memory is not from gpucrypt_alloc(), or was freed before");
+  }
+  // A device's memory stays the parent's in a forked child, and may be gone once exit has begun.
+  const bool is_ours = found->second.generation == fork_generation() && !is_exiting();
+  if (found->second.device != nullptr && !is_ours) return;
+  const Allocation allocation = std::move(allocations().extract(found).mapped());
+  lock.unlock();
+  if (allocation.place != Place::gpu) wipe(memory, allocation.size);
+  if (allocation.device == nullptr) return std::free(memory);
+  const std::unique_ptr<void, device::Releaser> owner(memory,
+                                                      {allocation.device.get(), allocation.place});
+  if (allocation.place == Place::gpu) {
+    const auto stream = allocation.device->borrow_stream(nullptr);
+    stream->zero(memory, allocation.size);
+    stream->synchronize();
+  }
+}
+
+}  // namespace gpucrypt

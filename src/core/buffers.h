@@ -1,0 +1,89 @@
+// Finding out where a caller's buffers are, checking them, and small moves between places.
+#pragma once
+
+#include <cstring>
+
+#include "src/base/secret.h"
+#include "src/core/settings.h"
+#include "src/transfer/buffer.h"
+
+namespace gpucrypt {
+
+// Remembers the allocations that it has seen, so that a batch costs few questions to the driver.
+// It must not outlive the call.
+class Locator {
+ public:
+  // Throws, naming the buffer as `what`, if it is null or passes the end of its GPU allocation.
+  Input input(const void* data, size_t size, const char* what) {
+    const auto* first = static_cast<const uint8_t*>(data);
+    for (const device::Location& known : recent_) {
+      const size_t offset =
+          reinterpret_cast<uintptr_t>(first) - reinterpret_cast<uintptr_t>(known.begin);
+      if (offset < known.size && size <= known.size - offset) {
+        return {first, size, known.place, known.device};
+      }
+    }
+    return ask(first, size, what);
+  }
+
+  Output output(void* data, size_t size, const char* what) {
+    const Input found = input(data, size, what);
+    return {static_cast<uint8_t*>(data), size, found.place, found.device};
+  }
+
+ private:
+  Input ask(const uint8_t* first, size_t size, const char* what);
+
+  std::array<device::Location, 8> recent_{};
+  unsigned oldest_ = 0;
+};
+
+// A buffer from an EVP call. Unless GPU_POINTERS is on, it is taken for ordinary memory for now.
+template <class Byte>
+Buffer<Byte> evp_buffer(Byte* data, size_t size) {
+  if (!settings().gpu_pointers || data == nullptr) return {data, size};
+  const Input found = Locator().input(data, size, "the buffer");
+  return {data, size, found.place, found.device};
+}
+
+// The same buffer, located now that its call may go to a device. Asks nothing of a driver that
+// this call would not start.
+template <class Byte>
+Buffer<Byte> located(const Buffer<Byte>& buffer);
+
+inline bool overlap(const Input& a, const Input& b) {
+  const auto first = reinterpret_cast<uintptr_t>(a.data);
+  const auto second = reinterpret_cast<uintptr_t>(b.data);
+  return a.data != nullptr && a.size != 0 && b.size != 0 && first < second + b.size &&
+         second < first + a.size;
+}
+
+inline bool overlap_partly(const Input& in, const Input& out) {
+  return in.data != out.data && overlap(in, out);
+}
+
+// Blocks until the caller's stream has reached this call, if the call follows one.
+void wait_for_turn(const Order& order, const Footprint& data);
+
+// Copies between any places; the buffers may overlap. Blocks unless the order is asynchronous.
+void copy_across(const Input& from, const Output& to, const Order& order);
+
+inline void copy_bytes(const Input& from, const Output& to, const Order& order = {}) {
+  if (from.size == 0) return;
+  if (from.on_host() && to.on_host() && !order.follow) {
+    std::memmove(to.data, from.data, from.size);
+  } else {
+    copy_across(from, to, order);
+  }
+}
+
+// A host copy of something small, such as a key, from wherever it is.
+SecretBytes fetch_bytes(const Input& from, const Order& order = {});
+
+// For the steps of a call that must have their result before the next one.
+inline Order blocking(Order order) {
+  order.async = false;
+  return order;
+}
+
+}  // namespace gpucrypt

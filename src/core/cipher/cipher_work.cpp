@@ -1,0 +1,132 @@
+#include "src/core/cipher/cipher_work.h"
+
+#include "kernels/utility.h"
+#include "src/core/buffers.h"
+#include "src/core/cipher/cpu_cipher.h"
+
+namespace gpucrypt {
+namespace {
+
+using kernels::unit_size;
+using kernels::warp_size;
+
+// Bounds the scratch for chained decryption in place.
+constexpr unsigned most_warps = 16384;
+
+bool is_chained(Mode mode) { return mode == Mode::cbc || mode == Mode::cfb; }
+
+class CipherTask final : public transfer::Task {
+ public:
+  CipherTask(const CipherKey& key, const Position& position, const Input& in, const Output& out,
+             bool staged, bool is_sample)
+      : key_(key), position_(position), in_(in), out_(out), is_sample_(is_sample) {
+    payload = out.size;
+    slot_bytes = staged ? 2 * payload : 0;
+    if (is_chained(key.algorithm().mode) && in.data == out.data && in.place != Place::ordinary) {
+      slot_bytes += std::min<size_t>(payload / warp_size, most_warps * unit_size);
+    }
+  }
+
+  void enqueue(transfer::Slot& slot) override {
+    const uint32_t skip = position_.used;
+    if (sends_keystream_alone(slot)) {
+      const auto made = slot.result<uint8_t>(skip + payload);
+      keystream_ = made.host + skip;
+      return launch_cipher(slot, key_, position_, {nullptr, made.device + skip, payload, skip});
+    }
+    const auto [in, out] = slot.through(in_, out_, skip);
+    launch_cipher(slot, key_, position_, {in, out, payload, skip}, in == out || is_sample_);
+  }
+
+  void collect() override {
+    if (keystream_ != nullptr) xor_bytes(in_.data, keystream_, out_.data, payload);
+  }
+
+  void run_on_cpu() override {
+    if (in_.data == nullptr) std::memset(out_.data, 0, payload);
+    CpuCipher::make(key_, position_)
+        ->crypt(in_.data == nullptr ? out_.data : in_.data, out_.data, payload);
+  }
+
+ private:
+  // Where the CPU would copy the data in and out anyway, one pass of XOR is half the work, and the
+  // bus carries half as much.
+  bool sends_keystream_alone(const transfer::Slot& slot) const {
+    return is_counter_mode(key_.algorithm().mode) && !is_sample_ && in_.data != nullptr &&
+           in_.on_host() && out_.place == Place::ordinary &&
+           slot.gpu().method().slot_path() == transfer::Path::mapped_slot;
+  }
+
+  const CipherKey& key_;
+  Secret<Position> position_;
+  Input in_;
+  Output out_;
+  bool is_sample_;
+  const uint8_t* keystream_ = nullptr;
+};
+
+}  // namespace
+
+void launch_cipher(transfer::Slot& slot, const CipherKey& key, const Position& position,
+                   const kernels::Span& span, bool save_boundaries) {
+  const Algorithm& algorithm = key.algorithm();
+  const kernels::Kernel& kernel = *key.kernel();
+  Secret<kernels::CipherParams> params;
+  key.expanded().load(slot, params.key);
+  params.span = span;
+  std::memcpy(reinterpret_cast<uint8_t*>(&params.iv + 1) - algorithm.iv_size, position.iv.data(),
+              algorithm.iv_size);
+
+  const unsigned per_thread = std::max(inner_block_size(algorithm), unit_size);
+  const unsigned block_warps = slot.variant_of(kernel).threads / warp_size;
+  const unsigned blocks =
+      std::min(slot.blocks_for(kernel, kernels::divide_up<uint64_t>(span.size, per_thread)),
+               most_warps / block_warps);
+  if (is_chained(algorithm.mode) && save_boundaries && span.size > warp_size * unit_size) {
+    const unsigned warps = blocks * block_warps;
+    auto* boundaries = slot.scratch<kernels::Unit>(warps);
+    slot.launch(kernels::save_boundaries, slot.blocks_for(kernels::save_boundaries, warps),
+                kernels::BoundaryParams{span, boundaries, warps});
+    params.boundaries = boundaries;
+  }
+  slot.launch(kernel, blocks, params);
+}
+
+CipherWork::CipherWork(const CipherKey& key, const Position& start, const Input& in,
+                       const Output& out)
+    : key_(key), position_(start), in_(in), out_(out) {
+  payload = out.size;
+  footprint.add(in, start.used).add(out, start.used);
+  key.expanded();
+}
+
+std::unique_ptr<transfer::Task> CipherWork::next(const transfer::Budget& budget) {
+  const size_t left = payload - done_;
+  if (left == 0) return nullptr;
+  const size_t size = left <= budget.bytes ? left : budget.bytes - position_.used;
+  const Input in = in_.slice(done_, size);
+  auto task = std::make_unique<CipherTask>(key_, position_, in, out_.slice(done_, size),
+                                           budget.staged, is_sample_);
+  done_ += size;
+  const Algorithm& algorithm = key_.algorithm();
+  if (is_counter_mode(algorithm.mode)) {
+    advance(algorithm.mode, position_, size);
+  } else if (is_chained(algorithm.mode) && done_ != payload) {
+    copy_bytes(in.from(size - algorithm.iv_size), {position_.iv.data(), algorithm.iv_size});
+  }
+  return task;
+}
+
+std::vector<uint8_t> CipherWork::known_answer(const Runner& run) const {
+  const CipherKey key = key_.sample();
+  const std::vector<uint8_t> in = transfer::sample_bytes(1104);
+  std::vector<uint8_t> out(in.size());
+  Position start;
+  start.iv.fill(0xfe);
+  CipherWork sample(key, start, {in.data(), in.size()}, {out.data(), out.size()});
+  sample.is_sample_ = true;
+  run(sample);
+  return out;
+}
+
+}  // namespace gpucrypt

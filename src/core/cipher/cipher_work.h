@@ -1,0 +1,31 @@
+// ECB, CTR, ChaCha20, and CBC and CFB decryption, cut into tasks.
+#pragma once
+
+#include "src/core/cipher/key.h"
+#include "src/transfer/work.h"
+
+namespace gpucrypt {
+
+class CipherWork final : public transfer::Work {
+ public:
+  // Whole blocks, except in counter modes, where a null `in` gives the keystream.
+  CipherWork(const CipherKey& key, const Position& start, const Input& in, const Output& out);
+
+  std::unique_ptr<transfer::Task> next(const transfer::Budget& budget) override;
+  const kernels::Kernel& kernel() const override { return *key_.kernel(); }
+  std::vector<uint8_t> known_answer(const Runner& run) const override;
+
+ private:
+  const CipherKey& key_;
+  Secret<Position> position_;
+  Input in_;
+  Output out_;
+  size_t done_ = 0;
+  bool is_sample_ = false;
+};
+
+// Launches the key's kernel on addresses from the slot.
+void launch_cipher(transfer::Slot& slot, const CipherKey& key, const Position& position,
+                   const kernels::Span& span, bool save_boundaries = false);
+
+}  // namespace gpucrypt

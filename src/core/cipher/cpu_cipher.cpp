@@ -1,0 +1,90 @@
+#include "src/core/cipher/cpu_cipher.h"
+
+#include <openssl/core_names.h>
+#include <openssl/params.h>
+#include <openssl/proverr.h>
+
+namespace gpucrypt {
+
+std::unique_ptr<CpuCipher> CpuCipher::make(const CipherKey& key, const Position& position) {
+  const Algorithm& algorithm = key.algorithm();
+  if (const Implementation* implementation = openssl_implementation(algorithm)) {
+    auto cipher = std::make_unique<OpenSslCipher>(*implementation, algorithm);
+    cipher->rekey(key, position);
+    return cipher;
+  }
+  if (algorithm.needs_openssl)
+    fail(GPUCRYPT_ERROR_ALGORITHM, "this OpenSSL lacks ", algorithm.name);
+  return make_software_cipher(key, position);
+}
+
+OpenSslCipher::OpenSslCipher(const Implementation& implementation, const Algorithm& algorithm)
+    : implementation_(implementation),
+      algorithm_(algorithm),
+      cipher_(implementation.find<OSSL_FUNC_cipher_cipher_fn>(OSSL_FUNC_CIPHER_CIPHER)),
+      context_(implementation.find<OSSL_FUNC_cipher_newctx_fn>(OSSL_FUNC_CIPHER_NEWCTX)(
+          implementation.provider_context)) {
+  if (context_ == nullptr) throw std::bad_alloc();
+}
+
+OpenSslCipher::~OpenSslCipher() {
+  implementation_.find<OSSL_FUNC_cipher_freectx_fn>(OSSL_FUNC_CIPHER_FREECTX)(context_);
+}
+
+void OpenSslCipher::check(int result) const {
+  if (result != 1) {
+    refuse(PROV_R_CIPHER_OPERATION_FAILED, GPUCRYPT_ERROR_INTERNAL, "OpenSSL's ", algorithm_.name,
+           " failed");
+  }
+}
+
+void OpenSslCipher::rekey(const CipherKey& key, const Position& position) {
+  init_ = implementation_.find<OSSL_FUNC_cipher_encrypt_init_fn>(
+      key.direction() == Direction::encrypt ? OSSL_FUNC_CIPHER_ENCRYPT_INIT
+                                            : OSSL_FUNC_CIPHER_DECRYPT_INIT);
+  start(key.bytes(), position);
+}
+
+void OpenSslCipher::start(Bytes key, const Position& position) {
+  const size_t iv_size = algorithm_.iv_size;
+  check(init_(context_, key.data(), key.size(), iv_size == 0 ? nullptr : position.iv.data(),
+              iv_size, nullptr));
+  if (position.used == 0) return;
+  if (is_counter_mode(algorithm_.mode)) {
+    Secret<std::array<uint8_t, 64>> skipped;
+    return crypt(skipped.data(), skipped.data(), position.used);
+  }
+  unsigned used = position.used;
+  const OSSL_PARAM params[] = {OSSL_PARAM_uint(OSSL_CIPHER_PARAM_NUM, &used), OSSL_PARAM_END};
+  check(set_params(params));
+}
+
+void OpenSslCipher::crypt(const uint8_t* in, uint8_t* out, size_t size) {
+  size_t written = 0;
+  check(cipher_(context_, out, &written, size, in, size));
+}
+
+void OpenSslCipher::read_iv(Iv& iv) {
+  OSSL_PARAM params[] = {
+      OSSL_PARAM_octet_string(OSSL_CIPHER_PARAM_UPDATED_IV, iv.data(), algorithm_.iv_size),
+      OSSL_PARAM_END};
+  check(get_params(params));
+}
+
+int OpenSslCipher::get_params(OSSL_PARAM params[]) const {
+  return implementation_.find<OSSL_FUNC_cipher_get_ctx_params_fn>(OSSL_FUNC_CIPHER_GET_CTX_PARAMS)(
+      context_, params);
+}
+
+int OpenSslCipher::set_params(const OSSL_PARAM params[]) {
+  return implementation_.find<OSSL_FUNC_cipher_set_ctx_params_fn>(OSSL_FUNC_CIPHER_SET_CTX_PARAMS)(
+      context_, params);
+}
+
+int OpenSslCipher::update(const uint8_t* in, size_t size, uint8_t* out, size_t* written,
+                          size_t room) {
+  return implementation_.find<OSSL_FUNC_cipher_update_fn>(OSSL_FUNC_CIPHER_UPDATE)(
+      context_, out, written, room, in, size);
+}
+
+}  // namespace gpucrypt

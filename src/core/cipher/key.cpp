@@ -1,0 +1,118 @@
+#include "src/core/cipher/key.h"
+
+#include <openssl/crypto.h>
+#include <openssl/proverr.h>
+#include <openssl/rand.h>
+
+#include <bit>
+
+#include "kernels/aead/catalog.h"
+#include "kernels/ciphers/catalog.h"
+#include "src/core/openssl.h"
+#include "src/transfer/work.h"
+
+namespace gpucrypt {
+
+ExpandedKey::ExpandedKey(const kernels::BlockCipher* cipher, Bytes key, Direction direction) {
+  if (cipher == nullptr) {
+    std::memcpy(schedule_.words, key.data(), key.size());
+    return;
+  }
+  constant_tables_ =
+      direction == Direction::encrypt ? cipher->encrypt_tables : cipher->decrypt_tables;
+  secret_tables_.resize(cipher->secret_table_words);
+  cipher->expand_key(key.data(), key.size(), direction, schedule_, secret_tables_.data());
+}
+
+void ExpandedKey::load(transfer::Slot& slot, kernels::DeviceKey& key) const {
+  key.schedule = schedule_;
+  if (secret_tables_.empty()) {
+    key.tables = static_cast<const uint32_t*>(slot.constants(constant_tables_));
+    return;
+  }
+  const auto staged = slot.stage_on_gpu<uint32_t>(secret_tables_.size());
+  std::copy(secret_tables_.begin(), secret_tables_.end(), staged.host);
+  key.tables = staged.device;
+}
+
+void ExpandedKey::load_on_host(kernels::DeviceKey& key) const {
+  key.schedule = schedule_;
+  key.tables = secret_tables_.empty() ? static_cast<const uint32_t*>(constant_tables_.data)
+                                      : secret_tables_.data();
+}
+
+void check_key_size(const Algorithm& algorithm, size_t size) {
+  const size_t longest = algorithm.longest_key;
+  if (longest == 0 ? size != algorithm.key_size : size == 0 || size > longest) {
+    refuse(PROV_R_INVALID_KEY_LENGTH, GPUCRYPT_ERROR_KEY, algorithm.name, " takes a key of ",
+           longest == 0 ? text(algorithm.key_size) : text("1 to ", longest), " bytes, not ", size);
+  }
+}
+
+CipherKey::CipherKey(const Algorithm& algorithm, Direction direction, Bytes key)
+    : algorithm_(algorithm), direction_(direction), size_(key.size()) {
+  check_key_size(algorithm, size_);
+  if (algorithm.mode == Mode::xts && direction == Direction::encrypt &&
+      CRYPTO_memcmp(key.data(), key.data() + size_ / 2, size_ / 2) == 0) {
+    refuse(PROV_R_XTS_DUPLICATED_KEYS, GPUCRYPT_ERROR_KEY,
+           "the two halves of an XTS key must differ");
+  }
+  std::memcpy(bytes_.data(), key.data(), size_);
+}
+
+const ExpandedKey& CipherKey::expanded() const {
+  if (expanded_ == nullptr) {
+    const Mode mode = algorithm_.mode;
+    const bool inverts = mode == Mode::ecb || mode == Mode::cbc || mode == Mode::xts;
+    expanded_ = std::make_shared<ExpandedKey>(algorithm_.cipher,
+                                              bytes().first(mode == Mode::xts ? size_ / 2 : size_),
+                                              inverts ? direction_ : Direction::encrypt);
+  }
+  return *expanded_;
+}
+
+const ExpandedKey& CipherKey::expanded_second() const {
+  if (expanded_second_ == nullptr) {
+    expanded_second_ = std::make_shared<ExpandedKey>(algorithm_.cipher, bytes().last(size_ / 2),
+                                                     Direction::encrypt);
+  }
+  return *expanded_second_;
+}
+
+const kernels::Kernel* CipherKey::kernel() const {
+  const kernels::BlockCipher* cipher = algorithm_.cipher;
+  const bool encrypting = direction_ == Direction::encrypt;
+  switch (algorithm_.mode) {
+    case Mode::ecb:
+      return encrypting ? cipher->ecb_encrypt : cipher->ecb_decrypt;
+    case Mode::cbc:
+      return encrypting ? nullptr : cipher->cbc_decrypt;
+    case Mode::cfb:
+      return encrypting ? nullptr : cipher->cfb_decrypt;
+    case Mode::ctr:
+      return cipher->ctr;
+    case Mode::xts:
+      return encrypting ? cipher->xts_encrypt : cipher->xts_decrypt;
+    case Mode::chacha20:
+      return &kernels::chacha20;
+    default:
+      return nullptr;
+  }
+}
+
+CipherKey CipherKey::sample() const {
+  return {algorithm_, direction_, transfer::sample_bytes(size_)};
+}
+
+void make_des_key(const Algorithm& algorithm, uint8_t* key) {
+  if (RAND_priv_bytes(key, static_cast<int>(algorithm.key_size)) != 1) {
+    refuse(PROV_R_FAILED_TO_GENERATE_KEY, GPUCRYPT_ERROR_INTERNAL, "the random generator failed");
+  }
+  for (size_t i = 0; i < algorithm.key_size; ++i) key[i] ^= ~std::popcount(key[i]) & 1;
+}
+
+bool is_des(const Algorithm& algorithm) {
+  return algorithm.cipher == &kernels::des || algorithm.cipher == &kernels::triple_des;
+}
+
+}  // namespace gpucrypt

@@ -1,0 +1,70 @@
+#include "src/core/cipher/padded.h"
+
+#include <openssl/proverr.h>
+
+#include "src/core/buffers.h"
+
+namespace gpucrypt {
+namespace {
+
+// The padding's length, or 0 if it is wrong, in a time that does not tell where.
+size_t padding_length(const uint8_t* block, unsigned size) {
+  const unsigned length = block[size - 1];
+  unsigned wrong = (size - length) >> 8;
+  for (unsigned i = 0; i < size; ++i) {
+    const unsigned inside = (i - length) >> 8;
+    wrong |= inside & (block[size - 1 - i] ^ length);
+  }
+  return wrong == 0 ? length : 0;
+}
+
+}  // namespace
+
+void PaddedCipher::regroup(Input in, const Output& out, const Order& order) {
+  stream_.check_usable();
+  const Output partial{partial_.data(), block_};
+  if (out.size == 0) {
+    copy_bytes(in, partial.slice(gathered_, in.size), order);
+    gathered_ += in.size;
+    return;
+  }
+  // All input is read, or moved out of the way, before any output could overwrite it.
+  Secret<Iv> first = partial_;
+  const size_t lead = gathered_ == 0 ? 0 : block_;
+  const size_t topping = lead - gathered_;
+  copy_bytes(in.slice(0, topping), {first.data() + gathered_, topping}, order);
+  const Output bulk_out = out.from(lead);
+  Input bulk = in.slice(topping, bulk_out.size);
+  const Input rest = in.from(topping + bulk.size);
+  copy_bytes(rest, partial.slice(0, rest.size), order);
+  gathered_ = rest.size;
+  if (bulk.data != bulk_out.data && overlap(bulk, out)) {
+    copy_bytes(bulk, bulk_out, order);
+    bulk = bulk_out;
+  }
+  if (lead != 0) stream_.update({first.data(), lead}, out.slice(0, lead), order);
+  if (bulk.size != 0) stream_.update(bulk, bulk_out, order);
+}
+
+Input PaddedCipher::finish() {
+  stream_.check_usable();
+  if (block_ == 1 || (!pads_ && gathered_ == 0)) return {};
+  if (pads_ && !holds_last_block()) {
+    std::fill(partial_.begin() + gathered_, partial_.begin() + block_, block_ - gathered_);
+  } else if (gathered_ != block_) {
+    refuse(PROV_R_WRONG_FINAL_BLOCK_LENGTH, GPUCRYPT_ERROR_LENGTH, stream_.algorithm().name,
+           " needs whole blocks of ", block_, " bytes, but the last has ", gathered_);
+  }
+  const Output last{partial_.data(), block_};
+  stream_.update(last, last);
+  gathered_ = 0;
+  if (!holds_last_block()) return last;
+  const size_t padding = padding_length(last.data, block_);
+  if (padding == 0) {
+    refuse(PROV_R_BAD_DECRYPT, GPUCRYPT_ERROR_PADDING,
+           "bad padding: the key is wrong or the data is damaged");
+  }
+  return last.slice(0, block_ - padding);
+}
+
+}  // namespace gpucrypt

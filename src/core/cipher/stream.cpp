@@ -1,0 +1,280 @@
+#include "src/core/cipher/stream.h"
+
+#include <openssl/proverr.h>
+
+#include "src/core/buffers.h"
+#include "src/core/cipher/cipher_work.h"
+#include "src/core/cipher/xts.h"
+
+namespace gpucrypt {
+namespace {
+
+// A run is this many calls, of at most this size, since the last init. The random generator, which
+// starts again for each call, never has one.
+constexpr size_t calls_in_a_run = 16;
+constexpr size_t largest_in_a_run = 256 * kib;
+constexpr size_t bytes_before_review = 16 * kib;
+
+size_t bytes_between_reviews(const Algorithm& algorithm) {
+  return 16 * std::clamp(settings().shortcuts[algorithm.index].below, 4 * kib, 256 * kib);
+}
+
+}  // namespace
+
+CipherStream::CipherStream(const CipherStream& other)
+    : algorithm_(other.algorithm_),
+      caller_(other.caller_),
+      direction_(other.direction_),
+      key_(other.key_),
+      original_iv_(other.original_iv_),
+      position_(other.position()),
+      failure_(other.failure_) {
+  restart();
+}
+
+const CipherKey& CipherStream::key() const {
+  if (!key_) refuse(PROV_R_NO_KEY_SET, GPUCRYPT_ERROR_STATE, "no key has been set");
+  return *key_;
+}
+
+void CipherStream::init(Direction direction, const uint8_t* key, size_t key_size,
+                        const uint8_t* iv) {
+  window_.reset();
+  const Mode mode = algorithm_.mode;
+  if (iv != nullptr) std::copy_n(iv, algorithm_.iv_size, original_iv_.begin());
+  if (iv != nullptr || !is_counter_mode(mode)) {
+    position_ = Position{original_iv_};
+    iv_is_with_cpu_ = false;
+  } else if (mode == Mode::ctr || key != nullptr) {
+    // OpenSSL drops the rest of a block, which its CTR has already counted.
+    position_ = Position{reported_position().iv};
+  }
+  cpu_state_ = std::max(cpu_state_, CpuState::needs_position);
+  quick_bytes_ = 0;
+  if (key != nullptr || (key_ && direction != direction_)) {
+    cpu_state_ = CpuState::needs_key;
+    // OpenSSL ignores what a key of any length has beyond the longest.
+    if (caller_ == Caller::evp && algorithm_.longest_key != 0) {
+      key_size = std::min(key_size, algorithm_.longest_key);
+    }
+    const CipherKey checked(algorithm_, direction,
+                            key != nullptr ? Bytes(key, key_size) : key_->bytes());
+    key_.emplace(checked);
+  }
+  direction_ = direction;
+  if (key != nullptr || iv != nullptr) failure_.clear();
+  restart();
+}
+
+void CipherStream::restart() {
+  window_.reset();
+  serial_ = is_serial(algorithm_.mode, direction_);
+  calls_ = 0;
+  const bool usable = key_ && failure_.empty();
+  quick_bytes_ = !usable ? 0 : is_counter_mode(algorithm_.mode) ? bytes_before_review : SIZE_MAX;
+}
+
+const Position& CipherStream::position() const {
+  if (iv_is_with_cpu_) cpu_->read_iv(position_.iv);
+  iv_is_with_cpu_ = false;
+  return position_;
+}
+
+Position CipherStream::reported_position() const {
+  Position reported = position();
+  if (algorithm_.mode == Mode::ctr && reported.used != 0) add_blocks(Mode::ctr, reported.iv, 1);
+  return reported;
+}
+
+void CipherStream::set_reported_position(Position position) {
+  position.used = algorithm_.block_size == 1 ? position.used % inner_block_size(algorithm_) : 0;
+  if (algorithm_.mode == Mode::ctr && position.used != 0) {
+    for (auto byte = position.iv.rbegin(); byte != position.iv.rend() && (*byte)-- == 0;) ++byte;
+  }
+  position_ = position;
+  iv_is_with_cpu_ = false;
+  cpu_state_ = std::max(cpu_state_, CpuState::needs_position);
+  restart();
+}
+
+void CipherStream::prepare_cpu() {
+  if (cpu_ == nullptr) {
+    cpu_ = CpuCipher::make(*key_, position_);
+  } else if (cpu_state_ == CpuState::needs_key) {
+    cpu_->rekey(*key_, position_);
+  } else {
+    cpu_->seek(position_);
+  }
+  cpu_state_ = CpuState::current;
+}
+
+// Follows the position itself, since asking OpenSSL costs more than a small call does.
+void CipherStream::crypt_here(const uint8_t* in, uint8_t* out, size_t size) {
+  const Mode mode = algorithm_.mode;
+  if (mode == Mode::xts) check_xts_unit(size);
+  if (size == 0) return;
+  if (cpu_state_ != CpuState::current) prepare_cpu();
+  if (is_counter_mode(mode)) {
+    cpu_->crypt(in, out, size);
+    advance(mode, position_, size);
+  } else if (mode == Mode::ecb || mode == Mode::xts) {
+    cpu_->crypt(in, out, size);
+  } else {
+    crypt_with_feedback(in, out, size);
+  }
+}
+
+void CipherStream::crypt_with_feedback(const uint8_t* in, uint8_t* out, size_t size) {
+  const size_t block = algorithm_.iv_size;
+  const unsigned used = (position_.used + size) & (block - 1);
+  if (used != 0 || size < block) {
+    cpu_->crypt(in, out, size);
+    iv_is_with_cpu_ = true;
+  } else {
+    const auto last_block = [&](const uint8_t* data) {
+      std::array<uint64_t, 2> words{};
+      std::memcpy(&words[0], data + size - block, 8);
+      if (block == 16) std::memcpy(&words[1], data + size - 8, 8);
+      return words;
+    };
+    auto next = last_block(in);
+    cpu_->crypt(in, out, size);
+    if (algorithm_.mode == Mode::ofb) {
+      next = {next[0] ^ last_block(out)[0], next[1] ^ last_block(out)[1]};
+    } else if (direction_ == Direction::encrypt) {
+      next = last_block(out);
+    }
+    std::memcpy(position_.iv.data(), next.data(), sizeof next);
+    iv_is_with_cpu_ = false;
+  }
+  position_.used = used;
+}
+
+void CipherStream::check_usable() const {
+  settings().raise_error();
+  key();
+  if (!failure_.empty()) fail(GPUCRYPT_ERROR_STATE, "an earlier call failed: ", failure_);
+}
+
+void CipherStream::update_by_route(const Input& in, const Output& out, const Order& order,
+                                   bool is_last) {
+  check_usable();
+  if (algorithm_.mode == Mode::xts) check_xts_unit(out.size);
+  if (out.size == 0) return;
+  try {
+    dispatch(in, out, order, is_last);
+  } catch (const std::exception& error) {
+    failure_ = error.what();
+    restart();
+    throw;
+  }
+}
+
+void CipherStream::dispatch(Input in, Output out, const Order& order, bool is_last) {
+  const size_t call_size = out.size;
+  const bool overlapping = overlap_partly(in, out);
+  const bool in_run = is_counter_mode(algorithm_.mode) && call_size <= largest_in_a_run &&
+                      in.data != nullptr && in.on_host() && out.on_host() && !order.follow &&
+                      !overlapping && !is_last;
+  if (window_ != nullptr && in_run) {
+    const size_t done = use_window(in, out);
+    if (done == call_size) return;
+    in = in.from(done);
+    out = out.from(done);
+  }
+  if (window_ != nullptr || !in_run) restart();
+  if (serial_) return run_on_host(in, out, order, Reason::serial);
+  if (overlapping) return run_on_host(in, out, order, Reason::overlap);
+
+  const bool is_small = call_size < settings().shortcuts[algorithm_.index].below;
+  if (caller_ == Caller::evp && !is_small) {
+    const bool in_place = in.data == out.data;
+    out = located(out);
+    in = in_place ? Input(out) : located(in);
+  }
+  const bool review = in_run && ++calls_ >= calls_in_a_run && call_size >= quick_bytes_;
+  const double start = review && is_small ? seconds_now() : 0;
+  run_parallel(in, out, order, is_last);
+  if (in_run) quick_bytes_ -= std::min(quick_bytes_, call_size);
+  if (review) {
+    review_run(call_size, is_small ? 1e-9 * call_size / std::max(seconds_now() - start, 1e-9) : 0);
+  }
+}
+
+size_t CipherStream::use_window(const Input& in, const Output& out) {
+  const size_t done = window_->apply(in.data, out.data, out.size);
+  advance(algorithm_.mode, position_, done);
+  cpu_state_ = std::max(cpu_state_, CpuState::needs_position);
+  count_gpu(algorithm_, done);
+  return done;
+}
+
+void CipherStream::review_run(size_t call_size, double cpu_rate) {
+  quick_bytes_ = bytes_between_reviews(algorithm_);
+  const size_t bytes = calls_ == calls_in_a_run ? calls_ * call_size : quick_bytes_;
+  if (auto fleet =
+          fleet_for_keystream(algorithm_, call_size, std::min(bytes, quick_bytes_), cpu_rate)) {
+    window_.reset(new KeystreamWindow(std::move(fleet), *key_, position_));
+    quick_bytes_ = 0;
+  }
+}
+
+void CipherStream::run_parallel(const Input& in, const Output& out, const Order& order,
+                                bool is_last) {
+  const Mode mode = algorithm_.mode;
+  const size_t block = inner_block_size(algorithm_);
+  const size_t size = out.size;
+  // CFB's kernel takes whole blocks, which leaves a head and a tail.
+  const size_t head = mode == Mode::cfb ? std::min(size, (block - position_.used) % block) : 0;
+  const size_t bulk = mode == Mode::cfb ? round_down(size - head, block) : size;
+  const Order bulk_order = bulk == size && is_last ? order : blocking(order);
+  run_on_host(in.slice(0, head), out.slice(0, head), order, Reason::partial_block);
+
+  const Input from = in.slice(head, bulk);
+  const Output to = out.slice(head, bulk);
+  if (bulk != 0) {
+    Route route({.algorithm = algorithm_,
+                 .size = bulk,
+                 .footprint = Footprint().add(from).add(to),
+                 .order = bulk_order,
+                 .divisible = mode != Mode::xts});
+    if (route.stays_here() && from.data != nullptr) {
+      route.run_here([&] { crypt_here(from.data, to.data, bulk); });
+    } else if (mode == Mode::xts) {
+      run_xts(route, *key_, position_.iv, bulk, from, to);
+    } else {
+      Position after = position();
+      if (is_counter_mode(mode)) {
+        advance(mode, after, bulk);
+      } else if (mode != Mode::ecb && (!is_last || bulk != size)) {
+        copy_bytes(from.from(bulk - block), {after.iv.data(), block}, bulk_order);
+      }
+      CipherWork work(*key_, position_, from, to);
+      route.run(work);
+      position_ = after;
+      cpu_state_ = std::max(cpu_state_, CpuState::needs_position);
+    }
+  }
+  run_on_host(in.from(head + bulk), out.from(head + bulk), order, Reason::partial_block);
+}
+
+// GPU memory is brought to the host and back, a piece at a time.
+void CipherStream::run_on_host(const Input& in, const Output& out, const Order& order,
+                               Reason reason) {
+  if (out.size == 0) return;
+  wait_for_turn(order, Footprint().add(in).add(out));
+  if (in.on_host() && out.on_host()) {
+    crypt_here(in.data, out.data, out.size);
+  } else {
+    SecretBytes piece(std::min(out.size, 16 * mib));
+    for (size_t done = 0; done < out.size; done += piece.size()) {
+      const Output here{piece.data(), std::min(piece.size(), out.size - done)};
+      copy_bytes(in.slice(done, here.size), here, blocking(order));
+      crypt_here(here.data, here.data, here.size);
+      copy_bytes(here, out.slice(done, here.size), blocking(order));
+    }
+  }
+  count_cpu(algorithm_, reason, out.size);
+}
+
+}  // namespace gpucrypt

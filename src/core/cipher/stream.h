@@ -1,0 +1,95 @@
+// One message of a cipher, in pieces, without padding. Between calls its whole state is a key and a
+// Position on the host, so any call may take any route.
+#pragma once
+
+#include <optional>
+
+#include "src/core/cipher/cpu_cipher.h"
+#include "src/core/cipher/keystream_window.h"
+#include "src/core/statistics.h"
+
+namespace gpucrypt {
+
+class CipherStream {
+ public:
+  // EVP's buffers come from evp_buffer(), and are located only if a call may go to a device.
+  enum class Caller { evp, api };
+
+  CipherStream(const Algorithm& algorithm, Caller caller)
+      : algorithm_(algorithm), caller_(caller) {}
+
+  // The copy has the key and the position, and shares nothing that changes.
+  CipherStream(const CipherStream& other);
+  CipherStream& operator=(const CipherStream&) = delete;
+
+  // As OpenSSL's init: a null key or IV keeps the last one. Without an IV, CBC, CFB and OFB go back
+  // to the last one given, and counter modes go on from their counter.
+  void init(Direction direction, const uint8_t* key, size_t key_size, const uint8_t* iv);
+
+  // ECB and CBC take whole blocks, and XTS one data unit. In counter modes a null `in` gives the
+  // keystream. After a failure that touched the output, every call fails until the next IV or key.
+  void update(const Input& in, const Output& out, const Order& order = {}) {
+    const Shortcut& shortcut =
+        serial_ ? settings().serial_shortcut : settings().shortcuts[algorithm_.index];
+    if (out.size < shortcut.below && out.size < quick_bytes_ && in.on_host() && out.on_host() &&
+        !order.follow && in.data != nullptr) {
+      quick_bytes_ -= out.size;
+      ++calls_;
+      crypt_here(in.data, out.data, out.size);
+      return count_cpu(algorithm_, shortcut.reason, out.size);
+    }
+    update_by_route(in, out, order, false);
+  }
+
+  // The same for a message's only piece, which alone may be asynchronous.
+  void run_once(const Input& in, const Output& out, const Order& order) {
+    update_by_route(in, out, order, true);
+  }
+
+  // Throws what any update would: a bad setting, no key, or an earlier failure.
+  void check_usable() const;
+
+  const Algorithm& algorithm() const { return algorithm_; }
+  Direction direction() const { return direction_; }
+  const CipherKey& key() const;
+  bool has_key() const { return key_.has_value(); }
+  const Iv& original_iv() const { return original_iv_; }
+  const Position& position() const;
+
+  // The position in OpenSSL's terms, where CTR's IV is the counter after a block in use.
+  Position reported_position() const;
+  void set_reported_position(Position position);
+
+ private:
+  void update_by_route(const Input& in, const Output& out, const Order& order, bool is_last);
+  void dispatch(Input in, Output out, const Order& order, bool is_last);
+  void run_parallel(const Input& in, const Output& out, const Order& order, bool is_last);
+  void run_on_host(const Input& in, const Output& out, const Order& order, Reason reason);
+  size_t use_window(const Input& in, const Output& out);
+  void review_run(size_t call_size, double cpu_rate);
+  void crypt_here(const uint8_t* in, uint8_t* out, size_t size);
+  void crypt_with_feedback(const uint8_t* in, uint8_t* out, size_t size);
+  void prepare_cpu();
+  void restart();
+
+  enum class CpuState { current, needs_position, needs_key };
+
+  const Algorithm& algorithm_;
+  Caller caller_;
+  Direction direction_ = Direction::encrypt;
+  bool serial_ = false;
+  std::optional<CipherKey> key_;
+  Iv original_iv_{};
+  mutable Secret<Position> position_;
+  mutable bool iv_is_with_cpu_ = false;
+  std::unique_ptr<CpuCipher> cpu_;
+  CpuState cpu_state_ = CpuState::needs_key;
+  std::string failure_;
+
+  // How much may take the short cut in update() before the stream needs another look.
+  size_t quick_bytes_ = 0;
+  size_t calls_ = 0;
+  KeystreamWindow::Handle window_;
+};
+
+}  // namespace gpucrypt

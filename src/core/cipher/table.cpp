@@ -1,0 +1,87 @@
+// The table's rows for ciphers without authentication.
+#include "kernels/ciphers/catalog.h"
+#include "src/base/text.h"
+#include "src/core/algorithm.h"
+
+namespace gpucrypt {
+namespace {
+
+// A cipher with one key size. Each of its modes becomes a row.
+struct Family {
+  const char* name;
+  const kernels::BlockCipher& cipher;
+  size_t key_size;
+  Rates rates;
+  // OpenSSL's other names for ECB, CBC, CFB and OFB.
+  const char* aliases[4] = {"", "", "", ""};
+  size_t longest_key = 0;
+};
+
+using namespace kernels;
+
+// clang-format off
+const Family families[] = {
+    {"aes-128", aes, 16, {7, 850}, {"", "aes128", "", ""}},
+    {"aes-192", aes, 24, {6, 700}, {"", "aes192", "", ""}},
+    {"aes-256", aes, 32, {5.2, 600}, {"", "aes256", "", ""}},
+    {"camellia-128", camellia, 16, {0.15, 700}, {"", "camellia128", "", ""}},
+    {"camellia-192", camellia, 24, {0.12, 550}, {"", "camellia192", "", ""}},
+    {"camellia-256", camellia, 32, {0.12, 550}, {"", "camellia256", "", ""}},
+    {"aria-128", aria, 16, {0.12, 550}, {"", "aria128", "", ""}},
+    {"aria-192", aria, 24, {0.11, 480}, {"", "aria192", "", ""}},
+    {"aria-256", aria, 32, {0.10, 420}, {"", "aria256", "", ""}},
+    {"sm4", sm4, 16, {0.08, 800}, {"", "sm4", "sm4-cfb128", "sm4-ofb128"}},
+    {"seed", seed, 16, {0.08, 500},
+     {"1.2.410.200004.1.3", "seed:1.2.410.200004.1.4", "seed-cfb128:1.2.410.200004.1.5",
+      "seed-ofb128:1.2.410.200004.1.6"}},
+    {"des", des, 8, {0.06, 400},
+     {"1.3.14.3.2.6", "des:1.3.14.3.2.7", "1.3.14.3.2.9", "1.3.14.3.2.8"}},
+    {"des-ede", triple_des, 16, {0.023, 140}, {"des-ede:1.3.14.3.2.17", "", "", ""}},
+    {"des-ede3", triple_des, 24, {0.023, 140}, {"des-ede3", "des3:1.2.840.113549.3.7", "", ""}},
+    {"bf", blowfish, 16, {0.11, 800}, {"", "bf:blowfish:1.3.6.1.4.1.3029.1.2", "", ""}, 72},
+    {"cast5", cast5, 16, {0.10, 800}, {"", "cast-cbc:cast:1.2.840.113533.7.66.10", "", ""}, 16},
+    {"idea", idea, 16, {0.08, 400},
+     {"", "idea:1.3.6.1.4.1.188.7.1.1.2", "idea-cfb64", "idea-ofb64"}},
+};
+// clang-format on
+
+Algorithm row_for(const Family& family, Mode mode) {
+  const size_t block = family.cipher.block_size;
+  Algorithm row{.name = {},
+                .aliases = mode <= Mode::ofb ? family.aliases[static_cast<int>(mode)] : "",
+                .mode = mode,
+                .key_size = family.key_size,
+                .longest_key = family.longest_key,
+                .iv_size = mode == Mode::ecb ? 0 : block,
+                .block_size = mode == Mode::ecb || mode == Mode::cbc ? block : 1,
+                .rates = family.rates,
+                .needs_openssl = family.cipher.crypt_on_host == nullptr,
+                .cipher = &family.cipher};
+  row.name = text(family.name, "-", row.mode_name());
+  if (mode == Mode::xts) row.key_size *= 2;
+  // OpenSSL decrypts CFB a block at a time, which leaves AES instructions mostly idle.
+  if (mode == Mode::cfb) row.rates.cpu = std::min(row.rates.cpu, 0.8);
+  return row;
+}
+
+}  // namespace
+
+void add_ciphers(std::vector<Algorithm>& table) {
+  for (const Family& family : families) {
+    for (const Mode mode : {Mode::ecb, Mode::cbc, Mode::cfb, Mode::ofb}) {
+      table.push_back(row_for(family, mode));
+    }
+    if (family.cipher.ctr != nullptr) table.push_back(row_for(family, Mode::ctr));
+    // The standard has no XTS with 192-bit keys.
+    if (family.cipher.xts_encrypt != nullptr && family.key_size != 24) {
+      table.push_back(row_for(family, Mode::xts));
+    }
+  }
+  table.push_back({.name = "chacha20",
+                   .mode = Mode::chacha20,
+                   .key_size = 32,
+                   .iv_size = 16,
+                   .rates = {4, 1400}});
+}
+
+}  // namespace gpucrypt

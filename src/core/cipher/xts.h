@@ -1,0 +1,15 @@
+#pragma once
+
+#include "src/core/cipher/key.h"
+#include "src/core/router.h"
+
+namespace gpucrypt {
+
+// Throws unless XTS takes a data unit of this size.
+void check_xts_unit(size_t size);
+
+// The first unit's IV is `first`, and each later one adds 1 to its low 64 bits.
+void run_xts(Route& route, const CipherKey& key, const Iv& first, size_t sector_size,
+             const Input& in, const Output& out);
+
+}  // namespace gpucrypt

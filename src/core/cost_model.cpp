@@ -1,0 +1,65 @@
+#include "src/core/cost_model.h"
+
+#include <bit>
+
+namespace gpucrypt::cost {
+namespace {
+
+// Measured on an H100 beside a 16-core Xeon. Rates are in GB/s.
+constexpr double gpu_call_seconds = 14e-6;
+constexpr double waking_seconds = 60e-6;
+constexpr double gpu_thread_rate = 0.03;
+constexpr double pinned_rate = 36;
+constexpr double staging_thread_rate = 3.5;
+constexpr double staging_rate = 26;
+constexpr double host_memory_rate = 45;
+
+double seconds(size_t bytes, double rate) { return static_cast<double>(bytes) / (rate * 1e9); }
+
+unsigned useful_threads(const Call& call, unsigned threads) {
+  return call.divisible ? std::clamp<size_t>(call.size / (256 * kib), 1, threads) : 1;
+}
+
+constexpr size_t size_classes = 20;
+constexpr size_t routes = 3;
+using Corrections = Correction[max_algorithms][2][size_classes][routes];
+
+}  // namespace
+
+double on_one_core(const Call& call) { return seconds(call.size, call.algorithm.rates.cpu); }
+
+double on_threads(const Call& call, unsigned threads) {
+  const double rate = useful_threads(call, threads) * call.algorithm.rates.cpu;
+  return waking_seconds + seconds(call.size, std::min(rate, host_memory_rate));
+}
+
+double on_gpu(const Call& call, unsigned threads) {
+  const unsigned stagers = call.footprint.ordinary ? useful_threads(call, threads) : 1;
+  const double bus =
+      call.footprint.ordinary ? std::min(stagers * staging_thread_rate, staging_rate) : pinned_rate;
+  return gpu_call_seconds + (stagers > 1 ? waking_seconds : 0) +
+         seconds(call.serial_bytes, gpu_thread_rate) +
+         seconds(call.size, std::min(bus, call.algorithm.rates.gpu));
+}
+
+Correction& Correction::of(const Call& call, unsigned route) {
+  struct Table {
+    Corrections cells;
+  };
+  const size_t size_class = std::min<size_t>(std::bit_width(call.size / kib), size_classes - 1);
+  return per_process<Table>()
+      .cells[call.algorithm.index][call.footprint.ordinary ? 0 : 1][size_class][route];
+}
+
+void Correction::observe(double ratio) {
+  // It takes two slow calls in a row to count: one may have been a first use, or been preempted.
+  const float steady =
+      std::min<float>(ratio, last_ratio_.exchange(ratio, std::memory_order_relaxed));
+  factor_.store((factor() + steady) / 2, std::memory_order_relaxed);
+}
+
+void Correction::forgive() {
+  if (factor() > 1) factor_.store(factor() * 0.998, std::memory_order_relaxed);
+}
+
+}  // namespace gpucrypt::cost

@@ -1,0 +1,32 @@
+// What a call should cost on each route: built-in figures, corrected by the calls that are timed.
+#pragma once
+
+#include "src/core/router.h"
+
+namespace gpucrypt::cost {
+
+// In seconds.
+double on_one_core(const Call& call);
+double on_threads(const Call& call, unsigned threads);
+double on_gpu(const Call& call, unsigned threads);
+
+// GB/s at which calls consume keystream that was made ahead.
+inline constexpr double keystream_rate = 12;
+
+// How much longer than modelled one route has been taking, for calls like this one.
+class Correction {
+ public:
+  static Correction& of(const Call& call, unsigned route);
+
+  double factor() const { return factor_.load(std::memory_order_relaxed); }
+  void observe(double ratio);
+
+  // For a route that lost only by its correction: it gets another try once that has worn off.
+  void forgive();
+
+ private:
+  std::atomic<float> factor_{1};
+  std::atomic<float> last_ratio_{1};
+};
+
+}  // namespace gpucrypt::cost

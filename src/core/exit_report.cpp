@@ -1,0 +1,69 @@
+#include "src/core/exit_report.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "src/core/json.h"
+#include "src/core/monitor.h"
+#include "src/core/settings.h"
+#include "src/core/statistics.h"
+
+namespace gpucrypt {
+namespace {
+
+std::string milliseconds(double amount) {
+  char digits[32];
+  std::snprintf(digits, sizeof digits, "%.3f ms", amount);
+  return digits;
+}
+
+void print_summary() {
+  const auto counts = total_byte_counts();
+  for (const Algorithm& algorithm : algorithms()) {
+    const auto& row = (*counts)[algorithm.index];
+    std::string on_cpu;
+    for (size_t reason = 0; reason < reason_names.size(); ++reason) {
+      if (row[reason] != 0)
+        on_cpu += text(", ", row[reason], " on the CPU (", reason_names[reason], ")");
+    }
+    if (row[gpu_column] == 0 && on_cpu.empty()) continue;
+    print_line(text(algorithm.name, ": ", row[gpu_column], " bytes on the GPU", on_cpu));
+  }
+  const DeviceTotals totals = device_totals();
+  if (totals.device == DeviceTotals().device) print_line("no device was used");
+  print_line(text(totals.launches, " launches: upload ", milliseconds(totals.upload_ms),
+                  ", kernel ", milliseconds(totals.kernel_ms), ", download ",
+                  milliseconds(totals.download_ms)));
+  // Scripts written for engine-cuda look for this at the start of a line.
+  write_all(STDERR_FILENO,
+            text("Total time: ",
+                 milliseconds(totals.upload_ms + totals.kernel_ms + totals.download_ms), "\n"));
+}
+
+void append_statistics(const std::string& path) {
+  // One write, so that the lines of processes that end together do not mix.
+  const std::string line = statistics_json() + "\n";
+  const int file = open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+  if ((file < 0 || !write_all(file, line)) && !settings().quiet) {
+    print_line(text("cannot write the STATS file ", in_quotes(path), ": ", std::strerror(errno)));
+  }
+  if (file >= 0) close(file);
+}
+
+void report() {
+  if (settings().verbose && !settings().quiet) print_summary();
+  if (!settings().stats.empty()) append_statistics(settings().stats);
+}
+
+}  // namespace
+
+void report_at_exit() {
+  static std::atomic<bool> registered{false};
+  if (!registered && !registered.exchange(true)) std::atexit([] { attempt(report); });
+}
+
+}  // namespace gpucrypt

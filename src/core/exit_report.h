@@ -1,0 +1,9 @@
+#pragma once
+
+namespace gpucrypt {
+
+// Has this process, and each forked child, write the reports of VERBOSE and STATS as it ends.
+// Every door calls this; only the first call counts.
+void report_at_exit();
+
+}  // namespace gpucrypt

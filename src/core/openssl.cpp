@@ -1,0 +1,85 @@
+#include "src/core/openssl.h"
+
+#include <openssl/core_dispatch.h>
+#include <openssl/crypto.h>
+#include <openssl/err.h>
+#include <openssl/provider.h>
+
+#include <array>
+#include <atomic>
+#include <memory>
+
+namespace gpucrypt {
+namespace {
+
+// One of OpenSSL's providers, in a library context that nobody else sees.
+class PrivateProvider {
+ public:
+  explicit PrivateProvider(const char* name) : context_(OSSL_LIB_CTX_new()) {
+    if (context_ == nullptr) fail(GPUCRYPT_ERROR_INTERNAL, "OpenSSL made no library context");
+    ERR_set_mark();
+    provider_ = OSSL_PROVIDER_load(context_, name);
+    ERR_pop_to_mark();
+    if (provider_ == nullptr) return;
+    for (const int operation : {OSSL_OP_CIPHER, OSSL_OP_DIGEST}) {
+      int no_cache = 0;
+      const OSSL_ALGORITHM* entry = OSSL_PROVIDER_query_operation(provider_, operation, &no_cache);
+      for (; entry != nullptr && entry->algorithm_names != nullptr; ++entry) add(*entry);
+    }
+  }
+  PrivateProvider(const PrivateProvider&) = delete;
+  PrivateProvider& operator=(const PrivateProvider&) = delete;
+  ~PrivateProvider() {
+    if (provider_ != nullptr) OSSL_PROVIDER_unload(provider_);
+    OSSL_LIB_CTX_free(context_);
+  }
+
+  const Implementation* find(const Algorithm& algorithm) const {
+    const Implementation& found = by_index_[algorithm.index];
+    return found.functions == nullptr ? nullptr : &found;
+  }
+
+ private:
+  void add(const OSSL_ALGORITHM& entry) {
+    for (const std::string_view name : split(entry.algorithm_names, ":")) {
+      if (const Algorithm* ours = find_algorithm(name)) {
+        by_index_[ours->index] = {entry.algorithm_names, entry.implementation,
+                                  OSSL_PROVIDER_get0_provider_ctx(provider_)};
+        return;
+      }
+    }
+  }
+
+  OSSL_LIB_CTX* context_;
+  OSSL_PROVIDER* provider_ = nullptr;
+  std::array<Implementation, max_algorithms> by_index_{};
+};
+
+// Without a lock, which a fork could leave held: of threads that race, one wins.
+const PrivateProvider& load_once(std::atomic<const PrivateProvider*>& loaded, const char* name) {
+  const PrivateProvider* known = loaded.load(std::memory_order_acquire);
+  if (known != nullptr) return *known;
+  auto fresh = std::make_unique<PrivateProvider>(name);
+  return loaded.compare_exchange_strong(known, fresh.get()) ? *fresh.release() : *known;
+}
+
+std::atomic<const PrivateProvider*> default_provider{nullptr};
+std::atomic<const PrivateProvider*> legacy_provider{nullptr};
+
+}  // namespace
+
+const Implementation* default_implementation(const Algorithm& algorithm) {
+  return load_once(default_provider, "default").find(algorithm);
+}
+
+const Implementation* openssl_implementation(const Algorithm& algorithm) {
+  const Implementation* found = default_implementation(algorithm);
+  if (found != nullptr || algorithm.kind() != GPUCRYPT_KIND_CIPHER) return found;
+  return load_once(legacy_provider, "legacy").find(algorithm);
+}
+
+bool is_available(const Algorithm& algorithm) {
+  return !algorithm.needs_openssl || default_implementation(algorithm) != nullptr;
+}
+
+}  // namespace gpucrypt

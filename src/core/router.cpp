@@ -1,0 +1,144 @@
+#include "src/core/router.h"
+
+#include "src/core/buffers.h"
+#include "src/core/cost_model.h"
+#include "src/core/runtime.h"
+#include "src/transfer/pipeline.h"
+
+namespace gpucrypt {
+namespace {
+
+// A little more than CUDA takes to start. The devices start once the CPU has spent this long on
+// work that they would have won, so a process that ends just then loses at most one start-up.
+constexpr double patience_seconds = 0.3;
+
+// Leaving this thread has to promise more than a tie.
+constexpr double margin = 1.1;
+
+struct LostTime {
+  std::atomic<double> seconds{0};
+};
+
+// Counts all the CPU's time where the GPU would have won clearly, and less where barely.
+void count_lost_time(double cpu_seconds, double gpu_seconds) {
+  const double lost = std::min(cpu_seconds, 2 * (cpu_seconds - gpu_seconds));
+  if (lost > 0 && per_process<LostTime>().seconds.fetch_add(lost) + lost > patience_seconds) {
+    start_devices_in_background();
+  }
+}
+
+Reason why_unusable() {
+  return device_ban().value_or(device_state() == DeviceState::ready ? Reason::fault
+                                                                    : Reason::no_device);
+}
+
+}  // namespace
+
+Route::Route(const Call& call) : call_(call) {
+  const Settings& current = settings();
+  current.raise_error();
+  const Shortcut& shortcut = current.shortcuts[call.algorithm.index];
+  const bool disabled = shortcut.reason == Reason::disabled;
+  if (call.footprint.on_gpu()) {
+    fleet_ = current_fleet();
+    choice_ = gpu;
+  } else if (disabled || (call.size < shortcut.below && !call.order.async)) {
+    reason_ = shortcut.reason;
+  } else if (const auto ban = device_ban(); ban && current.policy == Policy::gpu) {
+    reason_ = *ban;
+  } else if (current.policy == Policy::gpu) {
+    fleet_ = call.order.follow ? current_fleet() : start_devices();
+    choice_ = gpu;
+  } else if (call.order.async || current.thresholds[call.algorithm.index]) {
+    use_gpu_if_there_is_one();
+  } else {
+    choose_by_cost(current);
+  }
+}
+
+void Route::use_gpu_if_there_is_one() {
+  fleet_ = try_start_devices();
+  if (fleet_ != nullptr) {
+    choice_ = gpu;
+  } else {
+    reason_ = why_unusable();
+  }
+}
+
+void Route::choose_by_cost(const Settings& current) {
+  modelled_ = {cost::on_one_core(call_), cost::on_threads(call_, current.threads),
+               cost::on_gpu(call_, current.threads)};
+  const auto expected = [this](Choice choice) {
+    return modelled_[choice] * cost::Correction::of(call_, choice).factor();
+  };
+  const bool threads_help = call_.suits_cpu_threads && modelled_[threads] < modelled_[here];
+  if (threads_help && margin * expected(threads) < expected(here)) choice_ = threads;
+  if (threads_help && choice_ != threads) cost::Correction::of(call_, threads).forgive();
+
+  const double on_cpu = expected(choice_);
+  if (margin * expected(gpu) >= on_cpu) {
+    cost::Correction::of(call_, gpu).forgive();
+    reason_ = choice_ == threads ? Reason::threads : Reason::slower;
+    return;
+  }
+  const DeviceState state = device_ban() ? DeviceState::absent : device_state();
+  if (state == DeviceState::ready || state == DeviceState::absent ||
+      on_cpu - expected(gpu) > patience_seconds) {
+    return use_gpu_if_there_is_one();
+  }
+  reason_ = Reason::starting;
+  if (state == DeviceState::idle)
+    count_lost_time(std::min(on_cpu, modelled_[choice_]), modelled_[gpu]);
+}
+
+void Route::prepare_cpu() {
+  wait_for_turn(call_.order, call_.footprint);
+  if (modelled_[choice_] != 0) start_ = seconds_now();
+}
+
+void Route::finish_cpu() {
+  learn();
+  count_cpu(call_.algorithm, reason_, call_.size);
+}
+
+void Route::learn() const {
+  if (start_ == 0) return;
+  cost::Correction::of(call_, choice_).observe((seconds_now() - start_) / modelled_[choice_]);
+}
+
+void Route::run(transfer::Work& work) {
+  const Settings& current = settings();
+  if (choice_ != gpu) {
+    return run_here([&] { transfer::run_on_cpu(work, choice_ == threads ? current.threads : 1); });
+  }
+  // A call that follows a stream would also time whatever was ahead of it.
+  if (modelled_[gpu] != 0 && !call_.order.follow) start_ = seconds_now();
+  const size_t redone = transfer::run_on_gpus(
+      *fleet_, work, {call_.order, current.threads, current.policy != Policy::gpu});
+  if (redone == 0) learn();
+  const size_t on_cpu = std::min(redone, call_.size);
+  count_gpu(call_.algorithm, call_.size - on_cpu);
+  count_cpu(call_.algorithm, is_exiting() ? Reason::exiting : Reason::fault, on_cpu);
+}
+
+std::shared_ptr<transfer::Fleet> fleet_for_keystream(const Algorithm& algorithm, size_t call_size,
+                                                     size_t bytes, double cpu_rate) {
+  const Settings& current = settings();
+  const auto threshold = current.thresholds[algorithm.index];
+  if (current.shortcuts[algorithm.index].reason == Reason::disabled || device_ban() ||
+      call_size < threshold.value_or(0)) {
+    return nullptr;
+  }
+  if (threshold || current.policy == Policy::gpu) return try_start_devices();
+  // One timed call can only be too slow, never too fast.
+  const double rate = std::max(cpu_rate, algorithm.rates.cpu);
+  if (margin * margin * rate > cost::keystream_rate) return nullptr;
+  if (device_state() == DeviceState::ready) return try_start_devices();
+  if (cpu_rate != 0 && device_state() == DeviceState::idle) {
+    const double gigabytes = static_cast<double>(bytes) / 1e9;
+    count_lost_time(gigabytes / rate, gigabytes / cost::keystream_rate);
+  }
+  return nullptr;
+}
+
+}  // namespace gpucrypt

@@ -1,0 +1,75 @@
+// Decides where each call runs: on this thread, on several, or on the GPU.
+#pragma once
+
+#include "src/core/settings.h"
+#include "src/core/statistics.h"
+#include "src/transfer/work.h"
+
+namespace gpucrypt {
+
+namespace transfer {
+class Fleet;
+}
+
+struct Call {
+  const Algorithm& algorithm;
+  size_t size;
+  Footprint footprint = {};
+  Order order = {};
+
+  // The longest stretch that one GPU thread must do alone, such as a batch's longest message.
+  size_t serial_bytes = 0;
+
+  // Whether the work's tasks run at OpenSSL's speed on the CPU, so that threads may share them.
+  bool suits_cpu_threads = true;
+
+  // False if the work is one task whatever its size.
+  bool divisible = true;
+};
+
+// Hot paths look at settings().shortcuts first, and only count what they then do.
+class Route {
+ public:
+  // Throws a bad setting's error, or that a device is needed and missing.
+  explicit Route(const Call& call);
+
+  bool on_gpu() const { return choice_ == gpu; }
+
+  // Whether the caller may use run_here(), and save itself building a Work.
+  bool stays_here() const { return choice_ == here; }
+
+  // Each waits for the caller's stream as the order asks, runs the call, counts it and learns from
+  // its time. run() does any route.
+  void run(transfer::Work& work);
+
+  template <class Body>
+  void run_here(Body&& body) {
+    prepare_cpu();
+    body();
+    finish_cpu();
+  }
+
+ private:
+  enum Choice { here, threads, gpu, choices };
+
+  void choose_by_cost(const Settings& current);
+  void use_gpu_if_there_is_one();
+  void prepare_cpu();
+  void finish_cpu();
+  void learn() const;
+
+  Call call_;
+  Choice choice_ = here;
+  Reason reason_ = Reason::small;
+  std::shared_ptr<transfer::Fleet> fleet_;
+  std::array<double, choices> modelled_{};  // seconds; 0 where the choice was not by cost
+  double start_ = 0;
+};
+
+// For a context that has made a run of small counter-mode calls, `bytes` of them since it last
+// asked: the fleet to make keystream ahead on, or null. `cpu_rate` is measured, in GB/s; 0 means
+// that the calls were large enough to go through Route.
+std::shared_ptr<transfer::Fleet> fleet_for_keystream(const Algorithm& algorithm, size_t call_size,
+                                                     size_t bytes, double cpu_rate);
+
+}  // namespace gpucrypt

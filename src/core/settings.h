@@ -1,0 +1,98 @@
+// The process's settings. A change makes a new snapshot, so readers take no lock.
+#pragma once
+
+#include <atomic>
+#include <bitset>
+#include <optional>
+
+#include "src/core/algorithm.h"
+#include "src/core/reason.h"
+#include "src/device/emulated/backend.h"
+#include "src/transfer/method.h"
+
+namespace gpucrypt {
+
+enum class Backend { cuda, emulated, none };
+enum class Policy { automatic, gpu, cpu };
+
+// The value of CIPHERS or DIGESTS.
+struct Offer {
+  bool is_default = true;
+  std::bitset<max_algorithms> listed;
+};
+
+// Calls on host memory below this size go to the CPU without asking the router.
+struct Shortcut {
+  size_t below = 0;
+  Reason reason = Reason::small;
+};
+
+struct Settings {
+  Backend backend = Backend::cuda;
+  bool all_devices = false;
+  std::vector<int> devices;
+  device::emulated::Options emulation;
+  const transfer::Method* transfer = nullptr;
+  size_t buffer_size = 0;
+  size_t memory_limit = 0;
+  unsigned threads = 0;
+  Policy policy = Policy::automatic;
+  std::array<std::optional<size_t>, max_algorithms> thresholds;
+  bool gpu_pointers = false;
+  Offer ciphers;
+  Offer digests;
+  bool verbose = false;
+  bool quiet = false;
+  std::string trace;  // empty, "-" for standard error, or a file
+  std::string stats;
+
+  // A bad value from a source that could not refuse it. Every operation raises it.
+  std::string error;
+
+  // By algorithm, for work that has a kernel; and for work that has none.
+  std::array<Shortcut, max_algorithms> shortcuts;
+  Shortcut serial_shortcut;
+
+  // In the order of setting_definitions().
+  struct Value {
+    std::string text;
+    const char* source;
+    bool operator==(const Value&) const = default;
+  };
+  std::vector<Value> values;
+
+  void raise_error() const {
+    if (!error.empty()) fail(GPUCRYPT_ERROR_SETTING, error);
+  }
+};
+
+// Later ones win.
+enum class Source { configuration, environment, program };
+
+// Throws, and changes nothing, if the name or value is bad. No value withdraws the source's.
+void set_setting(Source source, std::string_view name, std::optional<std::string_view> value);
+
+// Keeps a bad value as Settings::error, for a caller whose own failure would go unseen.
+void set_setting_unchecked(Source source, std::string_view name, std::string_view value);
+
+// Reads the environment, again if it has been read before.
+const Settings& load_settings();
+
+// Counts the changes that need the devices restarted.
+unsigned device_settings_epoch();
+
+namespace settings_state {
+inline std::atomic<const Settings*> current{nullptr};
+}
+
+// The snapshot stays valid for good.
+inline const Settings& settings() {
+  const Settings* known = settings_state::current.load(std::memory_order_acquire);
+  return known != nullptr ? *known : load_settings();
+}
+
+// What the provider offers, and what the engine lists.
+bool provider_offers(const Algorithm& algorithm);
+bool engine_lists(const Algorithm& algorithm);
+
+}  // namespace gpucrypt

@@ -1,0 +1,49 @@
+// Who did the work in this process. Each thread counts bytes apart, so small calls share nothing.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "src/base/process.h"
+#include "src/core/algorithm.h"
+#include "src/core/reason.h"
+
+namespace gpucrypt {
+
+// By algorithm: a column for each Reason, and last the GPU's.
+template <class Count>
+using ByteCounts = std::array<std::array<Count, reason_names.size() + 1>, max_algorithms>;
+
+inline constexpr size_t gpu_column = reason_names.size();
+
+namespace statistics_state {
+
+struct ThreadCounts {
+  ByteCounts<std::atomic<uint64_t>>* counts;
+  unsigned generation;
+};
+inline constinit thread_local ThreadCounts of_thread{};
+
+ByteCounts<std::atomic<uint64_t>>* enrol_thread();
+
+inline void add(const Algorithm& algorithm, size_t column, size_t bytes) {
+  const ThreadCounts mine = of_thread;
+  const bool enrolled = mine.counts != nullptr && mine.generation == fork_generation();
+  auto& count = (*(enrolled ? mine.counts : enrol_thread()))[algorithm.index][column];
+  count.store(count.load(std::memory_order_relaxed) + bytes, std::memory_order_relaxed);
+}
+
+}  // namespace statistics_state
+
+inline void count_cpu(const Algorithm& algorithm, Reason reason, size_t bytes) {
+  statistics_state::add(algorithm, static_cast<size_t>(reason), bytes);
+}
+
+inline void count_gpu(const Algorithm& algorithm, size_t bytes) {
+  statistics_state::add(algorithm, gpu_column, bytes);
+}
+
+// The sum over all threads, ended ones too.
+std::unique_ptr<ByteCounts<uint64_t>> total_byte_counts();
+
+}  // namespace gpucrypt

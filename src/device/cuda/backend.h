@@ -1,0 +1,15 @@
+// Real GPUs. A build without CUDA has these functions too, and finds no device.
+#pragma once
+
+#include "src/device/device.h"
+
+namespace gpucrypt::device::cuda {
+
+bool is_built();
+
+std::unique_ptr<Backend> make_backend();
+
+// Starts nothing: where nobody in the process has started CUDA, all memory is ordinary.
+Location locate(const void* address);
+
+}  // namespace gpucrypt::device::cuda

@@ -1,0 +1,167 @@
+#include "src/device/cuda/cuda_device.h"
+
+#include "src/device/cuda/images.h"
+
+namespace gpucrypt::device::cuda {
+namespace {
+
+CUdeviceptr on_device(const void* address) { return reinterpret_cast<CUdeviceptr>(address); }
+
+const void* image_holding(const kernels::Kernel& kernel) {
+  std::string_view unit = kernel.file;
+  unit.remove_prefix(unit.rfind('/') + 1);
+  unit = unit.substr(0, unit.find('.'));
+  for (const KernelImage* image = kernel_images; image->unit != nullptr; ++image) {
+    if (unit == image->unit) return image->data;
+  }
+  throw Fault(Fault::Kind::broken, text("this build has no code for ", kernel.name));
+}
+
+class CudaEvent final : public Event {
+ public:
+  CudaEvent(CUcontext context, Timing timing) : context_(context) {
+    const unsigned flags = timing == Timing::on ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING;
+    check(ContextScope(context_)->cuEventCreate(&event_, flags), "creating an event");
+  }
+  CudaEvent(const CudaEvent&) = delete;
+  CudaEvent& operator=(const CudaEvent&) = delete;
+  ~CudaEvent() override {
+    attempt([this] { ContextScope(context_)->cuEventDestroy(event_); });
+  }
+
+  void wait() override {
+    check(ContextScope(context_)->cuEventSynchronize(event_), "waiting for the device");
+  }
+
+  bool is_done() override {
+    const CUresult result = ContextScope(context_)->cuEventQuery(event_);
+    if (result != CUDA_ERROR_NOT_READY) check(result, "asking the device");
+    return result == CUDA_SUCCESS;
+  }
+
+  double milliseconds_since(const Event& earlier) const override {
+    float elapsed = 0;
+    check(ContextScope(context_)->event_elapsed_time(&elapsed, handle_of(earlier), event_),
+          "reading an event's time");
+    return elapsed;
+  }
+
+  static CUevent handle_of(const Event& event) {
+    return static_cast<const CudaEvent&>(event).event_;
+  }
+
+ private:
+  CUcontext context_;
+  CUevent event_ = nullptr;
+};
+
+class CudaStream final : public Stream {
+ public:
+  explicit CudaStream(CudaDevice& device) : device_(device), owned_(true) {
+    check(scope()->cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING), "creating a stream");
+  }
+  CudaStream(CudaDevice& device, CUstream borrowed) : device_(device), stream_(borrowed) {}
+  ~CudaStream() override {
+    if (owned_) attempt([this] { scope()->cuStreamDestroy(stream_); });
+  }
+
+  void* handle() override { return stream_; }
+
+ private:
+  ContextScope scope() const { return ContextScope(device_.context()); }
+
+  void do_copy(void* to, const void* from, size_t size) override {
+    check(scope()->cuMemcpyAsync(on_device(to), on_device(from), size, stream_), "copying");
+  }
+
+  void do_zero(void* memory, size_t size) override {
+    check(scope()->cuMemsetD8Async(on_device(memory), 0, size, stream_), "wiping");
+  }
+
+  void do_launch(const Launch& launch) override {
+    const kernels::Kernel& kernel = launch.kernel;
+    CUfunction function = device_.function_for(kernel);
+    void* arguments[] = {const_cast<void*>(launch.params)};
+    check(scope()->cuLaunchKernel(function, launch.blocks, 1, 1, kernel.threads, 1, 1,
+                                  kernel.shared_bytes, stream_, arguments, nullptr),
+          "launching a kernel");
+  }
+
+  void do_record(Event& event) override {
+    check(scope()->cuEventRecord(CudaEvent::handle_of(event), stream_), "recording an event");
+  }
+
+  void do_wait_for(const Event& event) override {
+    check(scope()->cuStreamWaitEvent(stream_, CudaEvent::handle_of(event), 0), "ordering streams");
+  }
+
+  void do_synchronize() override {
+    check(scope()->cuStreamSynchronize(stream_), "waiting for the device");
+  }
+
+  CudaDevice& device_;
+  CUstream stream_ = nullptr;
+  bool owned_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Stream> CudaDevice::make_stream() { return std::make_unique<CudaStream>(*this); }
+
+std::unique_ptr<Stream> CudaDevice::borrow_stream(void* handle) {
+  auto* stream = static_cast<CUstream>(handle);
+  const ContextScope cuda(context_);
+  CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
+  const CUresult result = cuda->cuStreamIsCapturing(stream, &capture);
+  if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT || capture != CU_STREAM_CAPTURE_STATUS_NONE) {
+    fail(GPUCRYPT_ERROR_ARGUMENT, "the stream is capturing a graph, which cannot hold this call");
+  }
+  CUcontext owner = nullptr;
+  if (result != CUDA_ERROR_INVALID_HANDLE) check(result, "asking about the stream");
+  if (cuda->stream_get_context(stream, &owner) != CUDA_SUCCESS || owner != context_) {
+    fail(GPUCRYPT_ERROR_ARGUMENT, "the stream is not in the primary context of device ",
+         properties().index);
+  }
+  return std::make_unique<CudaStream>(*this, stream);
+}
+
+std::unique_ptr<Event> CudaDevice::make_event(Timing timing) {
+  return std::make_unique<CudaEvent>(context_, timing);
+}
+
+void* CudaDevice::allocate(Place place, size_t size) {
+  const ContextScope cuda(context_);
+  if (place == Place::pinned) {
+    void* memory = nullptr;
+    check(cuda->cuMemHostAlloc(&memory, size, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP),
+          "pinning memory");
+    return memory;
+  }
+  CUdeviceptr memory = 0;
+  check(cuda->cuMemAlloc(&memory, size), "allocating GPU memory");
+  return reinterpret_cast<void*>(memory);  // NOLINT(performance-no-int-to-ptr)
+}
+
+void CudaDevice::release(Place place, void* memory) noexcept {
+  attempt([&] {
+    const ContextScope cuda(context_);
+    place == Place::pinned ? cuda->cuMemFreeHost(memory) : cuda->cuMemFree(on_device(memory));
+  });
+}
+
+CUfunction CudaDevice::function_for(const kernels::Kernel& kernel) {
+  const std::lock_guard lock(functions_lock_);
+  if (const auto found = functions_.find(&kernel); found != functions_.end()) return found->second;
+  const ContextScope cuda(context_);
+  const void* image = image_holding(kernel);
+  CUmodule& module = modules_[image];
+  if (module == nullptr) check(cuda->cuModuleLoadData(&module, image), "loading the kernels");
+  CUfunction function = nullptr;
+  check(cuda->cuModuleGetFunction(&function, module, kernel.name), "finding a kernel");
+  check(cuda->cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                 static_cast<int>(kernel.shared_bytes)),
+        "reserving shared memory");
+  return functions_[&kernel] = function;
+}
+
+}  // namespace gpucrypt::device::cuda

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "src/device/cuda/driver.h"
+#include "src/device/device.h"
+
+namespace gpucrypt::device::cuda {
+
+// Works in the device's primary context, which it shares with the host program and never resets.
+class CudaDevice final : public Device {
+ public:
+  CudaDevice(Properties properties, CUcontext context)
+      : Device(std::move(properties)), context_(context) {}
+
+  std::unique_ptr<Stream> make_stream() override;
+  std::unique_ptr<Stream> borrow_stream(void* handle) override;
+  void* allocate(Place place, size_t size) override;
+  void release(Place place, void* memory) noexcept override;
+
+  CUcontext context() const { return context_; }
+
+  // Loads the kernel's image at first use.
+  CUfunction function_for(const kernels::Kernel& kernel);
+
+ private:
+  std::unique_ptr<Event> make_event(Timing timing) override;
+
+  CUcontext context_;
+  std::mutex functions_lock_;
+  std::unordered_map<const void*, CUmodule> modules_;
+  std::unordered_map<const kernels::Kernel*, CUfunction> functions_;
+};
+
+}  // namespace gpucrypt::device::cuda

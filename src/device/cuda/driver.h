@@ -1,0 +1,76 @@
+// NVIDIA's driver, loaded on demand. Without the CUDA runtime library the plugin costs nothing to
+// load, shares no state with the host's runtime, and has no teardown of its own.
+#pragma once
+
+#include <cuda.h>
+
+#include "src/device/stream.h"
+
+#define GPUCRYPT_DRIVER_FUNCTIONS(X)                                                               \
+  X(cuInit)                                                                                        \
+  X(cuGetErrorString) X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName)                        \
+      X(cuDeviceGetAttribute) X(cuDevicePrimaryCtxRetain) X(cuCtxPushCurrent) X(cuCtxPopCurrent)   \
+          X(cuCtxGetDevice) X(cuThreadExchangeStreamCaptureMode) X(cuPointerGetAttributes)         \
+              X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemcpyAsync)       \
+                  X(cuMemsetD8Async) X(cuModuleLoadData) X(cuModuleGetFunction)                    \
+                      X(cuFuncSetAttribute) X(cuLaunchKernel) X(cuStreamCreate) X(cuStreamDestroy) \
+                          X(cuStreamSynchronize) X(cuStreamWaitEvent) X(cuStreamIsCapturing)       \
+                              X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery)  \
+                                  X(cuEventSynchronize)
+
+namespace gpucrypt::device::cuda {
+
+struct Driver {
+  // NOLINTBEGIN(bugprone-macro-parentheses,readability-identifier-naming)
+#define GPUCRYPT_DECLARE(name) decltype(&::name) name;
+  GPUCRYPT_DRIVER_FUNCTIONS(GPUCRYPT_DECLARE)
+#undef GPUCRYPT_DECLARE
+  // NOLINTEND(bugprone-macro-parentheses,readability-identifier-naming)
+
+  // Later headers rename these two to versions that CUDA 12.0's driver lacks.
+  CUresult (*event_elapsed_time)(float*, CUevent, CUevent);
+  CUresult (*stream_get_context)(CUstream, CUcontext*);
+};
+
+// Loads the driver if need be. Throws Error(GPUCRYPT_ERROR_NO_DEVICE) if there is none.
+const Driver& driver();
+
+// The driver, if the process has loaded it; otherwise null.
+const Driver* driver_if_loaded();
+
+std::string describe(CUresult result);
+
+// Throws a Fault that starts with `action` unless `result` is success.
+void check(CUresult result, const char* action);
+
+// Makes exit() wait for driver calls in progress, and refuses later ones. Handlers run last-in
+// first-out, so call this again after anything that lets the driver register its own.
+void stop_calls_at_exit();
+
+// Holds off the driver's teardown while it lives. Throws if that has begun.
+class DriverCall {
+ public:
+  DriverCall();
+  DriverCall(const DriverCall&) = delete;
+  DriverCall& operator=(const DriverCall&) = delete;
+  ~DriverCall();
+};
+
+// Makes a context current for some calls, and then restores the host's: possibly none. Meanwhile
+// this thread's calls cannot break a graph capture elsewhere in the process.
+class ContextScope {
+ public:
+  explicit ContextScope(CUcontext context);
+  ContextScope(const ContextScope&) = delete;
+  ContextScope& operator=(const ContextScope&) = delete;
+  ~ContextScope();
+
+  const Driver* operator->() const { return &driver_; }
+
+ private:
+  DriverCall call_;
+  const Driver& driver_;
+  CUstreamCaptureMode capture_mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
+
+}  // namespace gpucrypt::device::cuda

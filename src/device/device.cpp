@@ -1,0 +1,61 @@
+#include "src/device/device.h"
+
+namespace gpucrypt::device {
+
+void EventReturner::operator()(Event* event) const noexcept {
+  std::unique_ptr<Event> owned(event);
+  attempt([&] {
+    const std::lock_guard lock(device->events_lock_);
+    device->idle_events_[timing].push_back(std::move(owned));
+  });
+}
+
+PooledEvent Device::take_event(Timing timing) {
+  std::unique_ptr<Event> event;
+  {
+    const std::lock_guard lock(events_lock_);
+    if (auto& idle = idle_events_[timing]; !idle.empty()) {
+      event = std::move(idle.back());
+      idle.pop_back();
+    }
+  }
+  if (event == nullptr) event = make_event(timing);
+  return {event.release(), EventReturner{this, timing}};
+}
+
+const void* Device::constants(const kernels::ConstantTable& table, Stream& user) {
+  const std::lock_guard lock(uploads_lock_);
+  auto found = uploads_.find(table.data);
+  if (found == uploads_.end()) {
+    // On a stream of its own, so that it cannot queue behind some caller's long kernel.
+    if (upload_stream_ == nullptr) upload_stream_ = make_stream();
+    Upload upload{GpuMemory<uint8_t>(*this, table.size), take_event(Timing::off)};
+    upload_stream_->copy(upload.memory.data(), table.data, table.size);
+    upload_stream_->record(*upload.pending);
+    found = uploads_.emplace(table.data, std::move(upload)).first;
+  } else if (found->second.pending != nullptr && found->second.pending->is_done()) {
+    found->second.pending.reset();
+  }
+  if (found->second.pending != nullptr) user.wait_for(*found->second.pending);
+  return found->second.memory.data();
+}
+
+const kernels::Kernel& Device::variant_of(const kernels::Kernel& kernel) const {
+  for (const kernels::Kernel* variant = &kernel; variant != nullptr; variant = variant->fallback) {
+    if (variant->shared_bytes <= properties_.shared_memory) return *variant;
+  }
+  throw Fault(Fault::Kind::broken, text(kernel.name, " needs more than the device's ",
+                                        size_text(properties_.shared_memory), " of shared memory"));
+}
+
+void Device::drop_resources() noexcept {
+  uploads_.clear();
+  upload_stream_.reset();
+  idle_events_.clear();
+}
+
+void* allocate(Device& device, Place place, size_t size) { return device.allocate(place, size); }
+
+void Releaser::operator()(void* memory) const noexcept { device->release(place, memory); }
+
+}  // namespace gpucrypt::device

@@ -1,0 +1,61 @@
+// The one thread that runs the emulated streams' operations.
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gpucrypt::device::emulated {
+
+struct Queue;
+
+// The point at which a queue has done `position` operations.
+struct Mark {
+  std::shared_ptr<Queue> queue;
+  uint64_t position = 0;
+};
+
+struct Operation {
+  std::function<void()> run = {};  // an exception fails the queue
+  Mark after = {};
+};
+
+// Only the Scheduler touches this.
+struct Queue {
+  std::optional<unsigned> reorder_state;
+  std::deque<Operation> operations;
+  uint64_t enqueued = 0;
+  uint64_t completed = 0;
+  uint64_t demanded = 0;
+  std::string failure;
+};
+
+class Scheduler {
+ public:
+  Mark enqueue(const std::shared_ptr<Queue>& queue, Operation operation);
+
+  // Both throw a Fault, once, if an operation of the mark's queue has failed.
+  void wait(const Mark& mark);
+  bool has_reached(const Mark& mark);
+
+  // Waits for everything enqueued so far, as freeing memory does on a real device.
+  void drain();
+
+ private:
+  void serve();
+  std::shared_ptr<Queue> pick();
+  void demand(const Mark& mark);
+
+  std::mutex lock_;
+  std::condition_variable work_;
+  std::condition_variable progress_;
+  std::vector<std::shared_ptr<Queue>> busy_;
+  bool serving_ = false;
+};
+
+}  // namespace gpucrypt::device::emulated

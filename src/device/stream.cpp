@@ -1,0 +1,52 @@
+#include "src/device/stream.h"
+
+#include <atomic>
+
+namespace gpucrypt::device {
+namespace {
+
+std::atomic<TraceSink> trace_sink{nullptr};
+std::atomic<unsigned> streams_made{0};
+
+}  // namespace
+
+void trace_streams(TraceSink sink) { trace_sink = sink; }
+
+Stream::Stream() : number_(++streams_made) {}
+
+template <class... Parts>
+void Stream::trace(const Parts&... parts) const {
+  if (const TraceSink sink = trace_sink) sink(text("stream ", number_, ": ", parts...));
+}
+
+void Stream::copy(void* to, const void* from, size_t size) {
+  trace("copy ", size, " bytes");
+  do_copy(to, from, size);
+}
+
+void Stream::zero(void* memory, size_t size) {
+  trace("zero ", size, " bytes");
+  do_zero(memory, size);
+}
+
+void Stream::launch(const Launch& launch) {
+  trace("launch ", launch.kernel.name, ", ", launch.blocks, " x ", launch.kernel.threads);
+  do_launch(launch);
+}
+
+void Stream::record(Event& event) {
+  trace("record event");
+  do_record(event);
+}
+
+void Stream::wait_for(const Event& event) {
+  trace("wait for event");
+  do_wait_for(event);
+}
+
+void Stream::synchronize() {
+  trace("synchronize");
+  do_synchronize();
+}
+
+}  // namespace gpucrypt::device

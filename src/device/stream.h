@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "kernels/kernel.h"
+#include "src/base/error.h"
+
+namespace gpucrypt::device {
+
+class Fault : public Error {
+ public:
+  enum class Kind {
+    broken,         // the device is not to be used again
+    out_of_memory,  // may pass
+    exiting,        // the process is ending, which is nobody's fault
+  };
+
+  Fault(Kind kind, const std::string& cause)
+      : Error(kind == Kind::out_of_memory ? GPUCRYPT_ERROR_MEMORY : GPUCRYPT_ERROR_DEVICE, cause),
+        kind_(kind) {}
+
+  Kind kind() const { return kind_; }
+
+ private:
+  Kind kind_;
+};
+
+// Marks a point in a stream. One that was never recorded is done.
+class Event {
+ public:
+  virtual ~Event() = default;
+
+  // Both throw if the work before the mark failed.
+  virtual void wait() = 0;
+  virtual bool is_done() = 0;
+
+  // Both events are timed and done.
+  virtual double milliseconds_since(const Event& earlier) const = 0;
+};
+
+struct Launch {
+  const kernels::Kernel& kernel;
+  unsigned blocks;
+  const void* params;              // copied at once
+  std::span<uint8_t> output = {};  // what FAULT=corrupt spoils
+};
+
+// Runs operations in order, later. A call that throws has enqueued nothing.
+class Stream {
+ public:
+  Stream();
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  virtual ~Stream() = default;
+
+  // Between any two places.
+  void copy(void* to, const void* from, size_t size);
+
+  // Of pinned or GPU memory.
+  void zero(void* memory, size_t size);
+  void launch(const Launch& launch);
+  void record(Event& event);
+  void wait_for(const Event& event);
+
+  // Blocks the host until all that was enqueued is done.
+  void synchronize();
+
+  // What gpucrypt_order calls this stream.
+  virtual void* handle() = 0;
+  unsigned number() const { return number_; }
+
+ private:
+  virtual void do_copy(void* to, const void* from, size_t size) = 0;
+  virtual void do_zero(void* memory, size_t size) = 0;
+  virtual void do_launch(const Launch& launch) = 0;
+  virtual void do_record(Event& event) = 0;
+  virtual void do_wait_for(const Event& event) = 0;
+  virtual void do_synchronize() = 0;
+
+  template <class... Parts>
+  void trace(const Parts&... parts) const;
+
+  unsigned number_;
+};
+
+// Sends a line for each stream operation to `sink`; null stops that.
+using TraceSink = void (*)(const std::string& line);
+void trace_streams(TraceSink sink);
+
+}  // namespace gpucrypt::device

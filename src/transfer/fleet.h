@@ -1,0 +1,73 @@
+// The devices that one set of settings selects, and their ring. Each opens when first needed.
+#pragma once
+
+#include "src/transfer/ring.h"
+
+namespace gpucrypt::transfer {
+
+struct FleetConfig {
+  std::function<std::unique_ptr<device::Backend>()> make_backend;
+
+  // With neither, host data goes to one device, and GPU memory may be on any.
+  bool all_devices = false;
+  std::vector<int> devices = {};
+
+  const Method* method = nullptr;  // null picks the best for each device
+  size_t buffer_size = 0;
+  size_t memory_limit = 0;
+};
+
+class Fleet {
+ public:
+  enum class State { idle, ready, unusable };
+
+  Fleet(FleetConfig config, Observer& observer)
+      : config_(std::move(config)), observer_(observer), ring_(config_.memory_limit) {}
+
+  Ring& ring() { return ring_; }
+  size_t buffer_size() const { return config_.buffer_size; }
+
+  // Whether host data can be served: `idle` until start() has ended. Takes no lock.
+  State state() const;
+
+  // Opens the devices for host data, once. Why one did not open is kept for usable().
+  void start();
+
+  // The devices for host data that have not failed, each call starting with another. Starts them.
+  // Throws, with the reason, if there is none.
+  std::vector<Gpu*> usable();
+  Gpu& first_usable();
+
+  // The device with this index, opened if need be. Throws if it is not selected or has failed.
+  Gpu& gpu_at(int index);
+
+  // The device for work on `gpu` (-1 for host data) that follows the caller's stream.
+  Gpu& gpu_following(const Order& order, int gpu);
+
+  // Every device opened so far.
+  std::vector<Gpu*> opened();
+
+ private:
+  static constexpr int max_devices = 64;
+
+  device::Backend& backend();
+  Gpu& open(int index);
+
+  const FleetConfig config_;
+  Observer& observer_;
+  std::mutex lock_;
+  std::unique_ptr<device::Backend> backend_;
+  int device_count_ = 0;
+  std::map<int, std::unique_ptr<Gpu>> opened_;
+  std::array<std::atomic<Gpu*>, max_devices> by_index_{};
+
+  // Fixed once `started_` is set.
+  std::vector<Gpu*> serving_;
+  std::string start_failure_;
+  std::atomic<bool> started_{false};
+
+  std::atomic<unsigned> turn_{0};
+  Ring ring_;
+};
+
+}  // namespace gpucrypt::transfer

@@ -1,0 +1,153 @@
+#include "src/transfer/ring.h"
+
+#include <bit>
+
+namespace gpucrypt::transfer {
+
+void SlotReturner::operator()(Slot* slot) const noexcept {
+  std::unique_ptr<Slot> owned(slot);
+  owned->clean();
+  attempt([&] {
+    const std::lock_guard lock(ring->lock_);
+    if (long_term) ring->held_long_term_ -= owned->capacity();
+    ring->put_back(std::move(owned));
+  });
+}
+
+Ring::~Ring() {
+  std::unique_lock lock(lock_);
+  for (auto& slot : in_flight_) attempt([&] { settle(std::move(slot), lock); });
+}
+
+// Few distinct sizes, so that slots are reused rather than pinned anew.
+size_t Ring::capacity_for(size_t bytes) const {
+  const size_t main = std::max(bytes, 2 * Slot::spare) - Slot::spare;
+  const size_t rounded = std::bit_ceil(main) + 2 * Slot::spare;
+  return rounded <= limit_ / 2 ? rounded : round_up(bytes + Slot::spare, 4 * kib);
+}
+
+// The smallest idle slot that will do, or else a new one if others can make room for it.
+Slot* Ring::find(Gpu& gpu, size_t capacity, size_t largest) {
+  auto best = idle_.end();
+  size_t idle_bytes = 0;
+  for (auto slot = idle_.begin(); slot != idle_.end(); ++slot) {
+    const size_t size = (*slot)->capacity();
+    idle_bytes += size;
+    if (&(*slot)->gpu() == &gpu && size >= capacity && size <= largest) {
+      best = slot;
+      largest = size;
+    }
+  }
+  if (best != idle_.end()) {
+    Slot* slot = best->release();
+    idle_.erase(best);
+    return slot;
+  }
+  if (allocated_ - idle_bytes + capacity > limit_) return nullptr;
+  for (; allocated_ + capacity > limit_; idle_.pop_front()) allocated_ -= idle_.front()->capacity();
+  auto slot = std::make_unique<Slot>(gpu, capacity);
+  allocated_ += capacity;
+  return slot.release();
+}
+
+Lease Ring::acquire(Gpu& gpu, size_t bytes) {
+  const size_t capacity = capacity_for(bytes);
+  std::unique_lock lock(lock_);
+  settle_finished(lock);
+  if (waiting_ == 0) {
+    if (Slot* slot = find(gpu, capacity, limit_)) return {slot, {this}};
+  }
+  ++waiting_;
+  const uint64_t ticket = next_ticket_++;
+  changed_.wait(lock, [&] { return served_ticket_ == ticket; });
+  const auto pass_turn = [](Ring* ring) {
+    ++ring->served_ticket_;
+    --ring->waiting_;
+    ring->changed_.notify_all();
+  };
+  const std::unique_ptr<Ring, decltype(pass_turn)> turn(this, pass_turn);
+  for (;;) {
+    if (Slot* slot = find(gpu, capacity, limit_)) return {slot, {this}};
+    if (capacity + held_long_term_ > limit_) {
+      throw device::Fault(device::Fault::Kind::out_of_memory,
+                          text("the call needs ", size_text(capacity),
+                               " of buffers at once, which MEMORY_LIMIT does not leave"));
+    }
+    if (in_flight_.empty()) {
+      changed_.wait(lock);
+    } else {
+      std::unique_ptr<Slot> oldest = std::move(in_flight_.front());
+      in_flight_.pop_front();
+      settle(std::move(oldest), lock);
+    }
+  }
+}
+
+Lease Ring::try_acquire(Gpu& gpu, size_t bytes) {
+  const std::lock_guard lock(lock_);
+  return {waiting_ == 0 ? find(gpu, capacity_for(bytes), limit_) : nullptr, {this}};
+}
+
+Lease Ring::try_acquire_long_term(Gpu& gpu, size_t bytes) {
+  const size_t capacity = capacity_for(bytes);
+  const std::lock_guard lock(lock_);
+  if (waiting_ != 0 || held_long_term_ + capacity > limit_ / 2) return {};
+  Lease lease(find(gpu, capacity, capacity), {this, true});
+  if (lease != nullptr) held_long_term_ += capacity;
+  return lease;
+}
+
+void Ring::abandon_to_stream(Lease lease) {
+  const std::lock_guard lock(lock_);
+  in_flight_.emplace_back().reset(lease.release());
+  changed_.notify_all();
+}
+
+void Ring::settle(std::unique_ptr<Slot> slot, std::unique_lock<std::mutex>& lock) {
+  lock.unlock();
+  try {
+    slot->finish();
+  } catch (const device::Fault& fault) {
+    slot->gpu().report(fault);
+  }
+  slot->clean();
+  lock.lock();
+  put_back(std::move(slot));
+}
+
+void Ring::settle_finished(std::unique_lock<std::mutex>& lock) {
+  while (!in_flight_.empty()) {
+    Slot& oldest = *in_flight_.front();
+    try {
+      if (!oldest.is_done()) return;
+    } catch (const device::Fault& fault) {
+      oldest.gpu().report(fault);
+    }
+    std::unique_ptr<Slot> slot = std::move(in_flight_.front());
+    in_flight_.pop_front();
+    settle(std::move(slot), lock);
+  }
+}
+
+void Ring::collect_finished() {
+  std::unique_lock lock(lock_);
+  settle_finished(lock);
+}
+
+void Ring::put_back(std::unique_ptr<Slot> slot) {
+  if (closed_) {
+    allocated_ -= slot->capacity();
+  } else {
+    idle_.push_back(std::move(slot));
+  }
+  if (waiting_ != 0) changed_.notify_all();
+}
+
+void Ring::close() {
+  const std::lock_guard lock(lock_);
+  closed_ = true;
+  for (const auto& slot : idle_) allocated_ -= slot->capacity();
+  idle_.clear();
+}
+
+}  // namespace gpucrypt::transfer
