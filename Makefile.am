@@ -175,7 +175,7 @@ modules_cudamrg_so_LINK = $(CXXLINK) $(shared_ldflags) -Wl,-rpath,'$$ORIGIN/..:$
 bin_PROGRAMS = gpucrypt
 gpucrypt_SOURCES = $(tool_sources)
 gpucrypt_LDADD = libgpucrypt.so.1 $(CRYPTO_LIBS) -ldl
-gpucrypt_LINK = $(if $(tool_sources),,:) $(CXXLINK) -Wl,-rpath,'$$ORIGIN:$(libdir)'
+gpucrypt_LDFLAGS = -Wl,-rpath,'$$ORIGIN:$(libdir)'
 
 ## Installation
 
