@@ -32,6 +32,7 @@ constexpr SettingFlag setting_flags[] = {
     {"--digests", "DIGESTS", "LIST", "The digests that the engine and provider offer"},
     {"--stats", "STATS", "FILE", "Append the statistics to this file"},
     {"--fault", "FAULT", "KIND:N", "Make the emulated device fail"},
+    {"--emulation", "EMULATION", "LIST", "How the emulated device behaves"},
     {"--gpu-pointers", "GPU_POINTERS", nullptr, "Let the provider take GPU pointers"},
     {"--verbose", "VERBOSE", nullptr, "Report the device and the timings"},
     {"--quiet", "QUIET", nullptr, "Show no warnings and no progress"},

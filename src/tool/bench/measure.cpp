@@ -16,6 +16,7 @@ constexpr size_t largest_peer_size = 256 << 20;
 constexpr size_t pilot_size = 64 << 10;  // also the least that a core takes of a larger message
 constexpr double least_sample_seconds = 100e-6;
 constexpr double least_threaded_sample_seconds = 5e-3;  // waking the threads takes a while
+constexpr size_t largest_rivalled_size = 256 << 10;
 constexpr size_t kernel_samples = 9;
 
 // Keeps threads off each other's pages.
@@ -111,12 +112,13 @@ Result Bench::measure(const Case& item) {
   return result;
 }
 
-// Where the library may pass the work to OpenSSL the difference is small, and shows only if the
-// two take turns.
+// Where the library may pass small calls to OpenSSL the difference is slight, and shows only if the
+// two take turns. Between large calls, a rival would let the library's threads fall asleep.
 void Bench::time_with_rival(const Case& item, Team& ours, Result& result) {
   std::vector<Contender> contenders = {ours.contender()};
   std::optional<Team> rival;
   if (with_peers_ && result.route != "gpu" && item.places.on_host() &&
+      item.work.buffer_size() <= largest_rivalled_size &&
       (item.callers == 1 || item.callers == core_count()) &&
       evp_offers(*item.work.algorithm, Door::openssl)) {
     contenders.push_back(rival.emplace(openssl_team(item, item.callers)).contender());

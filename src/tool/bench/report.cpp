@@ -104,7 +104,8 @@ class TableReport final : public Report {
     if (item.callers > 1) note(formatted("%u callers", item.callers));
     if (item.fixed_data) note("fixed data");
     if (result.kernel_seconds) note("kernel " + time_text(*result.kernel_seconds));
-    if (const auto alone = openssl_seconds_per_call(row); alone && *alone < 1e-6) {
+    if (const auto alone = openssl_seconds_per_call(row);
+        alone && *alone < 1e-6 && result.gpu_share == 0) {
       note(formatted("%+.1f ns", (seconds_per_call(row) - *alone) * 1e9));
     }
     return text;
