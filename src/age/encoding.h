@@ -1,0 +1,44 @@
+// The two ways in which age writes bytes as text.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace gpucrypt::age {
+
+using Bytes = std::span<uint8_t>;
+using ConstBytes = std::span<const uint8_t>;
+
+inline ConstBytes bytes_of(std::string_view text) {
+  return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};
+}
+
+inline std::string_view text_of(ConstBytes bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+// Base64 without padding. Decoding takes only the one text that encoding would give.
+std::string to_base64(ConstBytes bytes);
+std::optional<std::string> from_base64(std::string_view text);
+
+// Bech32 (BIP 173) of a 32-byte key. These work in the caller's memory, since a key may be secret.
+// `prefix` is the human-readable part with its separator "1".
+constexpr size_t bech32_key_size = 32;
+constexpr size_t bech32_data_size = 58;
+
+// Writes the prefix and `bech32_data_size` more characters, all in the prefix's letter case.
+void to_bech32(std::string_view prefix, std::span<const uint8_t, bech32_key_size> key, char* text);
+
+// Whether the text is in one letter case and has the right checksum, whatever it holds.
+bool is_bech32(std::string_view text);
+
+bool from_bech32(std::string_view prefix, std::string_view text,
+                 std::span<uint8_t, bech32_key_size> key);
+
+// In either letter case.
+bool has_prefix(std::string_view text, std::string_view prefix);
+
+}  // namespace gpucrypt::age

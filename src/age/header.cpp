@@ -1,0 +1,180 @@
+#include "src/age/header.h"
+
+#include <gpucrypt_age.h>
+
+#include <algorithm>
+
+#include "src/age/encoding.h"
+#include "src/base/error.h"
+
+namespace gpucrypt::age {
+namespace {
+
+constexpr std::string_view format_name = "age-encryption.org/";
+constexpr std::string_view version_line = "age-encryption.org/v1";
+constexpr std::string_view stanza_mark = "-> ";
+constexpr std::string_view mac_mark = "--- ";
+constexpr size_t body_columns = 64;
+// Of a MAC, an X25519 share, and a wrapped file key.
+constexpr size_t field_size = 32;
+
+template <class... Parts>
+[[noreturn]] void refuse(const Parts&... cause) {
+  fail(GPUCRYPT_ERROR_FORMAT, cause...);
+}
+
+template <class... Parts>
+[[noreturn]] void malformed(const Parts&... fault) {
+  refuse("the age header is malformed: ", fault...);
+}
+
+bool is_word(std::string_view text) {
+  return !text.empty() &&
+         std::all_of(text.begin(), text.end(), [](char c) { return c > ' ' && c <= '~'; });
+}
+
+bool encodes(std::string_view text, size_t size) {
+  const auto bytes = from_base64(text);
+  return bytes && bytes->size() == size;
+}
+
+// Refuses another kind of file by its first bytes: it need not have a line end anywhere.
+void check_format_name(std::string_view start) {
+  if (format_name.starts_with(start.substr(0, format_name.size()))) return;
+  if (start.substr(0, 1024).find("-----BEGIN AGE ENCRYPTED FILE-----") != std::string_view::npos) {
+    refuse("the age file is armored, and this takes only the binary form");
+  }
+  refuse("not an age file: it does not begin with \"age-encryption.org/\"");
+}
+
+void check_version(std::string_view line) {
+  if (line == version_line) return;
+  if (line.ends_with('\r')) malformed("it has CRLF line ends, so the file was copied as text");
+  const std::string_view version = line.substr(format_name.size(), 20);
+  if (!is_word(version)) malformed("its first line has no version");
+  refuse("unsupported age version \"", version, "\"");
+}
+
+void check_work_factor(const std::string& text) {
+  if (text.front() == '0' || text.find_first_not_of("0123456789") != std::string::npos) {
+    malformed("the scrypt work factor is not a plain decimal number");
+  }
+  if (text.size() > 2 || std::stoul(text) > GPUCRYPT_AGE_MAX_WORK_FACTOR) {
+    refuse("the scrypt work factor ", text.substr(0, 20), " is over the limit of ",
+           GPUCRYPT_AGE_MAX_WORK_FACTOR);
+  }
+}
+
+void check_known_stanza(const Stanza& stanza, size_t stanza_count) {
+  const bool is_scrypt = stanza.type == scrypt_type;
+  if (!is_scrypt && stanza.type != x25519_type) return;
+  if (stanza.arguments.size() != (is_scrypt ? 2 : 1) ||
+      !encodes(stanza.arguments[0], is_scrypt ? salt_size : field_size)) {
+    malformed("an ", stanza.type, " stanza has the wrong arguments");
+  }
+  if (stanza.body.size() != field_size) {
+    malformed("an ", stanza.type, " stanza has a body of the wrong size");
+  }
+  if (!is_scrypt) return;
+  if (stanza_count > 1) malformed("an scrypt stanza must be the only one");
+  check_work_factor(stanza.arguments[1]);
+}
+
+Stanza stanza_from_words(std::string_view line) {
+  Stanza stanza;
+  for (size_t start = 0; start <= line.size();) {
+    const size_t end = std::min(line.find(' ', start), line.size());
+    const std::string_view word = line.substr(start, end - start);
+    if (!is_word(word)) malformed("a stanza has an empty or unprintable argument");
+    (start == 0 ? stanza.type : stanza.arguments.emplace_back()) = word;
+    start = end + 1;
+  }
+  return stanza;
+}
+
+// Each step gives nothing, or false, if the text runs out.
+class Parser {
+ public:
+  explicit Parser(std::string_view text) : rest_(text) {}
+
+  std::optional<ParsedHeader> parse() {
+    const size_t available = rest_.size();
+    auto line = next_line();
+    if (!line) return std::nullopt;
+    check_version(*line);
+    while ((line = next_line()) && line->starts_with(stanza_mark)) {
+      if (!read_stanza(line->substr(stanza_mark.size()))) return std::nullopt;
+    }
+    if (!line) return std::nullopt;
+    read_mac(*line);
+    if (rest_.size() < payload_nonce_size) return std::nullopt;
+    header_.nonce = rest_.substr(0, payload_nonce_size);
+    return ParsedHeader{std::move(header_), available - rest_.size() + payload_nonce_size};
+  }
+
+ private:
+  std::optional<std::string_view> next_line() {
+    const size_t end = rest_.find('\n');
+    if (end == std::string_view::npos) return std::nullopt;
+    const std::string_view line = rest_.substr(0, end);
+    rest_.remove_prefix(end + 1);
+    return line;
+  }
+
+  bool read_stanza(std::string_view words) {
+    if (header_.stanzas.size() == GPUCRYPT_AGE_MAX_KEYS) {
+      refuse("the age header has more than ", GPUCRYPT_AGE_MAX_KEYS, " stanzas");
+    }
+    Stanza& stanza = header_.stanzas.emplace_back(stanza_from_words(words));
+    while (const auto line = next_line()) {
+      const auto bytes = line->size() <= body_columns ? from_base64(*line) : std::nullopt;
+      if (!bytes) malformed("a stanza's body is not Base64 in lines of 64 and one shorter");
+      stanza.body += *bytes;
+      if (line->size() < body_columns) return true;
+    }
+    return false;
+  }
+
+  void read_mac(std::string_view line) {
+    if (!line.starts_with(mac_mark)) malformed("a line is neither a stanza nor the MAC");
+    const auto mac = from_base64(line.substr(mac_mark.size()));
+    if (!mac || mac->size() != field_size) malformed("its MAC is not 32 bytes in Base64");
+    header_.mac = *mac;
+    if (header_.stanzas.empty()) malformed("it has no stanza");
+    for (const Stanza& stanza : header_.stanzas) check_known_stanza(stanza, header_.stanzas.size());
+  }
+
+  std::string_view rest_;
+  Header header_;
+};
+
+}  // namespace
+
+std::string text_under_mac(const Header& header) {
+  std::string text = std::string(version_line) + '\n';
+  for (const Stanza& stanza : header.stanzas) {
+    text.append(stanza_mark).append(stanza.type);
+    for (const std::string& argument : stanza.arguments) text.append(" ").append(argument);
+    text += '\n';
+    const std::string body = to_base64(bytes_of(stanza.body));
+    for (size_t start = 0; start <= body.size(); start += body_columns) {
+      text.append(body, start, body_columns).append("\n");
+    }
+  }
+  return text + "---";
+}
+
+std::string format_header(const Header& header) {
+  return text_under_mac(header) + ' ' + to_base64(bytes_of(header.mac)) + '\n' + header.nonce;
+}
+
+std::optional<ParsedHeader> parse_header(std::string_view start) {
+  check_format_name(start);
+  auto parsed = Parser(start.substr(0, GPUCRYPT_AGE_MAX_TEXT_SIZE)).parse();
+  if (!parsed && start.size() >= GPUCRYPT_AGE_MAX_TEXT_SIZE) {
+    refuse("the age header is over the limit of ", GPUCRYPT_AGE_MAX_TEXT_SIZE, " bytes");
+  }
+  return parsed;
+}
+
+}  // namespace gpucrypt::age
