@@ -53,6 +53,7 @@ struct Rows {
   const Message* messages;
   const uint64_t* offsets;
   const uint8_t* base;
+  uint64_t first_offset;  // the offset at which `base` is
   uint64_t row_size;
   uint32_t count;
 };

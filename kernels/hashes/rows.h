@@ -39,7 +39,8 @@ class HashRows {
   GPUCRYPT_FN static Message row_at(const Rows& rows, uint32_t i) {
     if (rows.messages != nullptr) return rows.messages[i];
     if (rows.offsets == nullptr) return {rows.base + i * rows.row_size, rows.row_size};
-    return {rows.base + rows.offsets[i], rows.offsets[i + 1] - rows.offsets[i]};
+    return {rows.base + (rows.offsets[i] - rows.first_offset),
+            rows.offsets[i + 1] - rows.offsets[i]};
   }
 
   GPUCRYPT_FN static uint32_t* own_stack() {

@@ -1,0 +1,92 @@
+// The C API's hashes.
+#include "src/api/boundary.h"
+#include "src/core/hash/batch.h"
+#include "src/core/hash/hasher.h"
+
+using namespace gpucrypt;
+using namespace gpucrypt::api;
+
+struct gpucrypt_hash {
+  Hasher hasher;
+};
+
+namespace {
+
+const Algorithm& hash_named(const char* name) { return algorithm_named(name, GPUCRYPT_KIND_HASH); }
+
+void run_batch(const Recipe& recipe, const Rows& rows, void* out, const gpucrypt_order* order) {
+  const Output to = Locator().output(out, rows.count() * recipe.output_size(), "the output");
+  hash_batch(recipe, rows, to, order_for(order, Footprint(rows.footprint()).add(to)));
+}
+
+}  // namespace
+
+gpucrypt_status gpucrypt_digest(const char* hash, const void* in, size_t size, void* digest,
+                                size_t digest_size, const gpucrypt_order* order) {
+  return guarded([&] {
+    const Algorithm& algorithm = hash_named(hash);
+    check_digest_size(algorithm, digest_size);
+    Locator locator;
+    const Input from = locator.input(in, size, "the input");
+    const Output to = locator.output(digest, digest_size, "the digest");
+    check_apart(from, to);
+    hash_message(algorithm, from, to, order_for(order, Footprint().add(from).add(to)));
+  });
+}
+
+gpucrypt_status gpucrypt_digest_batch(const char* hash, const gpucrypt_message* messages,
+                                      size_t count, void* digests, const gpucrypt_order* order) {
+  return guarded([&] {
+    const Algorithm& algorithm = hash_named(hash);
+    check_batch(messages, count);
+    run_batch(Recipe::digest(algorithm), Rows(messages, count), digests, order);
+  });
+}
+
+gpucrypt_status gpucrypt_digest_rows(const char* hash, const void* in, const uint64_t* offsets,
+                                     size_t count, void* digests, const gpucrypt_order* order) {
+  return guarded([&] {
+    const Algorithm& algorithm = hash_named(hash);
+    check_batch(offsets, count);
+    run_batch(Recipe::digest(algorithm), Rows(in, offsets, count), digests, order);
+  });
+}
+
+gpucrypt_status gpucrypt_hmac_batch(const char* hash, const void* key, size_t key_size,
+                                    const gpucrypt_message* messages, size_t count, void* macs,
+                                    const gpucrypt_order* order) {
+  return guarded([&] {
+    const Algorithm& algorithm = hash_named(hash);
+    check_batch(messages, count);
+    Locator locator;
+    const SecretBytes secret = fetch_argument(locator, key, key_size, "the key", order);
+    run_batch(Recipe::hmac(algorithm, {secret.data(), secret.size()}), Rows(messages, count), macs,
+              order);
+  });
+}
+
+gpucrypt_status gpucrypt_hash_new(gpucrypt_hash** context, const char* hash) {
+  return guarded([&] {
+    required(context, "the result") = nullptr;
+    *context = new gpucrypt_hash{Hasher(hash_named(hash))};
+  });
+}
+
+gpucrypt_status gpucrypt_hash_update(gpucrypt_hash* context, const void* in, size_t size,
+                                     const gpucrypt_order* order) {
+  return guarded([&] {
+    Hasher& hasher = required(context, "the context").hasher;
+    const Input from = Locator().input(in, size, "the input");
+    hasher.update(from, order_for(order, Footprint().add(from)));
+  });
+}
+
+gpucrypt_status gpucrypt_hash_final(gpucrypt_hash* context, void* digest, size_t digest_size) {
+  return guarded([&] {
+    Hasher& hasher = required(context, "the context").hasher;
+    check_digest_size(hasher.algorithm(), digest_size);
+    hasher.finish(Locator().output(digest, digest_size, "the digest"));
+  });
+}
+
+void gpucrypt_hash_free(gpucrypt_hash* context) { delete context; }

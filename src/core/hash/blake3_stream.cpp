@@ -1,0 +1,114 @@
+#include "src/core/hash/blake3_stream.h"
+
+#include "src/core/hash/blake3_work.h"
+#include "src/core/hash/places.h"
+#include "src/core/router.h"
+#include "src/transfer/pipeline.h"
+
+namespace gpucrypt {
+namespace {
+
+constexpr size_t tile_size = kernels::blake3_tile_size;
+constexpr size_t most_gathered = 8 * mib;
+
+// An update of this size gains less from being gathered than the copy costs.
+constexpr size_t large_update = 2 * mib;
+
+// Longer output for the host is made there, so that it needs no slot.
+constexpr size_t most_staged_output = 64 * kib;
+
+// `in` is whole tiles, unless it ends the message.
+void add_tiles(const Algorithm* routed_as, const Input& in, const Order& order,
+               Blake3Stack& stack) {
+  if (in.size == 0) return;
+  SecretVector<kernels::Blake3Chain> chains(kernels::divide_up(in.size, tile_size));
+  Blake3Work work(in, stack.tiles(), chains.data());
+  if (routed_as == nullptr) {
+    transfer::run_on_cpu(work, 1);
+  } else {
+    Route({.algorithm = *routed_as,
+           .size = in.size,
+           .footprint = work.footprint,
+           .order = order,
+           .serial_bytes = kernels::blake3_chunk_size,
+           .suits_cpu_threads = chains.size() > 1})
+        .run(work);
+  }
+  for (const kernels::Blake3Chain& chain : chains) stack.push(chain);
+}
+
+void run_as_one_task(const Algorithm& algorithm, const Input& in, const Output& digest,
+                     const Order& order) {
+  Blake3Work work(in, digest);
+  Route route({.algorithm = algorithm,
+               .size = in.size,
+               .footprint = work.footprint,
+               .order = order,
+               .serial_bytes = std::min<size_t>(in.size, kernels::blake3_chunk_size),
+               .suits_cpu_threads = false,
+               .divisible = false});
+  if (!route.stays_here()) return route.run(work);
+  route.run_here([&] { blake3_on_cpu(in.data, in.size, digest.data, digest.size); });
+}
+
+}  // namespace
+
+// It grows with the message, so that a short one never pays for a large buffer.
+size_t Blake3Stream::gather_limit() const {
+  if (routed_as_ == nullptr || settings().shortcuts[routed_as_->index].reason == Reason::disabled) {
+    return tile_size;
+  }
+  return std::clamp<size_t>(stack_.tiles() * tile_size, tile_size, most_gathered);
+}
+
+void Blake3Stream::update(Input in, const Order& order) {
+  const size_t limit = gather_limit();
+  const bool large = in.size >= std::min(limit, large_update) || !in.on_host();
+  const size_t goal = round_up(std::max(gathered_.size(), large ? tile_size : limit), tile_size);
+  // A message of one tile is its own root, so a tile is hashed only when more than one is there.
+  if (gathered_.size() + in.size <= goal) return gathered_.append(in, order, limit);
+
+  if (gathered_.size() != 0) {
+    const size_t missing = goal - gathered_.size();
+    gathered_.append(in.slice(0, missing), order, limit);
+    in = in.from(missing);
+    add_tiles(routed_as_, gathered_.bytes(), {}, stack_);
+    gathered_.clear();
+  }
+  const size_t direct = large ? round_down(in.size, tile_size) : 0;
+  add_tiles(routed_as_, in.slice(0, direct), order, stack_);
+  gathered_.append(in.from(direct), order, limit);
+}
+
+void Blake3Stream::finish(uint8_t* digest, size_t size) {
+  const Input rest = gathered_.bytes();
+  if (stack_.tiles() != 0) {
+    add_tiles(routed_as_, rest, {}, stack_);
+    stack_.finish(digest, size);
+  } else if (routed_as_ != nullptr) {
+    blake3_digest(*routed_as_, rest, {digest, size}, {});
+  } else {
+    blake3_on_cpu(rest.data, rest.size, digest, size);
+  }
+}
+
+void blake3_digest(const Algorithm& algorithm, const Input& in, const Output& digest,
+                   const Order& order) {
+  if (digest.size == 0) return;
+  const bool fits = digest.size <= most_staged_output || !digest.on_host();
+  if (order.async || (fits && (in.size <= tile_size || !in.on_host()))) {
+    return run_as_one_task(algorithm, in, digest, order);
+  }
+  if (in.size <= tile_size) {
+    wait_for_turn(order, Footprint().add(in));
+    Gathered copy;
+    copy.append(in, order, in.size);
+    blake3_on_cpu(copy.bytes().data, in.size, digest.data, digest.size);
+    return count_cpu(algorithm, Reason::small, in.size);
+  }
+  Blake3Stack stack;
+  add_tiles(&algorithm, in, order, stack);
+  write_from_host(digest, order, [&](uint8_t* to) { stack.finish(to, digest.size); });
+}
+
+}  // namespace gpucrypt

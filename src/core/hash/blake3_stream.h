@@ -1,0 +1,34 @@
+// BLAKE3 over the router: in pieces, and in one call.
+#pragma once
+
+#include "src/core/hash/blake3_stack.h"
+#include "src/core/hash/gathered.h"
+#include "src/core/hash/stream.h"
+
+namespace gpucrypt {
+
+// Hashes whole tiles, and gathers the rest. Small updates are gathered too, up to 8 MiB, until they
+// are worth a GPU or several threads.
+class Blake3Stream final : public HashStream {
+ public:
+  // A null algorithm keeps the message on this thread, outside the router and the statistics.
+  explicit Blake3Stream(const Algorithm* routed_as) : routed_as_(routed_as) {}
+
+  std::unique_ptr<HashStream> clone() const override {
+    return std::make_unique<Blake3Stream>(*this);
+  }
+  void update(Input in, const Order& order) override;
+  void finish(uint8_t* digest, size_t size) override;
+
+ private:
+  size_t gather_limit() const;
+
+  const Algorithm* routed_as_;
+  Blake3Stack stack_;
+  Gathered gathered_;
+};
+
+void blake3_digest(const Algorithm& algorithm, const Input& in, const Output& digest,
+                   const Order& order);
+
+}  // namespace gpucrypt

@@ -1,0 +1,138 @@
+#include "src/core/hash/blake3_work.h"
+
+#include <cstring>
+
+#include "src/core/hash/blake3_stack.h"
+#include "src/core/hash/places.h"
+
+namespace gpucrypt {
+namespace {
+
+using kernels::Blake3Chain;
+using kernels::Blake3Params;
+using kernels::divide_up;
+
+constexpr size_t tile_size = kernels::blake3_tile_size;
+constexpr size_t chain_size = sizeof(Blake3Chain);
+
+size_t tiles_in(size_t size) { return divide_up(size, tile_size); }
+
+Blake3Chain tile_on_cpu(const Input& in, size_t index, uint64_t first_tile) {
+  const Input rest = in.from(index * tile_size);
+  return kernels::blake3_tile_on_host(rest.data, std::min(rest.size, tile_size),
+                                      first_tile + index);
+}
+
+// A block for each piece: the device balances them better than a fixed share would.
+void launch(transfer::Slot& slot, const kernels::Kernel& kernel, size_t pieces,
+            const Blake3Params& params) {
+  slot.launch(kernel, std::max<size_t>(pieces, 1), params);
+}
+
+class TilesTask final : public transfer::Task {
+ public:
+  TilesTask(const Input& in, uint64_t first_tile, const Output& chains, bool staged)
+      : in_(in), first_tile_(first_tile), chains_(chains) {
+    payload = in.size;
+    slot_bytes = chains.size + (staged ? in.size : 0);
+  }
+
+  void enqueue(transfer::Slot& slot) override {
+    const auto [in, out] = slot.through(in_, chains_);
+    launch(slot, kernels::blake3_kernels.tiles, tiles_in(payload),
+           {in, payload, first_tile_, out, 0});
+  }
+
+  void run_on_cpu() override {
+    auto* chains = reinterpret_cast<Blake3Chain*>(chains_.data);
+    for (size_t i = 0; i < tiles_in(payload); ++i) chains[i] = tile_on_cpu(in_, i, first_tile_);
+  }
+
+ private:
+  Input in_;
+  uint64_t first_tile_;
+  Output chains_;
+};
+
+class MessageTask final : public transfer::Task {
+ public:
+  MessageTask(const Input& in, const Output& digest, bool staged) : in_(in), digest_(digest) {
+    payload = in.size;
+    slot_bytes = 2 * tiles_in(in.size) * chain_size + (staged && in.on_host() ? in.size : 0) +
+                 (is_staged(digest, staged) ? digest.size : 0);
+  }
+
+  void enqueue(transfer::Slot& slot) override {
+    const auto [in, digest] = slot.through(in_, digest_);
+    const kernels::Kernel* kernel = &kernels::blake3_kernels.tiles;
+    Input level = {in, payload};
+    for (size_t pieces = tiles_in(payload); pieces > 1;
+         pieces = divide_up<size_t>(pieces, kernels::blake3_group_size)) {
+      auto* chains = slot.scratch<uint8_t>(pieces * chain_size);
+      launch(slot, *kernel, pieces, {level.data, level.size, 0, chains, 0});
+      kernel = &kernels::blake3_kernels.groups;
+      level = {chains, pieces * chain_size};
+    }
+    launch(slot, *kernel, 1, {level.data, level.size, 0, digest, digest_.size});
+  }
+
+  void run_on_cpu() override { blake3_on_cpu(in_.data, in_.size, digest_.data, digest_.size); }
+
+ private:
+  Input in_;
+  Output digest_;
+};
+
+}  // namespace
+
+void blake3_on_cpu(const uint8_t* in, size_t size, uint8_t* digest, size_t digest_size) {
+  if (size <= tile_size) return kernels::blake3_digest_on_host(in, size, digest, digest_size);
+  Blake3Stack stack;
+  for (size_t i = 0; i < tiles_in(size); ++i) stack.push(tile_on_cpu({in, size}, i, 0));
+  stack.finish(digest, digest_size);
+}
+
+Blake3Work::Blake3Work(const Input& in, uint64_t first_tile, Blake3Chain* chains)
+    : in_(in),
+      out_{reinterpret_cast<uint8_t*>(chains), tiles_in(in.size) * chain_size},
+      tile_(first_tile),
+      whole_message_(false) {
+  payload = in.size;
+  footprint = hash_footprint(Footprint().add(in), out_);
+}
+
+Blake3Work::Blake3Work(const Input& in, const Output& digest)
+    : in_(in), out_(digest), whole_message_(true) {
+  payload = in.size;
+  footprint = hash_footprint(Footprint().add(in), digest);
+}
+
+std::unique_ptr<transfer::Task> Blake3Work::next(const transfer::Budget& budget) {
+  if (done_) return nullptr;
+  if (whole_message_) {
+    done_ = true;
+    return std::make_unique<MessageTask>(in_, out_, budget.staged);
+  }
+  const size_t size = std::min(in_.size, std::max(tile_size, round_down(budget.bytes, tile_size)));
+  const Output chains = out_.slice(0, tiles_in(size) * chain_size);
+  auto task = std::make_unique<TilesTask>(in_.slice(0, size), tile_, chains, budget.staged);
+  in_ = in_.from(size);
+  out_ = out_.from(chains.size);
+  tile_ += tiles_in(size);
+  done_ = in_.size == 0;
+  return task;
+}
+
+// A lone chunk; and a whole tile with part of another, which takes both kernels.
+std::vector<uint8_t> Blake3Work::known_answer(const Runner& run) const {
+  constexpr size_t digest_size = 100;
+  const std::vector<uint8_t> in = transfer::sample_bytes(tile_size + 2500);
+  std::vector<uint8_t> out(2 * digest_size);
+  Blake3Work lone({in.data(), 200}, {out.data(), digest_size});
+  Blake3Work tree({in.data(), in.size()}, {out.data() + digest_size, digest_size});
+  run(lone);
+  run(tree);
+  return out;
+}
+
+}  // namespace gpucrypt

@@ -1,0 +1,114 @@
+#include "src/core/hash/hasher.h"
+
+#include <utility>
+
+#include "src/base/bytes.h"
+#include "src/core/hash/blake3_stream.h"
+#include "src/core/hash/places.h"
+#include "src/core/hash/serial_stream.h"
+#include "src/core/runtime.h"
+
+namespace gpucrypt {
+namespace {
+
+// Why a serial message that starts with so many bytes is OpenSSL's, if it is.
+std::optional<Reason> why_openssl(const Settings& current, const Algorithm& algorithm,
+                                  size_t size) {
+  const Shortcut& shortcut = current.shortcuts[algorithm.index];
+  if (shortcut.reason == Reason::disabled) return Reason::disabled;
+  if (current.policy != Policy::gpu) return Reason::serial;
+  if (size < shortcut.below) return Reason::begun_on_cpu;
+  return device_ban();
+}
+
+}  // namespace
+
+void check_digest_size(const Algorithm& algorithm, size_t size) {
+  if (size != algorithm.digest_size && !algorithm.hash->is_tree) {
+    fail(GPUCRYPT_ERROR_LENGTH, algorithm.name, " gives a digest of ", algorithm.digest_size,
+         " bytes, not ", size);
+  }
+}
+
+Hasher::Hasher(const Hasher& other)
+    : algorithm_(other.algorithm_),
+      stage_(other.stage_),
+      reason_(other.reason_),
+      openssl_(other.openssl_),
+      stream_(other.stream_ != nullptr ? other.stream_->clone() : nullptr) {}
+
+void Hasher::begin(size_t first_size) {
+  const Settings& current = settings();
+  current.raise_error();
+  if (algorithm_.hash->is_tree) {
+    stream_ = std::make_unique<Blake3Stream>(&algorithm_);
+  } else if (const auto reason = why_openssl(current, algorithm_, first_size)) {
+    reason_ = *reason;
+    openssl_.start(algorithm_);
+  } else {
+    stream_ = std::make_unique<SerialStream>(algorithm_);
+  }
+  stage_ = stream_ != nullptr ? Stage::on_stream : Stage::on_openssl;
+}
+
+// Leaves the message failed, until the caller has succeeded and says otherwise.
+Hasher::Stage Hasher::enter(size_t size) {
+  const Stage stage = std::exchange(stage_, Stage::failed);
+  if (stage == Stage::failed) fail(GPUCRYPT_ERROR_STATE, "an earlier call on this message failed");
+  if (stage == Stage::finished) {
+    stage_ = stage;
+    fail(GPUCRYPT_ERROR_STATE, "the message has already ended");
+  }
+  if (stage != Stage::fresh) return stage;
+  begin(size);
+  return std::exchange(stage_, Stage::failed);
+}
+
+void Hasher::route_update(const Input& in, const Order& order) {
+  if (in.size == 0 && stage_ == Stage::fresh) return;
+  const Stage stage = enter(in.size);
+  if (stage == Stage::on_openssl) {
+    update_openssl(in, blocking(order));
+  } else {
+    const bool may_leave = in.size >= settings().shortcuts[algorithm_.index].below;
+    stream_->update(may_leave && in.place == Place::ordinary ? located(in) : in, blocking(order));
+  }
+  stage_ = stage;
+}
+
+// A core hashes one stream many times faster than a GPU thread, even with the copy.
+void Hasher::update_openssl(const Input& in, const Order& order) {
+  if (in.on_host()) {
+    if (order.follow) wait_for_turn(order, {});
+    openssl_.update(in.data, in.size);
+  } else {
+    Gathered piece;
+    for (size_t done = 0; done < in.size; done += piece.size()) {
+      piece.clear();
+      piece.append(in.slice(done, std::min(in.size - done, mib)), order, mib);
+      openssl_.update(piece.bytes().data, piece.size());
+    }
+  }
+  count_cpu(algorithm_, reason_, in.size);
+}
+
+void Hasher::finish(const Output& digest, const Order& order) {
+  const Stage stage = enter(0);
+  write_from_host(digest, blocking(order), [&](uint8_t* to) {
+    if (stage == Stage::on_openssl) return openssl_.finish(to, digest.size);
+    stream_->finish(to, digest.size);
+  });
+  stream_.reset();
+  stage_ = Stage::finished;
+}
+
+void Hasher::set_openssl_parameters(const OSSL_PARAM* parameters) {
+  const Stage stage = enter(0);
+  if (stage != Stage::on_openssl) {
+    fail(GPUCRYPT_ERROR_STATE, "a message that began on the GPU cannot take this parameter");
+  }
+  openssl_.set_parameters(parameters);
+  stage_ = stage;
+}
+
+}  // namespace gpucrypt

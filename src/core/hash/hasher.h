@@ -1,0 +1,55 @@
+// A message in pieces, for every hash and every door.
+#pragma once
+
+#include "src/core/hash/openssl_hash.h"
+#include "src/core/hash/stream.h"
+#include "src/core/statistics.h"
+
+namespace gpucrypt {
+
+// Throws unless the hash gives digests of this size.
+void check_digest_size(const Algorithm& algorithm, size_t size);
+
+// OpenSSL hides a hash's state, so the first bytes decide whether a message is OpenSSL's or ours.
+// After a failure, or the digest, every call but restart() throws.
+class Hasher {
+ public:
+  explicit Hasher(const Algorithm& algorithm) : algorithm_(algorithm) {}
+  Hasher(const Hasher& other);
+  Hasher& operator=(const Hasher&) = delete;
+
+  const Algorithm& algorithm() const { return algorithm_; }
+
+  void restart() {
+    stream_.reset();
+    stage_ = Stage::fresh;
+  }
+
+  // Both block, and take buffers in any place. The digest's size has been checked.
+  void update(const Input& in, const Order& order = {}) {
+    if (stage_ != Stage::on_openssl || !in.on_host() || order.follow)
+      return route_update(in, order);
+    openssl_.update(in.data, in.size);
+    count_cpu(algorithm_, reason_, in.size);
+  }
+  void finish(const Output& digest, const Order& order = {});
+
+  // Parameters that only OpenSSL's code knows, which is SSL 3's master secret for SHA-1.
+  void set_openssl_parameters(const OSSL_PARAM* parameters);
+
+ private:
+  enum class Stage { fresh, on_openssl, on_stream, finished, failed };
+
+  void begin(size_t first_size);
+  Stage enter(size_t size);
+  void route_update(const Input& in, const Order& order);
+  void update_openssl(const Input& in, const Order& order);
+
+  const Algorithm& algorithm_;
+  Stage stage_ = Stage::fresh;
+  Reason reason_ = Reason::serial;
+  OpensslHash openssl_;
+  std::unique_ptr<HashStream> stream_;
+};
+
+}  // namespace gpucrypt

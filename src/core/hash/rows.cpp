@@ -1,0 +1,189 @@
+#include "src/core/hash/rows.h"
+
+#include <algorithm>
+
+#include "src/core/buffers.h"
+#include "src/core/runtime.h"
+
+namespace gpucrypt {
+namespace {
+
+static_assert(sizeof(gpucrypt_message) == sizeof(kernels::Message) &&
+              offsetof(gpucrypt_message, size) == offsetof(kernels::Message, size));
+
+uintptr_t address_of(const void* data) { return reinterpret_cast<uintptr_t>(data); }
+
+// Rows of one size, back to back, need no list. Sizes that could overflow are left to other checks.
+constexpr size_t longest_even_row = PTRDIFF_MAX / GPUCRYPT_MAX_BATCH;
+
+bool are_even(const gpucrypt_message* messages, size_t count) {
+  const size_t size = messages[0].size;
+  uintptr_t expected = address_of(messages[0].in);
+  for (size_t i = 0; i < count; ++i, expected += size) {
+    if (((address_of(messages[i].in) ^ expected) | (messages[i].size ^ size)) != 0) return false;
+  }
+  return size <= longest_even_row;
+}
+
+bool are_even(const uint64_t* offsets, size_t count) {
+  const uint64_t size = offsets[1] - offsets[0];
+  uint64_t expected = offsets[0];
+  for (size_t i = 0; i <= count; ++i, expected += size) {
+    if (offsets[i] != expected) return false;
+  }
+  return size <= longest_even_row && offsets[count] >= offsets[0];
+}
+
+struct Survey {
+  uintptr_t begin = UINTPTR_MAX;
+  uintptr_t end = 0;
+  size_t total = 0;
+  size_t longest = 0;
+};
+
+Survey survey(const gpucrypt_message* messages, size_t count) {
+  Survey found;
+  for (size_t i = 0; i < count; ++i) {
+    const auto [in, size] = messages[i];
+    if (size == 0) continue;
+    found.begin = std::min(found.begin, address_of(in));
+    found.end = std::max(found.end, std::max(address_of(in), address_of(in) + size));
+    found.total += size;
+    found.longest = std::max(found.longest, size);
+  }
+  return found;
+}
+
+// The surveyed range, if it is within one pinned or GPU allocation.
+std::optional<Input> one_allocation(const Survey& rows) {
+  if (rows.longest == 0) return Input{};
+  const auto* first = reinterpret_cast<const uint8_t*>(rows.begin);
+  const device::Location found = locate_address(first);
+  const size_t size = rows.end - rows.begin;
+  if (found.place == Place::ordinary || rows.longest > size ||
+      size > found.size - (first - found.begin)) {
+    return std::nullopt;
+  }
+  return Input{first, size, found.place, found.device};
+}
+
+std::vector<Input> locate_each(const gpucrypt_message* messages, size_t count) {
+  Locator locator;
+  std::vector<Input> located;
+  located.reserve(count);
+  try {
+    for (size_t i = 0; i < count; ++i) {
+      located.push_back(locator.input(messages[i].in, messages[i].size, "the input"));
+    }
+  } catch (const Error& error) {
+    fail(error.status(), "item ", located.size(), ": ", error.what());
+  }
+  return located;
+}
+
+}  // namespace
+
+Rows::Rows(const Input& only_row) : count_(1), total_(only_row.size), longest_(only_row.size) {
+  set_hull(only_row);
+}
+
+Rows::Rows(std::vector<Input> located) : count_(located.size()) { adopt(std::move(located)); }
+
+Rows::Rows(const gpucrypt_message* messages, size_t count) : count_(count) {
+  if (count == 0) return;
+  const bool even = are_even(messages, count);
+  const uintptr_t first = address_of(messages[0].in);
+  const size_t size = messages[0].size;
+  const Survey found =
+      even ? Survey{first, first + count * size, count * size, size} : survey(messages, count);
+  const std::optional<Input> hull = one_allocation(found);
+  if (!hull) {
+    adopt(locate_each(messages, count));
+    return;
+  }
+  if (!even) messages_ = messages;
+  total_ = found.total;
+  longest_ = found.longest;
+  set_hull(*hull);
+}
+
+Rows::Rows(const void* base, const uint64_t* offsets, size_t count) : count_(count) {
+  if (count == 0) return;
+  longest_ = offsets[1] - offsets[0];
+  if (!are_even(offsets, count)) {
+    offsets_ = offsets;
+    size_t longest = 0;
+    for (size_t i = 0; i < count; ++i) {
+      if (offsets[i + 1] < offsets[i]) {
+        fail(GPUCRYPT_ERROR_ARGUMENT, "row ", i, " ends at offset ", offsets[i + 1],
+             ", before its start at ", offsets[i]);
+      }
+      longest = std::max<size_t>(longest, offsets[i + 1] - offsets[i]);
+    }
+    longest_ = longest;
+  }
+  total_ = offsets[count] - offsets[0];
+  if (total_ != 0) set_hull(Locator().input(base, offsets[count], "the input").from(offsets[0]));
+}
+
+void Rows::set_hull(const Input& hull) {
+  hull_ = hull;
+  footprint_.add(hull);
+}
+
+void Rows::adopt(std::vector<Input> located) {
+  located_ = std::move(located);
+  for (const Input& row : located_) {
+    footprint_.add(row);
+    total_ += row.size;
+    longest_ = std::max(longest_, row.size);
+  }
+}
+
+bool Rows::overlaps(const Input& other) const {
+  if (located_.empty() && !overlap(hull_, other)) return false;
+  for (size_t i = 0; i < count_; ++i) {
+    if (overlap((*this)[i], other)) return true;
+  }
+  return false;
+}
+
+size_t Rows::listing_size() const {
+  if (!is_one_buffer()) return sizeof(kernels::Message);
+  return offsets_ != nullptr ? sizeof *offsets_ : 0;
+}
+
+size_t Rows::staging_slack(size_t row_size) const {
+  return is_one_buffer() ? 0 : transfer::Arena::slack(row_size);
+}
+
+kernels::Rows Rows::for_kernel(transfer::Slot& slot, size_t first, size_t count,
+                               bool staged) const {
+  kernels::Rows rows{};
+  rows.count = count;
+  if (!is_one_buffer()) {
+    const auto list = slot.stage<kernels::Message>(count);
+    rows.messages = list.device;
+    if (messages_ != nullptr && (!staged || !hull_.on_host())) {
+      std::memcpy(list.host, messages_ + first, count * sizeof *messages_);
+      return rows;
+    }
+    for (size_t i = 0; i < count; ++i) {
+      const Input row = (*this)[first + i];
+      list.host[i] = {slot.input(row), row.size};
+    }
+  } else if (offsets_ == nullptr) {
+    rows.base = slot.input(hull_.slice(first * longest_, count * longest_));
+    rows.row_size = longest_;
+  } else {
+    const uint64_t* offsets = offsets_ + first;
+    const auto list = slot.stage<uint64_t>(count + 1);
+    std::copy_n(offsets, count + 1, list.host);
+    rows.offsets = list.device;
+    rows.base = slot.input(hull_.slice(offsets[0] - offsets_[0], offsets[count] - offsets[0]));
+    rows.first_offset = offsets[0];
+  }
+  return rows;
+}
+
+}  // namespace gpucrypt

@@ -1,0 +1,116 @@
+#include "src/core/hash/rows_work.h"
+
+#include "src/core/hash/places.h"
+#include "src/core/monitor.h"
+
+namespace gpucrypt {
+
+class RowsWork::Task final : public transfer::Task {
+ public:
+  Task(const RowsWork& work, size_t first, size_t count, bool staged)
+      : recipe_(work.recipe_),
+        rows_(work.rows_),
+        out_(work.out_.slice(first * recipe_.output_size(), count * recipe_.output_size())),
+        first_(first),
+        count_(count),
+        staged_(staged) {}
+
+  void enqueue(transfer::Slot& slot) override {
+    Secret<kernels::RowsParams> params;
+    params.recipe = recipe_.for_kernel();
+    if (const Input only = rows_[first_]; count_ == 1) {
+      // Only a row that is alone may be hashed in place.
+      std::tie(params.rows.base, params.out) = slot.through(only, out_);
+      params.rows.row_size = only.size;
+      params.rows.count = 1;
+    } else {
+      params.rows = rows_.for_kernel(slot, first_, count_, staged_);
+      params.out = slot.output(out_);
+    }
+    // A block for each warp of rows: the device balances uneven ones as its blocks end.
+    const kernels::Kernel& kernel = *recipe_.algorithm().hash->function.rows;
+    slot.launch<kernels::RowsParams>(kernel, kernels::divide_up<size_t>(count_, kernel.threads),
+                                     params);
+  }
+
+  void run_on_cpu() override {
+    OpensslHash scratch;
+    for (size_t i = 0; i < count_; ++i) {
+      recipe_.run_on_cpu(rows_[first_ + i], out_.data + i * recipe_.output_size(), scratch);
+    }
+  }
+
+ private:
+  const Recipe& recipe_;
+  const Rows& rows_;
+  Output out_;
+  size_t first_;
+  size_t count_;
+  bool staged_;
+};
+
+RowsWork::RowsWork(const Recipe& recipe, const Rows& rows, const Output& out)
+    : recipe_(recipe), rows_(rows), out_(out) {
+  payload = rows.total();
+  footprint = hash_footprint(rows.footprint(), out);
+}
+
+Route RowsWork::route(const Order& order) const {
+  size_t serial_bytes = rows_.longest();
+  if (footprint.ordinary) {
+    // Only the rows that are in slots run side by side.
+    const size_t in_flight = 2 * settings().threads * effective_buffer_size();
+    serial_bytes = std::max(serial_bytes, payload / rows_.count() * (payload / in_flight));
+  }
+  return Route({.algorithm = recipe_.algorithm(),
+                .size = payload,
+                .footprint = footprint,
+                .order = order,
+                .serial_bytes = serial_bytes,
+                .suits_cpu_threads = rows_.count() > 1,
+                .divisible = rows_.count() > 1});
+}
+
+std::unique_ptr<transfer::Task> RowsWork::next(const transfer::Budget& budget) {
+  const size_t first = done_;
+  if (first == rows_.count()) return nullptr;
+  const size_t per_row =
+      rows_.listing_size() + (is_staged(out_, budget.staged) ? recipe_.output_size() : 0);
+  const size_t room =
+      budget.staged ? budget.bytes : std::min(32 * mib, settings().memory_limit / 4);
+  size_t bytes = 0;
+  size_t taken = 0;
+  if (first == 0 && !budget.staged && payload <= budget.bytes && rows_.count() * per_row <= room) {
+    done_ = rows_.count();
+    bytes = payload;
+    taken = done_ * per_row;
+  }
+  for (; done_ < rows_.count(); ++done_) {
+    const Input row = rows_[done_];
+    const bool staged = budget.staged && row.on_host();
+    const size_t takes = per_row + (staged ? row.size + rows_.staging_slack(row.size) : 0);
+    if (done_ != first && (bytes + row.size > budget.bytes || taken + takes > room)) break;
+    bytes += row.size;
+    taken += takes;
+  }
+  auto task = std::make_unique<Task>(*this, first, done_ - first, budget.staged);
+  task->payload = bytes;
+  task->slot_bytes = taken;
+  return task;
+}
+
+// HMACs take every path of the kernel. The rows fill more than a warp, at every alignment.
+std::vector<uint8_t> RowsWork::known_answer(const Runner& run) const {
+  constexpr size_t count = 35;
+  std::vector<uint64_t> offsets(count + 1);
+  for (size_t i = 0; i < count; ++i) offsets[i + 1] = offsets[i] + (i + 1 < count ? 9 * i : 3100);
+  const std::vector<uint8_t> in = transfer::sample_bytes(offsets.back());
+  const Recipe recipe = Recipe::hmac(recipe_.algorithm(), {in.data(), 20});
+  const Rows rows(in.data(), offsets.data(), count);
+  std::vector<uint8_t> out(count * recipe.output_size());
+  RowsWork sample(recipe, rows, {out.data(), out.size()});
+  run(sample);
+  return out;
+}
+
+}  // namespace gpucrypt

@@ -1,0 +1,31 @@
+// One SHA or SM3 message on a GPU thread. That is slow, so only ROUTE=gpu begins one; its state is
+// kept on the host, where the kernel's own code can carry it on.
+#pragma once
+
+#include "src/core/hash/gathered.h"
+#include "src/core/hash/scheme.h"
+#include "src/core/hash/stream.h"
+
+namespace gpucrypt {
+
+class SerialStream final : public HashStream {
+ public:
+  explicit SerialStream(const Algorithm& algorithm)
+      : algorithm_(algorithm), state_(algorithm.hash->function.initial) {}
+
+  std::unique_ptr<HashStream> clone() const override {
+    return std::make_unique<SerialStream>(*this);
+  }
+  void update(Input in, const Order& order) override;
+  void finish(uint8_t* digest, size_t size) override;
+
+ private:
+  void absorb(const Input& in, const Order& order, bool last);
+
+  const Algorithm& algorithm_;
+  Secret<kernels::HashState> state_;
+  uint64_t absorbed_ = 0;
+  Gathered gathered_;
+};
+
+}  // namespace gpucrypt

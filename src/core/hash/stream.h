@@ -1,0 +1,20 @@
+// A message in pieces whose state is ours, so that each piece may run on another route.
+#pragma once
+
+#include <memory>
+
+#include "src/transfer/buffer.h"
+
+namespace gpucrypt {
+
+// Orders are blocking ones.
+class HashStream {
+ public:
+  virtual ~HashStream() = default;
+
+  virtual std::unique_ptr<HashStream> clone() const = 0;
+  virtual void update(Input in, const Order& order) = 0;
+  virtual void finish(uint8_t* digest, size_t size) = 0;
+};
+
+}  // namespace gpucrypt
