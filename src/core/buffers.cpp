@@ -90,6 +90,16 @@ void copy_across(const Input& from, const Output& to, const Order& order) {
   }
 }
 
+void clear_bytes(const Output& to, const Order& order) {
+  if (to.size == 0) return;
+  if (to.on_host()) {
+    wait_for_turn(order, {});
+    return wipe(to.data, to.size);
+  }
+  on_stream(blocking(order), Footprint().add(to),
+            [&](device::Stream& stream) { stream.zero(to.data, to.size); });
+}
+
 SecretBytes fetch_bytes(const Input& from, const Order& order) {
   SecretBytes bytes(from.size);
   copy_bytes(from, {bytes.data(), bytes.size()}, from.on_host() ? Order{} : blocking(order));

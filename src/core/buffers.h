@@ -77,6 +77,9 @@ inline void copy_bytes(const Input& from, const Output& to, const Order& order =
   }
 }
 
+// Writes zeros in any place, and blocks.
+void clear_bytes(const Output& to, const Order& order);
+
 // A host copy of something small, such as a key, from wherever it is.
 SecretBytes fetch_bytes(const Input& from, const Order& order = {});
 

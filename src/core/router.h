@@ -38,6 +38,9 @@ class Route {
   // Whether the caller may use run_here(), and save itself building a Work.
   bool stays_here() const { return choice_ == here; }
 
+  // Whether the GPU would have taken the call had it been started.
+  bool is_waiting_for_devices() const { return reason_ == Reason::starting; }
+
   // Each waits for the caller's stream as the order asks, runs the call, counts it and learns from
   // its time. run() does any route.
   void run(transfer::Work& work);
