@@ -59,7 +59,7 @@ struct AeadEndParams {
   Direction direction;
   Element key;
   Unit mask;
-  const Element* sums;  // the AAD's, then each share's
+  const Element* sums;  // the AAD's if there is any, then each share's
   uint32_t share;
 };
 

@@ -47,9 +47,9 @@ struct EndMessage {
 
   GPUCRYPT_FN static void run(const AeadEndParams& params) {
     const AeadItem& item = params.item;
-    const Element sum =
-        fold_in_warp<Field>(params.key, params.sums, 1 + count_pieces(item.size, params.share),
-                            params.share, units_in_last_piece(item.size, params.share));
+    const uint32_t count = (item.aad_size != 0 ? 1 : 0) + count_pieces(item.size, params.share);
+    const Element sum = fold_in_warp<Field>(params.key, params.sums, count, params.share,
+                                            units_in_last_piece(item.size, params.share));
     settle(item, params.direction,
            make_tag<Field>(params.key, params.mask, sum, item.aad_size, item.size),
            block_index() * threads + thread_index(), block_count() * threads);

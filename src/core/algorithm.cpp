@@ -10,6 +10,7 @@ namespace {
 struct Table {
   Table() {
     add_ciphers(rows);
+    add_aeads(rows);
     add_hashes(rows);
     if (rows.size() > max_algorithms) fail(GPUCRYPT_ERROR_INTERNAL, "too many algorithms");
     for (Algorithm& row : rows) {

@@ -55,6 +55,7 @@ const Algorithm* find_algorithm(std::string_view name);
 
 // Each family adds its rows.
 void add_ciphers(std::vector<Algorithm>& table);
+void add_aeads(std::vector<Algorithm>& table);
 void add_hashes(std::vector<Algorithm>& table);
 
 }  // namespace gpucrypt

@@ -1,0 +1,258 @@
+#include "src/core/aead/batch_work.h"
+
+#include <utility>
+
+namespace gpucrypt {
+namespace {
+
+using kernels::AeadItem;
+using kernels::unit_size;
+using transfer::Arena;
+using transfer::Slot;
+
+// A few pieces for each warp of a large card.
+constexpr size_t pieces_wanted = 8192;
+constexpr size_t bytes_per_piece = sizeof(uint32_t) + sizeof(kernels::Element);
+
+// The most that a task's descriptions take when its data is not staged.
+constexpr size_t most_unstaged_bytes = 4 * mib;
+
+// Small things in ordinary memory, packed so that they all reach the device in one copy.
+class Packer {
+ public:
+  explicit Packer(transfer::Shared<uint8_t> room) : room_(room) {}
+
+  static size_t room_for(size_t size) { return round_up(size, unit_size); }
+
+  template <class T>
+  transfer::Shared<T> take(size_t count) {
+    const size_t offset = std::exchange(used_, used_ + room_for(count * sizeof(T)));
+    return {reinterpret_cast<T*>(room_.host + offset), reinterpret_cast<T*>(room_.device + offset)};
+  }
+
+  const uint8_t* add(const Input& buffer) {
+    const auto place = take<uint8_t>(buffer.size);
+    if (buffer.size != 0) std::memcpy(place.host, buffer.data, buffer.size);
+    return place.device;
+  }
+
+ private:
+  transfer::Shared<uint8_t> room_;
+  size_t used_ = 0;
+};
+
+// What items take from a slot.
+struct Needs {
+  size_t payload = 0;
+  size_t packed = 0;
+  size_t staged = 0;
+
+  size_t slot_bytes() const { return packed + staged; }
+};
+
+class BatchTask final : public transfer::Task {
+ public:
+  BatchTask(const Batch& batch, size_t first, const Output& verdicts)
+      : batch_(batch),
+        aead_(batch.algorithm().aead->kernels),
+        sealing_(batch.direction() == Direction::encrypt),
+        first_(first),
+        end_(first),
+        verdicts_(verdicts) {}
+
+  // Takes items up to `limit` at most, and returns the first that it left.
+  [[gnu::flatten]] size_t take_items(size_t limit, const transfer::Budget& budget) {
+    const size_t room = budget.staged ? 2 * budget.bytes + Slot::spare / 2
+                                      : std::min(most_unstaged_bytes, settings().memory_limit / 8);
+    Needs needs;
+    for (; end_ < limit; ++end_) {
+      const Needs more = with_item(needs, batch_[end_], budget.staged);
+      if (end_ != first_ && (more.payload > budget.bytes || more.slot_bytes() > room)) break;
+      needs = more;
+    }
+    payload = needs.payload;
+    piece_ = round_up(payload / unit_size / pieces_wanted + 1, kernels::share_step);
+    most_pieces_ = count() + payload / unit_size / piece_;
+    packed_ = needs.packed;
+    slot_bytes = needs.slot_bytes() + most_pieces_ * bytes_per_piece;
+    return end_;
+  }
+
+  [[gnu::flatten]] void enqueue(Slot& slot) override {
+    // Each of the three arrays is rounded up to whole units.
+    Packer packer(
+        slot.stage_on_gpu<uint8_t>(packed_ + most_pieces_ * sizeof(uint32_t) + 3 * unit_size));
+    const auto pieces_taken = packer.take<uint32_t>(1);
+    const auto items = packer.take<AeadItem>(count());
+    const auto owners = packer.take<uint32_t>(most_pieces_);
+    uint8_t* verdicts = sealing_ ? nullptr : slot.output(verdicts_.slice(first_, count()));
+    *pieces_taken.host = 0;
+    uint32_t pieces = 0;
+    for (uint32_t i = 0; i < count(); ++i) {
+      AeadItem& item = items.host[i] = describe(slot, packer, i);
+      item.verdict = sealing_ ? nullptr : verdicts + i;
+      item.first_piece = pieces;
+      for (uint32_t n = kernels::count_pieces(item.size, piece_); n != 0; --n)
+        owners.host[pieces++] = i;
+    }
+    const void* tables =
+        aead_.cipher == nullptr ? nullptr : slot.constants(aead_.cipher->encrypt_tables);
+    slot.launch(*aead_.batch, slot.blocks_for(*aead_.batch, uint64_t{pieces} * kernels::warp_size),
+                kernels::AeadBatchParams{
+                    .items = items.device,
+                    .owners = owners.device,
+                    .sums = slot.scratch<kernels::Element>(pieces == count() ? 0 : pieces),
+                    .pieces_taken = pieces_taken.device,
+                    .pieces = pieces,
+                    .piece = piece_,
+                    .key_size = static_cast<uint32_t>(batch_.algorithm().key_size),
+                    .direction = batch_.direction(),
+                    .tables = static_cast<const uint32_t*>(tables)});
+  }
+
+  void collect() override {
+    for (size_t i = 0; tags_.host != nullptr && i < count(); ++i) {
+      const Output tag = batch_[first_ + i].tag;
+      if (tag.place == Place::ordinary) std::memcpy(tag.data, &tags_.host[i], tag.size);
+    }
+  }
+
+  void run_on_cpu() override {
+    OpenSslAead cipher(batch_.algorithm());
+    for (size_t i = first_; i < end_; ++i) {
+      const bool right = run_on_openssl(cipher, batch_.direction(), batch_[i]);
+      if (!sealing_) verdicts_.data[i] = right ? 1 : 0;
+    }
+  }
+
+ private:
+  size_t count() const { return end_ - first_; }
+
+  // Pinned memory may be written by work that is ahead of ours on the stream.
+  static bool is_packed(const Input& buffer) {
+    return buffer.place == Place::ordinary && buffer.size <= small_aad;
+  }
+
+  Needs with_item(Needs needs, const Item& item, bool staged) const {
+    const auto stage = [&needs](const Input& buffer) {
+      if (buffer.on_host()) needs.staged += buffer.size + Arena::slack(buffer.size);
+    };
+    const auto pack = [&needs](const Input& buffer) {
+      if (buffer.on_host()) needs.packed += Packer::room_for(buffer.size);
+    };
+    needs.payload += item.in.size;
+    needs.packed += sizeof(AeadItem);
+    needs.staged += unit_size + 1;  // a tag or a verdict on its way back
+    aead_.expands_keys ? pack(item.key) : pack({nullptr, sizeof(kernels::KeySchedule)});
+    pack(item.nonce);
+    if (is_packed(item.aad)) {
+      pack(item.aad);
+    } else if (staged || item.aad.size <= small_aad) {
+      stage(item.aad);
+    }
+    if (!is_packed(item.tag)) {
+      stage(item.tag);
+    } else if (!sealing_) {
+      pack(item.tag);
+    }
+    if (staged) {
+      stage(item.in);
+      stage(item.out);
+    }
+    return needs;
+  }
+
+  AeadItem describe(Slot& slot, Packer& packer, size_t index) {
+    const Item item = batch_[first_ + index];
+    const auto copied = [&](const Input& buffer) {
+      return buffer.on_host() ? packer.add(buffer) : buffer.data;
+    };
+    const auto read = [&](const Input& buffer) {
+      if (!buffer.on_host()) return buffer.data;
+      return is_packed(buffer) ? packer.add(buffer) : slot.input(buffer);
+    };
+    const bool in_reach = !item.in.on_host() && !item.out.on_host();
+    const auto [in, out] =
+        in_reach ? std::pair{item.in.data, item.out.data} : slot.through(item.in, item.out);
+    return {.key = aead_.expands_keys ? copied(item.key) : expand(slot, packer, item.key),
+            .nonce = copied(item.nonce),
+            .aad = read(item.aad),
+            .in = in,
+            .out = out,
+            .tag = sealing_ ? place_for_tag(slot, item.tag, index)
+                            : const_cast<uint8_t*>(read(item.tag)),
+            .verdict = nullptr,
+            .aad_size = item.aad.size,
+            .size = item.in.size,
+            .first_piece = 0,
+            .pieces_done = 0,
+            .nonce_size = static_cast<uint8_t>(item.nonce.size),
+            .tag_size = static_cast<uint8_t>(item.tag.size)};
+  }
+
+  uint8_t* place_for_tag(Slot& slot, const Output& tag, size_t index) {
+    if (tag.place != Place::ordinary) return tag.on_host() ? slot.output(tag) : tag.data;
+    if (tags_.host == nullptr) tags_ = slot.result<kernels::Unit>(count());
+    return reinterpret_cast<uint8_t*>(tags_.device + index);
+  }
+
+  // A key in GPU memory has to come to the host for this, which waits for the stream.
+  [[gnu::noinline]] const uint8_t* expand(Slot& slot, Packer& packer, const Input& key) const {
+    const SecretBytes bytes = fetch_bytes(key, {.follow = true, .stream = slot.stream().handle()});
+    const auto schedule = packer.take<kernels::KeySchedule>(1);
+    aead_.cipher->expand_key(bytes.data(), bytes.size(), Direction::encrypt, *schedule.host,
+                             nullptr);
+    return reinterpret_cast<const uint8_t*>(schedule.device);
+  }
+
+  const Batch& batch_;
+  const kernels::Aead& aead_;
+  bool sealing_;
+  size_t first_;
+  size_t end_;
+  Output verdicts_;
+  uint32_t piece_ = 0;
+  size_t most_pieces_ = 0;
+  size_t packed_ = 0;
+  transfer::Shared<kernels::Unit> tags_;
+};
+
+}  // namespace
+
+BatchWork::BatchWork(const Batch& batch, const Output& verdicts, std::span<const uint32_t> skipped,
+                     size_t total, const Footprint& data)
+    : batch_(batch), verdicts_(verdicts), skipped_(skipped) {
+  payload = total;
+  footprint = data;
+}
+
+std::unique_ptr<transfer::Task> BatchWork::next(const transfer::Budget& budget) {
+  for (; !skipped_.empty() && skipped_.front() == dealt_; skipped_ = skipped_.subspan(1)) ++dealt_;
+  if (dealt_ == batch_.count()) return nullptr;
+  auto task = std::make_unique<BatchTask>(batch_, dealt_, verdicts_);
+  dealt_ = task->take_items(skipped_.empty() ? batch_.count() : skipped_.front(), budget);
+  return task;
+}
+
+std::vector<uint8_t> BatchWork::known_answer(const Runner& run) const {
+  // A message of one piece, and one of two.
+  constexpr size_t sizes[] = {37, 5001};
+  constexpr size_t stride = 5120;
+  const Algorithm& algorithm = batch_.algorithm();
+  const std::vector<uint8_t> in = transfer::sample_bytes(stride);
+  std::vector<uint8_t> out(std::size(sizes) * stride);
+  std::vector<gpucrypt_aead_item> items;
+  for (const size_t size : sizes) {
+    const uint8_t* from = &in[items.size()];
+    uint8_t* to = &out[items.size() * stride];
+    items.push_back({from, algorithm.key_size, from, usual_nonce_size, from, 21, from, to, size,
+                     to + size, full_tag_size});
+  }
+  Batch sample(algorithm, Direction::encrypt, items);
+  for (size_t i = 0; i < items.size(); ++i) sample.check(i);
+  BatchWork work(sample, {}, {}, sizes[0] + sizes[1], sample.buffers());
+  run(work);
+  return out;
+}
+
+}  // namespace gpucrypt

@@ -1,0 +1,44 @@
+#include "src/core/aead/message.h"
+
+#include "src/core/aead/part_work.h"
+#include "src/core/buffers.h"
+
+namespace gpucrypt {
+
+void Message::append(uint64_t& position, size_t size, const kernels::Element& total) {
+  const uint64_t new_units = kernels::units_in(position + size) - kernels::units_in(position);
+  const bool is_first = aad_size_ == 0 && size_ == 0;
+  total_ = is_first ? total : key_.field().add(key_.shifted(total_, new_units), total);
+  position += size;
+}
+
+void Message::add_aad(const Input& aad, const Order& order) {
+  if (aad.size == 0) return;
+  if (size_ != 0) fail(GPUCRYPT_ERROR_STATE, "AAD must come before the data");
+  if (aad.on_host()) {
+    wait_for_turn(order, {});
+    return append(aad_size_, aad.size, key_.total_of(aad_size_, {aad.data, aad.size}));
+  }
+  for (size_t done = 0; done < aad.size; done += mib) {
+    const SecretBytes piece = fetch_bytes(aad.slice(done, std::min(mib, aad.size - done)), order);
+    append(aad_size_, piece.size(), key_.total_of(aad_size_, piece));
+  }
+}
+
+void Message::crypt(Route& route, Direction direction, const Input& in, const Output& out) {
+  if (in.size == 0) return;
+  if (route.on_gpu()) key_.prepare_for_devices();
+  PartWork work(key_, direction, size_, in, out);
+  route.run(work);
+  append(size_, in.size, work.total());
+}
+
+void Message::crypt_here(Direction direction, const Input& in, const Output& out) {
+  append(size_, in.size, key_.crypt(direction, size_, {in.data, in.size}, out.data));
+}
+
+kernels::Unit Message::tag() const {
+  return key_.field().tag(key_.field_key(), key_.mask(), total_, aad_size_, size_);
+}
+
+}  // namespace gpucrypt

@@ -1,0 +1,137 @@
+#include "src/core/aead/message_key.h"
+
+#include "kernels/aead/chacha20.h"
+#include "kernels/aead/ghash.h"
+#include "kernels/aead/poly1305.h"
+#include "kernels/modes/ctr.h"
+#include "src/core/aead/openssl_aead.h"
+#include "src/core/cipher/cpu_cipher.h"
+
+namespace gpucrypt {
+namespace {
+
+using kernels::Element;
+using kernels::Unit;
+using kernels::unit_size;
+
+constexpr uint8_t zeros[2 * unit_size] = {};
+
+// Below this, setting up OpenSSL's GHASH costs more than it saves.
+constexpr size_t worth_gmac = 256;
+
+uint8_t* bytes_of(Unit& unit) { return reinterpret_cast<uint8_t*>(&unit); }
+
+}  // namespace
+
+MessageKey::MessageKey(const Algorithm& algorithm, Bytes key, Bytes nonce)
+    : algorithm_(&algorithm), cipher_key_(keystream_of(algorithm), Direction::encrypt, key) {
+  Secret<std::array<Unit, 2>> pads;
+  if (is_gcm()) {
+    apply_keystream({}, 0, {zeros, unit_size}, bytes_of(pads[0]));
+    secrets_.field_key = kernels::Ghash::from_unit(pads[0]);
+    secrets_.first_counter = kernels::gcm_first_counter(field_key(), nonce.data(), nonce.size());
+    apply_keystream(secrets_.first_counter, 0, {zeros, unit_size}, bytes_of(pads[1]));
+  } else {
+    std::copy(nonce.begin(), nonce.end(), bytes_of(secrets_.first_counter) + sizeof(uint32_t));
+    apply_keystream(secrets_.first_counter, 0, {zeros, 2 * unit_size}, bytes_of(pads[0]));
+    secrets_.field_key = kernels::Poly1305::key_from(pads[0]);
+  }
+  secrets_.mask = pads[1];
+}
+
+Element MessageKey::shifted(const Element& total, uint64_t units) const {
+  return units == 0 ? total : field().multiply(total, field().power(field_key(), units));
+}
+
+Unit MessageKey::counter_at(uint64_t position) const {
+  const uint64_t blocks = 1 + position / block_size();
+  return is_gcm() ? kernels::add_to_counter<kernels::CounterWidth::bits_32>(secrets_.first_counter,
+                                                                            blocks)
+                  : kernels::add_to_chacha_counter(secrets_.first_counter, blocks);
+}
+
+void MessageKey::apply_keystream(const Unit& counter, unsigned skip, Bytes in, uint8_t* out) const {
+  CpuCipher::make(cipher_key_, {std::bit_cast<Iv>(counter), skip})
+      ->crypt(in.data(), out, in.size());
+}
+
+// OpenSSL's GHASH is reached by giving the text as AAD under the same key. Taking away the tag of
+// an empty message and the lengths leaves the total.
+Element MessageKey::total_by_gmac(unsigned skip, Bytes text) const {
+  const Bytes nonce = {zeros, usual_nonce_size};
+  OpenSslAead gmac(*algorithm_);
+  gmac.start(Direction::encrypt, cipher_key_.bytes(), nonce);
+  const Secret<Unit> of_nothing = gmac.take_tag();
+  gmac.start(Direction::encrypt, {}, nonce);
+  gmac.feed({zeros, skip}, nullptr);
+  gmac.feed(text, nullptr);
+  const Secret<Unit> of_text = gmac.take_tag();
+  return kernels::Ghash::from_unit(
+      field().tag(field_key(), of_text ^ of_nothing, {}, skip + text.size(), 0));
+}
+
+Element MessageKey::total_of(uint64_t position, Bytes text) const {
+  const unsigned skip = position % unit_size;
+  if (is_gcm() && text.size() >= worth_gmac) return total_by_gmac(skip, text);
+  return field().multiply(field().sum(field_key(), skip, text), field_key());
+}
+
+Element MessageKey::crypt(Direction direction, uint64_t position, Bytes in, uint8_t* out) const {
+  const Element total = direction == Direction::decrypt ? total_of(position, in) : Element{};
+  // Where GCM's counter wraps, CTR's would carry.
+  const Unit counter = counter_at(position);
+  const uint64_t blocks_left = (uint64_t{1} << 32) - kernels::byte_swap(counter.w[3]);
+  const size_t head =
+      is_gcm() ? std::min<uint64_t>(in.size(), blocks_left * unit_size - skip_at(position))
+               : in.size();
+  apply_keystream(counter, skip_at(position), in.first(head), out);
+  if (head < in.size())
+    apply_keystream(counter_at(position + head), 0, in.subspan(head), out + head);
+  return direction == Direction::decrypt ? total : total_of(position, {out, in.size()});
+}
+
+void MessageKey::prepare_for_devices() {
+  if (powers_ != nullptr) return;
+  cipher_key_.expanded();
+  const auto made = std::make_shared<Secret<kernels::KeyPowers>>();
+  const auto fill = [this](std::span<Element> powers, const Element& first, const Element& step) {
+    powers[0] = first;
+    for (size_t i = 1; i < powers.size(); ++i) powers[i] = field().multiply(powers[i - 1], step);
+  };
+  fill(made->lanes, field_key(), field_key());
+  fill(made->warps, field().power(field_key(), 0), made->lanes[kernels::warp_size - 1]);
+  powers_ = made;
+}
+
+MessageKey::Shares MessageKey::plan_shares(const transfer::Slot& slot, uint64_t position,
+                                           size_t size, bool over_bus) const {
+  // Setting up a block costs about as much as a few units for each of its threads. A chunk that
+  // the bus holds back leaves the other SMs to other chunks.
+  const unsigned per_thread = over_bus || !is_gcm() ? 4 : 1;
+  const uint32_t units = kernels::units_in(skip_at(position) + size);
+  const unsigned blocks = slot.blocks_for(*algorithm_->aead->kernels.bulk, units / per_thread);
+  const uint32_t length = round_up(kernels::divide_up(units, blocks), kernels::share_step);
+  const uint32_t count = kernels::divide_up(units, length);
+  return {count, length, units - (count - 1) * length};
+}
+
+void MessageKey::launch(transfer::Slot& slot, Direction direction, uint64_t position,
+                        const kernels::Span& span, const Shares& shares, Element* sums) const {
+  Secret<kernels::AeadBulkParams> params;
+  cipher_key_.expanded().load(slot, params.key);
+  params.counter = counter_at(position);
+  params.span = span;
+  params.share = shares.length;
+  params.direction = direction;
+  params.sums = sums;
+  params.powers = *powers_;
+  slot.launch(*algorithm_->aead->kernels.bulk, shares.count, params);
+}
+
+Element MessageKey::total_of(const Shares& shares, const Element* sums) const {
+  const uint32_t last = shares.count - 1;
+  const Element others = field().fold(field_key(), sums, last, shares.length, shares.last_length);
+  return field().multiply(field().add(others, sums[last]), field_key());
+}
+
+}  // namespace gpucrypt

@@ -1,0 +1,90 @@
+#include "src/core/aead/whole_work.h"
+
+#include <utility>
+
+namespace gpucrypt {
+
+class WholeWork::WholeTask final : public transfer::Task {
+ public:
+  WholeTask(const WholeWork& work, bool staged) : work_(work) {
+    payload = work.payload;
+    slot_bytes = staged ? 2 * payload + work.item_.aad.size : 0;
+  }
+
+  void enqueue(transfer::Slot& slot) override {
+    const MessageKey& key = work_.key_;
+    const Item& item = work_.item_;
+    const bool sealing = work_.direction_ == Direction::encrypt;
+    const uint8_t* aad = slot.input(item.aad);
+    const auto [in, out] = slot.through(item.in, item.out);
+    Secret<kernels::AeadEndParams> end;
+    end.item.out = out;
+    end.item.tag = sealing ? slot.output(item.tag) : const_cast<uint8_t*>(slot.input(item.tag));
+    end.item.verdict = slot.output(work_.verdict_);
+    end.item.aad_size = item.aad.size;
+    end.item.size = payload;
+    end.item.tag_size = item.tag.size;
+    end.direction = work_.direction_;
+    end.key = key.field_key();
+    end.mask = key.mask();
+
+    const auto shares = key.plan_shares(slot, 0, payload, item.in.on_host() || item.out.on_host());
+    auto* sums = slot.scratch<kernels::Element>(1 + shares.count);
+    end.sums = sums;
+    end.share = shares.length;
+    if (aad != nullptr) {
+      const uint32_t units = kernels::units_in(item.aad.size);
+      key.launch(slot, Direction::decrypt, 0, {aad, nullptr, item.aad.size, 0}, {1, units, units},
+                 sums++);
+    }
+    key.launch(slot, work_.direction_, 0, {in, out, payload, 0}, shares, sums);
+    slot.launch(work_.kernel(), sealing ? 1 : slot.blocks_for(work_.kernel(), payload / kib), end);
+  }
+
+  void run_on_cpu() override {
+    OpenSslAead cipher(work_.key_.algorithm());
+    const bool right = run_on_openssl(cipher, work_.direction_, work_.item_);
+    if (work_.verdict_.size != 0) *work_.verdict_.data = right ? 1 : 0;
+  }
+
+ private:
+  const WholeWork& work_;
+};
+
+bool WholeWork::suits(const Item& item) {
+  return item.key.on_host() && item.nonce.on_host() && item.in.size >= mib &&
+         std::max(item.in.size, item.aad.size) <= kernels::max_span_size;
+}
+
+WholeWork::WholeWork(const Algorithm& algorithm, Direction direction, const Item& item,
+                     const Output& verdict, const Footprint& data)
+    : key_(algorithm, {item.key.data, item.key.size}, {item.nonce.data, item.nonce.size}),
+      direction_(direction),
+      item_(item),
+      verdict_(verdict) {
+  key_.prepare_for_devices();
+  payload = item.in.size;
+  footprint = data;
+}
+
+std::unique_ptr<transfer::Task> WholeWork::next(const transfer::Budget& budget) {
+  return std::exchange(dealt_, true) ? nullptr : std::make_unique<WholeTask>(*this, budget.staged);
+}
+
+std::vector<uint8_t> WholeWork::known_answer(const Runner& run) const {
+  constexpr size_t size = 40001;
+  const Algorithm& algorithm = key_.algorithm();
+  const std::vector<uint8_t> in = transfer::sample_bytes(size);
+  std::vector<uint8_t> out(size + full_tag_size);
+  const Item item = {{in.data(), algorithm.key_size},
+                     {in.data(), usual_nonce_size},
+                     {in.data(), 21},
+                     {in.data(), size},
+                     {out.data(), size},
+                     {&out[size], full_tag_size}};
+  WholeWork sample(algorithm, Direction::encrypt, item, {}, {});
+  run(sample);
+  return out;
+}
+
+}  // namespace gpucrypt
