@@ -29,13 +29,6 @@ const Algorithm& cipher_named(const char* name, bool (*suits)(Mode) = nullptr,
   return algorithm;
 }
 
-void check_whole_blocks(const Algorithm& algorithm, size_t size) {
-  if (size % algorithm.block_size != 0) {
-    fail(GPUCRYPT_ERROR_LENGTH, algorithm.name, " needs whole blocks of ", algorithm.block_size,
-         " bytes, not ", size, " bytes");
-  }
-}
-
 // The arguments of one call, each checked as it is asked for.
 class Arguments {
  public:
@@ -108,7 +101,6 @@ gpucrypt_status gpucrypt_crypt(const char* cipher, gpucrypt_direction direction,
     Arguments arguments(algorithm, order);
     CipherStream stream(algorithm, api_caller);
     arguments.start(stream, direction_of(direction), key, key_size, iv, iv_size);
-    check_whole_blocks(algorithm, size);
     const auto [from, to] = arguments.ends(in, out, size);
     stream.run_once(from, to, arguments.order());
   });

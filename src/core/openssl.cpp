@@ -3,6 +3,7 @@
 #include <openssl/core_dispatch.h>
 #include <openssl/crypto.h>
 #include <openssl/err.h>
+#include <openssl/evp.h>
 #include <openssl/provider.h>
 
 #include <array>
@@ -76,6 +77,15 @@ const Implementation* openssl_implementation(const Algorithm& algorithm) {
   const Implementation* found = default_implementation(algorithm);
   if (found != nullptr || algorithm.kind() != GPUCRYPT_KIND_CIPHER) return found;
   return load_once(legacy_provider, "legacy").find(algorithm);
+}
+
+unsigned evp_mode(const Algorithm& algorithm) {
+  constexpr unsigned by_mode[] = {EVP_CIPH_ECB_MODE,      EVP_CIPH_CBC_MODE,
+                                  EVP_CIPH_CFB_MODE,      EVP_CIPH_OFB_MODE,
+                                  EVP_CIPH_CTR_MODE,      EVP_CIPH_XTS_MODE,
+                                  EVP_CIPH_STREAM_CIPHER, EVP_CIPH_GCM_MODE,
+                                  EVP_CIPH_STREAM_CIPHER, 0};
+  return by_mode[static_cast<int>(algorithm.mode)];
 }
 
 bool is_available(const Algorithm& algorithm) {

@@ -33,6 +33,9 @@ const Implementation* openssl_implementation(const Algorithm& algorithm);
 // Whether the algorithm has a CPU path with this OpenSSL. Only then is it offered.
 bool is_available(const Algorithm& algorithm);
 
+// EVP_CIPH_CBC_MODE and its kin.
+unsigned evp_mode(const Algorithm& algorithm);
+
 // A failure for which OpenSSL's own code would give `reason`, one of <openssl/proverr.h>.
 class Refusal : public Error {
  public:

@@ -31,6 +31,17 @@ OpenSslCipher::~OpenSslCipher() {
   implementation_.find<OSSL_FUNC_cipher_freectx_fn>(OSSL_FUNC_CIPHER_FREECTX)(context_);
 }
 
+std::unique_ptr<OpenSslCipher> OpenSslCipher::duplicate() const {
+  auto copy = std::make_unique<OpenSslCipher>(implementation_, algorithm_);
+  void* context =
+      implementation_.find<OSSL_FUNC_cipher_dupctx_fn>(OSSL_FUNC_CIPHER_DUPCTX)(context_);
+  if (context == nullptr) throw std::bad_alloc();
+  implementation_.find<OSSL_FUNC_cipher_freectx_fn>(OSSL_FUNC_CIPHER_FREECTX)(copy->context_);
+  copy->context_ = context;
+  copy->init_ = init_;
+  return copy;
+}
+
 void OpenSslCipher::check(int result) const {
   if (result != 1) {
     refuse(PROV_R_CIPHER_OPERATION_FAILED, GPUCRYPT_ERROR_INTERNAL, "OpenSSL's ", algorithm_.name,

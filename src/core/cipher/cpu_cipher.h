@@ -40,6 +40,8 @@ class OpenSslCipher final : public CpuCipher {
   void crypt(const uint8_t* in, uint8_t* out, size_t size) override;
   void read_iv(Iv& iv) override;
 
+  std::unique_ptr<OpenSslCipher> duplicate() const;
+
   // OpenSSL's own entry points, which return 1 or leave an error on its queue.
   int get_params(OSSL_PARAM params[]) const;
   int set_params(const OSSL_PARAM params[]);

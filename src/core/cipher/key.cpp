@@ -49,6 +49,13 @@ void check_key_size(const Algorithm& algorithm, size_t size) {
   }
 }
 
+void check_whole_blocks(const Algorithm& algorithm, size_t size) {
+  if (size % algorithm.block_size != 0) {
+    fail(GPUCRYPT_ERROR_LENGTH, algorithm.name, " needs whole blocks of ", algorithm.block_size,
+         " bytes, not ", size, " bytes");
+  }
+}
+
 CipherKey::CipherKey(const Algorithm& algorithm, Direction direction, Bytes key)
     : algorithm_(algorithm), direction_(direction), size_(key.size()) {
   check_key_size(algorithm, size_);

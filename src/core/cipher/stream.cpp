@@ -160,6 +160,7 @@ void CipherStream::update_by_route(const Input& in, const Output& out, const Ord
                                    bool is_last) {
   check_usable();
   if (algorithm_.mode == Mode::xts) check_xts_unit(out.size);
+  check_whole_blocks(algorithm_, out.size);
   if (out.size == 0) return;
   try {
     dispatch(in, out, order, is_last);

@@ -32,7 +32,7 @@ class CipherStream {
     const Shortcut& shortcut =
         serial_ ? settings().serial_shortcut : settings().shortcuts[algorithm_.index];
     if (out.size < shortcut.below && out.size < quick_bytes_ && in.on_host() && out.on_host() &&
-        !order.follow && in.data != nullptr) {
+        !order.follow && in.data != nullptr && (out.size & (algorithm_.block_size - 1)) == 0) {
       quick_bytes_ -= out.size;
       ++calls_;
       crypt_here(in.data, out.data, out.size);

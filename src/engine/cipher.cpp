@@ -1,0 +1,125 @@
+// The engine's ciphers without authentication. EVP does their padding and gathers their blocks.
+#include <utility>
+
+#include "src/core/cipher/stream.h"
+#include "src/engine/errors.h"
+#include "src/engine/methods.h"
+
+namespace gpucrypt::engine {
+namespace {
+
+// EVP starts this as zeros, and copies it bytewise.
+struct State {
+  CipherStream* stream;
+
+  // Programs read and write the running IV and `num` in the EVP context. These are their address,
+  // null where OpenSSL's own ciphers keep none there, and their values as last left.
+  uint8_t* iv;
+  Position left;
+};
+
+State& state_of(const EVP_CIPHER_CTX* context) {
+  return *static_cast<State*>(EVP_CIPHER_CTX_get_cipher_data(context));
+}
+
+bool keeps_own_iv(Mode mode) { return mode == Mode::xts || mode == Mode::chacha20; }
+
+void find_iv(EVP_CIPHER_CTX* context, State& state) {
+  const Algorithm& algorithm = state.stream->algorithm();
+  const bool shared = algorithm.iv_size != 0 && !keeps_own_iv(algorithm.mode);
+  state.iv = shared ? EVP_CIPHER_CTX_iv_noconst(context) : nullptr;
+}
+
+void publish_position(EVP_CIPHER_CTX* context, State& state) {
+  const Position position = state.stream->reported_position();
+  std::memcpy(state.iv, position.iv.data(), sizeof position.iv);
+  if (position.used != state.left.used)
+    EVP_CIPHER_CTX_set_num(context, static_cast<int>(position.used));
+  state.left = position;
+}
+
+void adopt_position(EVP_CIPHER_CTX* context, State& state) {
+  std::memcpy(state.left.iv.data(), state.iv, sizeof state.left.iv);
+  state.left.used = EVP_CIPHER_CTX_get_num(context);
+  state.stream->set_reported_position(state.left);
+}
+
+int init(EVP_CIPHER_CTX* context, const uint8_t* key, const uint8_t* iv, int encrypting) {
+  return guarded([&] {
+    State& state = state_of(context);
+    if (state.stream == nullptr) {
+      const Algorithm& algorithm = algorithm_of(EVP_CIPHER_CTX_get_nid(context));
+      state.stream = new CipherStream(algorithm, CipherStream::Caller::evp);
+      find_iv(context, state);
+    }
+    // EVP has already applied its rules for a missing IV to the one in the context.
+    state.stream->init(encrypting != 0 ? Direction::encrypt : Direction::decrypt, key,
+                       key == nullptr ? 0 : EVP_CIPHER_CTX_get_key_length(context),
+                       state.iv != nullptr ? state.iv : iv);
+    if (state.iv != nullptr) {
+      std::memcpy(state.left.iv.data(), state.iv, sizeof state.left.iv);
+      state.left.used = 0;
+    }
+    return 1;
+  });
+}
+
+int crypt(EVP_CIPHER_CTX* context, uint8_t* out, const uint8_t* in, size_t size) {
+  return guarded([&] {
+    State& state = state_of(context);
+    if (state.stream == nullptr) fail(GPUCRYPT_ERROR_STATE, "no key has been set");
+    if (state.iv != nullptr && std::memcmp(state.iv, state.left.iv.data(), sizeof(Iv)) != 0) {
+      adopt_position(context, state);
+    }
+    if (in != nullptr) state.stream->update({in, size}, {out, size});
+    if (state.iv != nullptr) publish_position(context, state);
+    return 1;
+  });
+}
+
+int control(EVP_CIPHER_CTX* context, int command, int /*number*/, void* pointer) {
+  return guarded([&] {
+    if (command == EVP_CTRL_COPY) {
+      auto* destination = static_cast<EVP_CIPHER_CTX*>(pointer);
+      State& copy = state_of(destination);
+      if (const CipherStream* original = std::exchange(copy.stream, nullptr)) {
+        copy.stream = new CipherStream(*original);
+        find_iv(destination, copy);
+      }
+      return 1;
+    }
+    const Algorithm& algorithm = algorithm_of(EVP_CIPHER_CTX_get_nid(context));
+    if (command != EVP_CTRL_RAND_KEY || !is_des(algorithm)) return -1;
+    make_des_key(algorithm, static_cast<uint8_t*>(pointer));
+    return 1;
+  });
+}
+
+int clean_up(EVP_CIPHER_CTX* context) {
+  if (EVP_CIPHER_CTX_get_cipher_data(context) != nullptr) {
+    delete std::exchange(state_of(context).stream, nullptr);
+  }
+  return 1;
+}
+
+}  // namespace
+
+EVP_CIPHER* make_cipher(const Algorithm& algorithm, int nid) {
+  unsigned long flags = evp_mode(algorithm) | EVP_CIPH_ALWAYS_CALL_INIT | EVP_CIPH_CUSTOM_COPY;
+  if (keeps_own_iv(algorithm.mode)) flags |= EVP_CIPH_CUSTOM_IV;
+  if (algorithm.longest_key != 0) flags |= EVP_CIPH_VARIABLE_LENGTH;
+  if (is_des(algorithm)) flags |= EVP_CIPH_RAND_KEY;
+  EVP_CIPHER* cipher = EVP_CIPHER_meth_new(nid, static_cast<int>(algorithm.block_size),
+                                           static_cast<int>(algorithm.key_size));
+  if (cipher == nullptr) throw std::bad_alloc();
+  EVP_CIPHER_meth_set_iv_length(cipher, static_cast<int>(algorithm.iv_size));
+  EVP_CIPHER_meth_set_flags(cipher, flags);
+  EVP_CIPHER_meth_set_impl_ctx_size(cipher, sizeof(State));
+  EVP_CIPHER_meth_set_init(cipher, init);
+  EVP_CIPHER_meth_set_do_cipher(cipher, crypt);
+  EVP_CIPHER_meth_set_ctrl(cipher, control);
+  EVP_CIPHER_meth_set_cleanup(cipher, clean_up);
+  return cipher;
+}
+
+}  // namespace gpucrypt::engine

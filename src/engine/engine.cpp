@@ -1,0 +1,81 @@
+// Binding the ENGINE, and its control commands. Neither touches a device.
+#include "src/engine/engine.h"
+
+#include <deque>
+
+#include "src/base/process.h"
+#include "src/core/exit_report.h"
+#include "src/core/json.h"
+#include "src/core/setting_definitions.h"
+#include "src/engine/errors.h"
+#include "src/engine/methods.h"
+
+namespace gpucrypt::engine {
+namespace {
+
+constexpr unsigned so_path = ENGINE_CMD_BASE;
+constexpr unsigned first_setting = so_path + 1;
+constexpr unsigned dump_info = ENGINE_CMD_BASE + 100;
+
+bool takes_no_value(std::string_view name) { return name == "VERBOSE" || name == "QUIET"; }
+
+const ENGINE_CMD_DEFN* commands() {
+  struct Table {
+    Table() {
+      entries.push_back({so_path, "SO_PATH", "accepted and ignored", ENGINE_CMD_FLAG_STRING});
+      unsigned number = first_setting;
+      for (const SettingDefinition& setting : setting_definitions()) {
+        const bool bare = takes_no_value(setting.name);
+        helps.push_back(bare ? setting.help : text(setting.help, " (", setting.accepts, ")"));
+        entries.push_back({number++, setting.name, helps.back().c_str(),
+                           bare ? ENGINE_CMD_FLAG_NO_INPUT : ENGINE_CMD_FLAG_STRING});
+      }
+      entries.push_back({dump_info, "DUMP_INFO", "print the statistics so far on standard error",
+                         ENGINE_CMD_FLAG_NO_INPUT});
+      entries.push_back({});
+    }
+
+    std::deque<std::string> helps;
+    std::vector<ENGINE_CMD_DEFN> entries;
+  };
+  static const Table& table = *new Table;
+  return table.entries.data();
+}
+
+int control(ENGINE* /*engine*/, int command, long /*number*/, void* value,
+            void (* /*callback*/)()) {
+  return guarded([&] {
+    const size_t index = command - first_setting;
+    if (index < setting_definitions().size()) {
+      const char* name = setting_definitions()[index].name;
+      if (!takes_no_value(name) && value == nullptr)
+        fail(GPUCRYPT_ERROR_SETTING, name, " needs a value");
+      set_setting(Source::configuration, name,
+                  takes_no_value(name) ? "on" : static_cast<const char*>(value));
+    } else if (command == dump_info) {
+      print_line(statistics_json());
+    } else if (command != so_path) {
+      fail(GPUCRYPT_ERROR_SETTING, "there is no control command ", command);
+    }
+    return 1;
+  });
+}
+
+}  // namespace
+}  // namespace gpucrypt::engine
+
+int gpucrypt_bind_engine_as(ENGINE* engine, const char* id) {
+  using namespace gpucrypt::engine;
+  return guarded([&] {
+    gpucrypt::load_settings();
+    gpucrypt::report_at_exit();
+    add_missing_names();
+    return ENGINE_set_id(engine, id) == 1 &&
+           ENGINE_set_name(engine, "gpucrypt: ciphers and hashes on CUDA GPUs") == 1 &&
+           ENGINE_set_cmd_defns(engine, commands()) == 1 &&
+           ENGINE_set_ctrl_function(engine, control) == 1 &&
+           ENGINE_set_ciphers(engine, select_cipher) == 1;
+  });
+}
+
+GPUCRYPT_ENGINE_MODULE("gpucrypt")

@@ -1,0 +1,94 @@
+#include "src/engine/methods.h"
+
+#include <map>
+#include <set>
+#include <unordered_map>
+
+#include "src/base/process.h"
+#include "src/core/openssl.h"
+#include "src/core/settings.h"
+#include "src/engine/errors.h"
+
+namespace gpucrypt::engine {
+namespace {
+
+int find_nid(const Algorithm& algorithm) {
+  for (const std::string_view view : algorithm.names()) {
+    const std::string name(view);
+    for (const int nid : {OBJ_ln2nid(name.c_str()), OBJ_sn2nid(upper_case(name).c_str())}) {
+      if (nid != NID_undef) return nid;
+    }
+  }
+  return NID_undef;
+}
+
+// The algorithms that have a NID: the others are out of an engine's reach.
+const std::unordered_map<int, const Algorithm*>& by_nid() {
+  static const auto& known = *[] {
+    auto made = std::make_unique<std::unordered_map<int, const Algorithm*>>();
+    for (const Algorithm& algorithm : algorithms()) {
+      if (!is_available(algorithm)) continue;
+      if (const int nid = find_nid(algorithm); nid != NID_undef) (*made)[nid] = &algorithm;
+    }
+    return made.release();
+  }();
+  return known;
+}
+
+// OpenSSL may keep a list, so each one lasts.
+int list_nids(bool digests, const int** nids) {
+  std::map<unsigned, int> in_table_order;
+  for (const auto& [nid, algorithm] : by_nid()) {
+    if ((algorithm->mode == Mode::hash) == digests && engine_lists(*algorithm)) {
+      in_table_order[algorithm->index] = nid;
+    }
+  }
+  std::vector<int> list;
+  list.reserve(in_table_order.size());
+  for (const auto& [index, nid] : in_table_order) list.push_back(nid);
+  const std::lock_guard lock(inherited_state_lock());
+  static auto& lists = *new std::set<std::vector<int>>;
+  *nids = lists.insert(list).first->data();
+  return static_cast<int>(list.size());
+}
+
+// Null unless the NID is one of our ciphers or digests, as asked.
+template <class Method>
+const Method* method_for(int nid, Method* (*make)(const Algorithm&, int), void (*free)(Method*)) {
+  static std::array<std::atomic<Method*>, max_algorithms> made;
+  const auto found = by_nid().find(nid);
+  if (found == by_nid().end()) return nullptr;
+  const Algorithm& algorithm = *found->second;
+  if ((algorithm.mode == Mode::hash) != std::is_same_v<Method, EVP_MD>) return nullptr;
+  Method* known = made[algorithm.index];
+  if (known != nullptr) return known;
+  Method* fresh = make(algorithm, nid);
+  if (made[algorithm.index].compare_exchange_strong(known, fresh)) return fresh;
+  free(fresh);
+  return known;
+}
+
+const EVP_CIPHER* cipher_for(int nid) { return method_for(nid, make_cipher, EVP_CIPHER_meth_free); }
+
+}  // namespace
+
+const Algorithm& algorithm_of(int nid) { return *by_nid().at(nid); }
+
+int select_cipher(ENGINE* /*engine*/, const EVP_CIPHER** cipher, const int** nids, int nid) {
+  return guarded([&] {
+    if (cipher == nullptr) return list_nids(false, nids);
+    *cipher = cipher_for(nid);
+    // `openssl enc -engine` would fail outright on a cipher that the engine lacks.
+    if (*cipher == nullptr) *cipher = EVP_get_cipherbynid(nid);
+    return *cipher != nullptr ? 1 : 0;
+  });
+}
+
+void add_missing_names() {
+  for (const auto& [nid, algorithm] : by_nid()) {
+    if (algorithm->needs_openssl || algorithm->mode == Mode::hash) continue;
+    if (EVP_get_cipherbyname(algorithm->name.c_str()) == nullptr) EVP_add_cipher(cipher_for(nid));
+  }
+}
+
+}  // namespace gpucrypt::engine

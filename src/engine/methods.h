@@ -1,0 +1,24 @@
+// OpenSSL's method structures for the table's algorithms. Each is made once and kept for good,
+// since contexts may outlive the ENGINE.
+#pragma once
+
+#include <openssl/engine.h>
+#include <openssl/evp.h>
+
+#include "src/core/algorithm.h"
+
+namespace gpucrypt::engine {
+
+// The ENGINE's selectors.
+int select_cipher(ENGINE* engine, const EVP_CIPHER** cipher, const int** nids, int nid);
+
+// Teaches OpenSSL the names that it was built without, such as IDEA's.
+void add_missing_names();
+
+// The algorithm of a method made here.
+const Algorithm& algorithm_of(int nid);
+
+// Each makes a new method, or throws.
+EVP_CIPHER* make_cipher(const Algorithm& algorithm, int nid);
+
+}  // namespace gpucrypt::engine

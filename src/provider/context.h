@@ -1,0 +1,71 @@
+// What the provider's algorithms share.
+#pragma once
+
+#include <openssl/core_dispatch.h>
+#include <openssl/params.h>
+
+#include <array>
+#include <utility>
+
+#include "src/core/openssl.h"
+
+namespace gpucrypt::provider {
+
+// One loading of the provider, which OpenSSL passes around as `provctx`.
+struct Context {
+  const OSSL_CORE_HANDLE* handle = nullptr;
+  OSSL_FUNC_core_new_error_fn* new_error = nullptr;
+  OSSL_FUNC_core_vset_error_fn* vset_error = nullptr;
+
+  // Puts the exception being handled on the host's error queue. A Refusal gets the library and the
+  // reason that the default provider would give.
+  void raise_current_exception() const noexcept;
+
+  // Returns what `body` does, or else 0 or null with its exception on the queue.
+  template <class Body>
+  auto guarded(Body&& body) const noexcept -> decltype(body()) {
+    try {
+      return body();
+    } catch (const std::exception&) {
+      raise_current_exception();
+      return {};
+    }
+  }
+};
+
+using Functions = std::vector<OSSL_DISPATCH>;
+
+// Each gives an algorithm's entry points, without the closing entry.
+Functions cipher_functions(const Algorithm& algorithm);
+
+template <class Function>
+OSSL_DISPATCH entry(int id, Function* function) {
+  return {id, reinterpret_cast<void (*)()>(function)};
+}
+
+template <auto Function>
+struct Binder;
+
+template <class Result, class... Arguments, Result (*Function)(const Algorithm&, Arguments...)>
+struct Binder<Function> {
+  template <size_t Index>
+  static Result call(Arguments... arguments) {
+    return Function(algorithms()[Index], arguments...);
+  }
+
+  template <size_t... Indexes>
+  static auto pick(size_t index, std::index_sequence<Indexes...> /*all*/) {
+    static constexpr std::array calls{&call<Indexes>...};
+    return calls[index];
+  }
+};
+
+// OpenSSL does not tell an entry point which algorithm it was called for. This gives one that calls
+// `Function(algorithm, ...)`.
+template <auto Function>
+OSSL_DISPATCH bound_entry(int id, const Algorithm& algorithm) {
+  return entry(id,
+               Binder<Function>::pick(algorithm.index, std::make_index_sequence<max_algorithms>()));
+}
+
+}  // namespace gpucrypt::provider

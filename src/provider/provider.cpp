@@ -1,0 +1,161 @@
+// Loading the provider, and listing what it offers. Neither touches a device.
+#include <openssl/core_names.h>
+#include <openssl/err.h>
+
+#include <cstdarg>
+#include <deque>
+
+#include "config.h"
+#include "src/core/exit_report.h"
+#include "src/core/setting_definitions.h"
+#include "src/provider/context.h"
+
+namespace gpucrypt::provider {
+namespace {
+
+Functions functions_of(const Algorithm& algorithm) { return cipher_functions(algorithm); }
+
+// A partial list of names would split OpenSSL's own entry for the algorithm in two.
+std::string names_of(const Algorithm& algorithm) {
+  if (const Implementation* own = default_implementation(algorithm)) return own->names;
+  return upper_case(algorithm.aliases.empty() ? algorithm.name
+                                              : text(algorithm.name, ":", algorithm.aliases));
+}
+
+struct Provider : Context {
+  void list_algorithms() {
+    for (const Algorithm& algorithm : algorithms()) {
+      if (!provider_offers(algorithm) || !is_available(algorithm)) continue;
+      Functions& listed = functions.emplace_back(functions_of(algorithm));
+      listed.push_back({});
+      (algorithm.mode == Mode::hash ? digests : ciphers)
+          .push_back({names.emplace_back(names_of(algorithm)).c_str(), "provider=gpucrypt",
+                      listed.data(), nullptr});
+    }
+    ciphers.push_back({});
+    digests.push_back({});
+  }
+
+  std::deque<std::string> names;
+  std::deque<Functions> functions;
+  std::vector<OSSL_ALGORITHM> ciphers;
+  std::vector<OSSL_ALGORITHM> digests;
+};
+
+Provider& provider_at(void* context) {
+  return static_cast<Provider&>(*static_cast<Context*>(context));
+}
+
+// A provider that fails to load from openssl.cnf does so silently, so bad values are kept for
+// later.
+void read_configuration(const OSSL_CORE_HANDLE* handle, OSSL_FUNC_core_get_params_fn* get_params) {
+  for (const SettingDefinition& setting : setting_definitions()) {
+    for (const std::string& name : {lower_case(setting.name), std::string(setting.name)}) {
+      char* value = nullptr;
+      OSSL_PARAM params[] = {OSSL_PARAM_utf8_ptr(name.c_str(), &value, 0), OSSL_PARAM_END};
+      if (get_params(handle, params) != 1 || value == nullptr) continue;
+      // How an engine's section writes a switch.
+      const bool bare = std::string_view(value) == "EMPTY";
+      set_setting_unchecked(Source::configuration, setting.name, bare ? "on" : value);
+    }
+  }
+}
+
+const OSSL_ALGORITHM* query_operation(void* context, int operation, int* no_cache) {
+  *no_cache = 0;
+  if (operation == OSSL_OP_CIPHER) return provider_at(context).ciphers.data();
+  return operation == OSSL_OP_DIGEST ? provider_at(context).digests.data() : nullptr;
+}
+
+const OSSL_PARAM* gettable_params(void* /*context*/) {
+  static const OSSL_PARAM known[] = {OSSL_PARAM_utf8_ptr(OSSL_PROV_PARAM_NAME, nullptr, 0),
+                                     OSSL_PARAM_utf8_ptr(OSSL_PROV_PARAM_VERSION, nullptr, 0),
+                                     OSSL_PARAM_utf8_ptr(OSSL_PROV_PARAM_BUILDINFO, nullptr, 0),
+                                     OSSL_PARAM_int(OSSL_PROV_PARAM_STATUS, nullptr),
+                                     OSSL_PARAM_END};
+  return known;
+}
+
+int get_params(void* /*context*/, OSSL_PARAM params[]) {
+  for (const auto& [name, value] :
+       {std::pair{OSSL_PROV_PARAM_NAME, "gpucrypt: ciphers and hashes on CUDA GPUs"},
+        {OSSL_PROV_PARAM_VERSION, PACKAGE_VERSION},
+        {OSSL_PROV_PARAM_BUILDINFO, PACKAGE_VERSION " for OpenSSL " OPENSSL_VERSION_STR}}) {
+    OSSL_PARAM* param = OSSL_PARAM_locate(params, name);
+    if (param != nullptr && OSSL_PARAM_set_utf8_ptr(param, value) != 1) return 0;
+  }
+  OSSL_PARAM* status = OSSL_PARAM_locate(params, OSSL_PROV_PARAM_STATUS);
+  return status == nullptr ? 1 : OSSL_PARAM_set_int(status, 1);
+}
+
+const OSSL_ITEM* reason_strings(void* /*context*/) {
+  static const auto items = [] {
+    std::array<OSSL_ITEM, GPUCRYPT_ERROR_INTERNAL + 1> made{};
+    for (unsigned status = 1; status < made.size(); ++status) {
+      const char* meaning = gpucrypt_status_text(static_cast<gpucrypt_status>(status));
+      made[status - 1] = {status, const_cast<char*>(meaning)};
+    }
+    return made;
+  }();
+  return items.data();
+}
+
+void tear_down(void* context) { delete &provider_at(context); }
+
+void set_error(const Context& context, uint32_t reason, const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  context.new_error(context.handle);
+  context.vset_error(context.handle, reason, format, arguments);
+  va_end(arguments);
+}
+
+int load(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH* core, const OSSL_DISPATCH** out,
+         void** context) {
+  const Implementation host{"", core, nullptr};
+  auto provider = std::make_unique<Provider>();
+  provider->handle = handle;
+  provider->new_error = host.find<OSSL_FUNC_core_new_error_fn>(OSSL_FUNC_CORE_NEW_ERROR);
+  provider->vset_error = host.find<OSSL_FUNC_core_vset_error_fn>(OSSL_FUNC_CORE_VSET_ERROR);
+  return provider->guarded([&] {
+    load_settings();
+    read_configuration(handle, host.find<OSSL_FUNC_core_get_params_fn>(OSSL_FUNC_CORE_GET_PARAMS));
+    report_at_exit();
+    provider->list_algorithms();
+    static const OSSL_DISPATCH functions[] = {
+        entry(OSSL_FUNC_PROVIDER_QUERY_OPERATION, query_operation),
+        entry(OSSL_FUNC_PROVIDER_GETTABLE_PARAMS, gettable_params),
+        entry(OSSL_FUNC_PROVIDER_GET_PARAMS, get_params),
+        entry(OSSL_FUNC_PROVIDER_GET_REASON_STRINGS, reason_strings),
+        entry(OSSL_FUNC_PROVIDER_TEARDOWN, tear_down),
+        {}};
+    *out = functions;
+    *context = static_cast<Context*>(provider.release());
+    return 1;
+  });
+}
+
+}  // namespace
+
+void Context::raise_current_exception() const noexcept {
+  const auto rethrow = [this] {
+    try {
+      throw;
+    } catch (const Refusal& refusal) {
+      set_error(*this, ERR_PACK(ERR_LIB_PROV, 0, refusal.reason()), "%s", refusal.what());
+    }
+  };
+  catching(rethrow, [this](gpucrypt_status status, const char* cause) {
+    set_error(*this, status, "%s", cause);
+  });
+}
+
+}  // namespace gpucrypt::provider
+
+extern "C" [[gnu::visibility("default")]] int OSSL_provider_init(const OSSL_CORE_HANDLE* handle,
+                                                                 const OSSL_DISPATCH* in,
+                                                                 const OSSL_DISPATCH** out,
+                                                                 void** provctx) {
+  return gpucrypt::catching([&] { return gpucrypt::provider::load(handle, in, out, provctx); },
+                            [](gpucrypt_status, const char*) { return 0; });
+}

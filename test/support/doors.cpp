@@ -1,0 +1,115 @@
+#include "test/support/doors.h"
+
+#include <openssl/err.h>
+#include <openssl/provider.h>
+
+#include <mutex>
+
+#include "config.h"
+#ifdef HAVE_ENGINE
+#include "src/engine/engine.h"
+#endif
+
+namespace gpucrypt::test {
+namespace {
+
+// Keeps what it has fetched, for the life of the process.
+template <class Method>
+const Method* fetched(Door door, const std::string& name,
+                      Method* (*fetch)(OSSL_LIB_CTX*, const char*, const char*)) {
+  static std::mutex lock;
+  static auto& known = *new std::map<std::pair<Door, std::string>, Method*>;
+  const std::lock_guard guard(lock);
+  Method*& method = known[{door, name}];
+  ERR_set_mark();
+  if (method == nullptr) method = fetch(library_of(door), name.c_str(), nullptr);
+  ERR_pop_to_mark();
+  return method;
+}
+
+OSSL_LIB_CTX* make_library(Door door) {
+  OSSL_LIB_CTX* library = OSSL_LIB_CTX_new();
+  if (door == Door::provider) {
+    OSSL_PROVIDER_add_builtin(library, "gpucrypt", OSSL_provider_init);
+    EXPECT_NE(OSSL_PROVIDER_load(library, "gpucrypt"), nullptr) << openssl_errors();
+    return library;
+  }
+  OSSL_PROVIDER_load(library, "default");
+  // OPENSSL_MODULES names the build's folder, where the legacy provider is not.
+  const std::string quoted = OpenSSL_version(OPENSSL_MODULES_DIR);
+  const size_t start = quoted.find('"') + 1;
+  OSSL_PROVIDER_set_default_search_path(library,
+                                        quoted.substr(start, quoted.rfind('"') - start).c_str());
+  OSSL_PROVIDER_load(library, "legacy");
+  ERR_clear_error();
+  return library;
+}
+
+}  // namespace
+
+#ifdef HAVE_ENGINE
+std::vector<Door> our_doors() { return {Door::provider, Door::engine}; }
+
+ENGINE* engine_of(Door door) {
+  if (door != Door::engine) return nullptr;
+  static ENGINE* const engine = [] {
+    ENGINE* made = ENGINE_new();
+    EXPECT_EQ(gpucrypt_bind_engine_as(made, "gpucrypt"), 1) << openssl_errors();
+    ENGINE_init(made);
+    return made;
+  }();
+  return engine;
+}
+#else
+std::vector<Door> our_doors() { return {Door::provider}; }
+ENGINE* engine_of(Door /*door*/) { return nullptr; }
+#endif
+
+const char* name_of(Door door) {
+  constexpr const char* names[] = {"openssl", "provider", "engine"};
+  return names[static_cast<int>(door)];
+}
+
+OSSL_LIB_CTX* library_of(Door door) {
+  static OSSL_LIB_CTX* const libraries[] = {make_library(Door::openssl),
+                                            make_library(Door::provider)};
+  return door == Door::engine ? nullptr : libraries[static_cast<int>(door)];
+}
+
+const EVP_CIPHER* cipher_of(Door door, const std::string& name) {
+  if (engine_of(door) != nullptr) return EVP_get_cipherbyname(name.c_str());
+  return fetched(door, name, EVP_CIPHER_fetch);
+}
+
+const EVP_MD* digest_of(Door door, const std::string& name) {
+  if (engine_of(door) != nullptr) return EVP_get_digestbyname(name.c_str());
+  return fetched(door, name, EVP_MD_fetch);
+}
+
+CipherHandle start_cipher(Door door, const std::string& name, bool encrypt) {
+  CipherHandle context(EVP_CIPHER_CTX_new(), EVP_CIPHER_CTX_free);
+  EXPECT_EQ(EVP_CipherInit_ex(context.get(), cipher_of(door, name), engine_of(door), nullptr,
+                              nullptr, encrypt ? 1 : 0),
+            1)
+      << name << " through " << name_of(door) << ": " << openssl_errors();
+  return context;
+}
+
+CipherHandle copy_of(const CipherHandle& context) {
+  CipherHandle copy(EVP_CIPHER_CTX_new(), EVP_CIPHER_CTX_free);
+  EXPECT_EQ(EVP_CIPHER_CTX_copy(copy.get(), context.get()), 1) << openssl_errors();
+  return copy;
+}
+
+std::string openssl_errors() {
+  std::string all;
+  ERR_print_errors_cb(
+      [](const char* line, size_t size, void* text) {
+        static_cast<std::string*>(text)->append(line, size);
+        return 1;
+      },
+      &all);
+  return all;
+}
+
+}  // namespace gpucrypt::test
