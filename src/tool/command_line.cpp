@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "src/tool/library.h"
 
@@ -25,7 +26,7 @@ constexpr SettingFlag setting_flags[] = {
     {"--route", "ROUTE", "WHICH", "auto, gpu (an error without one) or cpu"},
     {"--transfer", "TRANSFER", "METHOD", "auto, pinned, zero-copy or pageable"},
     {"--buffer-size", "BUFFER_SIZE", "SIZE", "The size of a transfer slot"},
-    {"--threads", "THREADS", "N", "Staging threads"},
+    {"--threads", "THREADS", "N", "The most threads that one call uses"},
     {"--memory-limit", "MEMORY_LIMIT", "SIZE", "The cap on the library's pinned and GPU buffers"},
     {"--threshold", "THRESHOLD", "SIZE", "Send calls of at least this size to the GPU"},
     {"--ciphers", "CIPHERS", "LIST", "The ciphers that the engine and provider offer"},
@@ -38,6 +39,26 @@ constexpr SettingFlag setting_flags[] = {
     {"--quiet", "QUIET", nullptr, "Show no warnings and no progress"},
     {"--trace", "TRACE", nullptr, "List stream operations; --trace=FILE writes them there"},
 };
+
+// CLI11 gives its own meaning to "[a,b]", "{}", "%%" and "++", and heeds "--" only before a first
+// positional. Words that must stay text get this mark before them, which the options take off.
+constexpr char text_mark = '\x1f';
+
+std::vector<std::string> mark_text(const std::vector<std::string>& words) {
+  std::vector<std::string> marked;
+  bool options_ended = false;
+  for (const std::string& word : words) {
+    if (word == "--" && !std::exchange(options_ended, true)) continue;
+    const bool is_text = options_ended || word.starts_with('[') || word.starts_with(text_mark) ||
+                         word == "{}" || word == "%%" || word == "++";
+    marked.push_back(is_text ? text_mark + word : word);
+  }
+  return marked;
+}
+
+std::string unmarked(const std::string& word) {
+  return word.substr(word.starts_with(text_mark) ? 1 : 0);
+}
 
 void declare_settings(CLI::App& app, std::map<std::string, std::string>& values) {
   for (const SettingFlag& each : setting_flags) {
@@ -53,7 +74,7 @@ void declare_settings(CLI::App& app, std::map<std::string, std::string>& values)
 void apply_settings(const CLI::App& app, const std::map<std::string, std::string>& values) {
   for (const SettingFlag& each : setting_flags) {
     if (app.count(each.flag) == 0) continue;
-    const std::string& value = values.at(each.setting);
+    const std::string value = unmarked(values.at(each.setting));
     apply_setting(each.setting, value == "true" ? "1" : value);  // how CLI11 gives a bare switch
   }
 }
@@ -79,6 +100,14 @@ void respell(const std::vector<Command>& commands, std::vector<std::string>& wor
   }
 }
 
+CLI::Option* add_words(CLI::App& app, const char* names, std::vector<std::string>& values,
+                       const char* help) {
+  const auto keep = [&values](const std::vector<std::string>& given) {
+    std::transform(given.begin(), given.end(), std::back_inserter(values), unmarked);
+  };
+  return app.add_option_function<std::vector<std::string>>(names, keep, help);
+}
+
 }  // namespace
 
 void Arguments::flag(const char* names, bool& value, const char* help) {
@@ -86,12 +115,13 @@ void Arguments::flag(const char* names, bool& value, const char* help) {
 }
 
 void Arguments::option(const char* names, std::string& value, const char* help) {
-  app_.add_option(names, value, help);
+  app_.add_option_function<std::string>(
+      names, [&value](const std::string& given) { value = unmarked(given); }, help);
 }
 
 void Arguments::option(const char* names, std::optional<std::string>& value, const char* help) {
   app_.add_option_function<std::string>(
-      names, [&value](const std::string& given) { value = given; }, help);
+      names, [&value](const std::string& given) { value = unmarked(given); }, help);
 }
 
 void Arguments::option(const char* names, unsigned& value, const char* help) {
@@ -103,12 +133,12 @@ void Arguments::option(const char* names, double& value, const char* help) {
 }
 
 void Arguments::repeated(const char* names, std::vector<std::string>& values, const char* help) {
-  CLI::Option* option = app_.add_option(names, values, help);
+  CLI::Option* option = add_words(app_, names, values, help);
   option->allow_extra_args(option->get_positional());
 }
 
 void Arguments::list(const char* names, std::vector<std::string>& values, const char* help) {
-  app_.add_option(names, values, help)->delimiter(',')->allow_extra_args(false);
+  add_words(app_, names, values, help)->delimiter(',')->allow_extra_args(false);
 }
 
 int run_command_line(const std::vector<Command>& commands, std::vector<std::string> words) {
@@ -125,6 +155,7 @@ int run_command_line(const std::vector<Command>& commands, std::vector<std::stri
   }
 
   respell(commands, words);
+  words = mark_text(words);
   std::reverse(words.begin(), words.end());  // the order that CLI11 takes
   try {
     app.parse(words);

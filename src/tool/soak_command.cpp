@@ -112,6 +112,7 @@ class Caller {
 
   void draw_job() {
     job_.reset();
+    description_ = "choosing a job";
     const Work work = draw_work();
     const Places places = all_places[below(has_device_ ? all_places.size() : 2)];
     auto door = static_cast<Door>(below(door_names.size()));

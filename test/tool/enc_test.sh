@@ -1,0 +1,175 @@
+#!/usr/bin/env bash
+# gpucrypt enc against openssl enc.
+# shellcheck disable=SC2317  # check calls the functions.
+# shellcheck source=test/tool/common.sh
+. "$GPUCRYPT_SOURCE/test/tool/common.sh"
+
+providers=(-provider default)
+! "$OPENSSL" list -providers -provider legacy >/dev/null 2>&1 || providers+=(-provider legacy)
+key=000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f
+iv=f0f1f2f3f4f5f6f7f8f9fafbfcfdfeff
+make_data small 5003
+
+stock() { "$OPENSSL" enc "${providers[@]}" "$@"; }
+
+# same_bytes FILE OPTION...: for options that leave nothing to chance.
+same_bytes() {
+  local file=$1
+  shift
+  stock "$@" -in "$file" -out theirs
+  gpucrypt enc "$@" -in "$file" -out ours
+  cmp ours theirs
+  gpucrypt enc -d "$@" -in theirs | cmp - "$file"
+}
+
+# exchanges OPTION...: each reads what the other wrote.
+exchanges() {
+  gpucrypt enc "$@" -in small | stock -d "$@" | cmp - small
+  stock "$@" -in small | gpucrypt enc -d "$@" | cmp - small
+}
+
+every_cipher() {
+  local cipher count=0 options=(-pbkdf2 -iter 1 -S 0123456789abcdef -k secret)
+  for cipher in $(gpucrypt info --json | jq -r '.algorithms[] | select(.kind == "cipher") | .name'); do
+    [[ $cipher != *-xts ]] || continue
+    echo "$cipher"
+    if stock "-$cipher" "${options[@]}" -in small -out theirs 2>/dev/null; then
+      GPUCRYPT_ROUTE=gpu same_bytes small "-$cipher" "${options[@]}"
+      count=$((count + 1))
+    else
+      gpucrypt enc "-$cipher" "${options[@]}" -in small | gpucrypt enc -d "-$cipher" "${options[@]}" |
+        cmp - small
+    fi
+  done
+  ((count >= 15))
+}
+check "every cipher gives openssl's bytes" every_cipher
+
+block_edges() {
+  local size
+  for size in 0 1 15 16 17 $((2 ** 20 - 16)) $((2 ** 20)) $((2 ** 20 + 1)) $((3 * 2 ** 20)) 41000003; do
+    make_data data "$size"
+    GPUCRYPT_ROUTE=cpu same_bytes data -aes-256-cbc -K $key -iv $iv
+    GPUCRYPT_ROUTE=cpu same_bytes data -aes-256-ctr -K $key -iv $iv
+  done
+}
+check "sizes around the edges of cipher and pipeline blocks" block_edges
+
+on_the_device() {
+  make_data data 2500000
+  stock -aes-256-cbc -K $key -iv $iv -in data -out theirs
+  gpucrypt enc -d -aes-256-cbc -K $key -iv $iv -in theirs --route gpu --stats stats | cmp - data
+  (($(stats_field stats gpu_bytes) >= 2499000))
+}
+check "--route gpu puts the work on the device" on_the_device
+
+small_input() {
+  make_data data $((2 ** 20))
+  gpucrypt enc -aes-256-ctr -K $key -iv $iv -in data -out /dev/null --verbose --stats stats-small
+  [[ $(stats_field stats-small device) =~ ^(none|0|)$ ]]
+}
+check "1 MiB starts no device" small_input
+
+check "PBKDF2 with a random salt" exchanges -aes-256-cbc -pbkdf2 -pass pass:secret
+check "another digest and count" exchanges -aes-128-ctr -iter 7 -md sha512 -k secret
+check "the old derivation" exchanges -aes-256-cbc -k secret
+check "the old derivation with MD5" exchanges -aes256 -salt -md md5 -k secret
+check "no salt" same_bytes small -aes-192-ofb -nosalt -k secret
+check "an empty passphrase" exchanges -aes-256-cbc -pbkdf2 -pass pass:
+check "a passphrase that looks like an option" exchanges -aes-256-cbc -pbkdf2 -k -in
+check "a passphrase that looks like a list" exchanges -aes-256-cbc -pbkdf2 -k '[a,b]'
+check "an IV beside a passphrase" exchanges -aes-256-cbc -pbkdf2 -k secret -iv $iv
+check "a short key and IV" same_bytes small -aes-256-cbc -K abc -iv 1
+check "a long key" same_bytes small -aes-128-ecb -K $key
+check "Base64" same_bytes small -aes-256-cbc -a -K $key -iv $iv
+check "Base64 on one line" same_bytes small -aes-256-cbc -base64 -A -K $key -iv $iv
+check "Base64 with a salt" exchanges -aes-256-cbc -a -pbkdf2 -k secret
+
+long_base64() {
+  local options=(-aes-256-ctr -a -K "$key" -iv "$iv")
+  make_data data 1300001
+  same_bytes data "${options[@]}"
+  sed 's/$/\r/' theirs | gpucrypt enc -d "${options[@]}" | cmp - data
+  tr -d '\n' <theirs | gpucrypt enc -d "${options[@]}" | cmp - data
+  refuses "not Base64" gpucrypt enc -d "${options[@]}" -in small
+  refuses "not Base64" gpucrypt enc -d "${options[@]}" <<<"QUJD-QUJD"
+  refuses "not Base64" gpucrypt enc -d "${options[@]}" <<<"QUJDQ"
+}
+check "long Base64, with CRLF, unwrapped and broken" long_base64
+
+no_padding() {
+  make_data data 4096
+  same_bytes data -aes-256-cbc -nopad -K $key -iv $iv
+  fails gpucrypt enc -aes-256-cbc -nopad -K $key -iv $iv -in small -out none
+  [[ ! -e none ]]
+}
+check "-nopad takes whole blocks only" no_padding
+
+passphrase_sources() {
+  local text options=(-aes-256-cbc -pbkdf2 -iter 1 -S 01)
+  for text in 'secret' 'secret\n' 'secret\r\n' ' two words \nsecond line\n' "$(printf '%01500d' 7)"; do
+    printf '%b' "$text" >pass
+    same_bytes small "${options[@]}" -pass file:pass
+    same_bytes small "${options[@]}" -kfile pass
+  done
+  stock "${options[@]}" -k secret -in small -out theirs
+  WORD=secret gpucrypt enc "${options[@]}" -pass env:WORD -in small | cmp - theirs
+  gpucrypt enc "${options[@]}" -pass fd:3 -in small 3<<<secret | cmp - theirs
+  gpucrypt enc "${options[@]}" -pass stdin -in small <<<secret | cmp - theirs
+  { echo secret && cat small; } | gpucrypt enc "${options[@]}" -pass stdin | cmp - theirs
+}
+check "passphrases from files, the environment and descriptors" passphrase_sources
+
+key_sources() {
+  stock -aes-256-ecb -K $key -in small -out theirs
+  printf '\xef\xbb\xbf%s\r\n' "${key^^}" >key
+  gpucrypt enc -aes-256-ecb -K file:key -in small | cmp - theirs
+  KEY=$key gpucrypt enc --cipher AES-256-ECB -K env:KEY --in small | cmp - theirs
+}
+check "a raw key from a file or the environment" key_sources
+
+# answer SECOND: types "secret" and SECOND, each after its prompt.
+answer() {
+  wait_for grep -q Passphrase screen
+  echo secret
+  wait_for grep -q Verifying screen
+  echo "$1"
+}
+typed_passphrase() {
+  local command="gpucrypt enc -aes-256-cbc -pbkdf2 -in small -out typed"
+  : >screen
+  answer other | fails on_terminal "$command" >screen
+  [[ ! -e typed ]]
+  : >screen
+  answer secret | on_terminal "$command" >screen
+  fails grep secret screen
+  stock -d -aes-256-cbc -pbkdf2 -k secret -in typed | cmp - small
+  refuses "no terminal" setsid --wait gpucrypt enc -aes-256-cbc -in small
+}
+check "a passphrase typed twice, unseen" typed_passphrase
+
+prints_key() {
+  local options=(-aes-256-cbc -pbkdf2 -S 0123456789abcdef -k secret -P)
+  diff <(gpucrypt enc "${options[@]}") <(stock "${options[@]}")
+}
+check "-P prints what openssl does" prints_key
+
+bad_input() {
+  refuses "name a cipher" gpucrypt enc -k secret
+  refuses "unknown cipher or option 'aes-512-cbc'" gpucrypt enc -aes-512-cbc -k secret
+  refuses "no format for aes-256-xts" gpucrypt enc -aes-256-xts -k secret
+  refuses "needs -iv" gpucrypt enc -aes-256-cbc -K $key
+  refuses "key is not in hex" gpucrypt enc -aes-256-ecb -K 0xfe
+  refuses "key is empty" gpucrypt enc -aes-256-ecb -K ""
+  refuses "unknown digest" gpucrypt enc -aes-256-cbc -k secret -md sha0
+  refuses "-iter is from" gpucrypt enc -aes-256-cbc -k secret -iter 0
+  refuses "-pass takes" gpucrypt enc -aes-256-cbc -pass secret
+  refuses "UNSET is not set" gpucrypt enc -aes-256-cbc -pass env:UNSET
+  refuses "Salted__" gpucrypt enc -d -aes-256-cbc -k secret -in small
+  echo secret >pass
+  refuses "holds the key" gpucrypt enc -aes-256-cbc -pass file:pass -in small -out ./pass
+  refuses "one of -e and -d" gpucrypt enc -e -d -aes-256-cbc -k secret
+}
+check "bad input is named" bad_input
+
+finish

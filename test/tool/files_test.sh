@@ -1,0 +1,141 @@
+#!/usr/bin/env bash
+# How the commands treat their files and the terminal, shown with enc.
+# shellcheck disable=SC2317  # check calls the functions.
+# shellcheck source=test/tool/common.sh
+. "$GPUCRYPT_SOURCE/test/tool/common.sh"
+
+options=(-aes-128-cbc -K 000102030405060708090a0b0c0d0e0f -iv 0f0e0d0c0b0a09080706050403020100)
+encrypt=(gpucrypt enc --route cpu "${options[@]}")
+make_data data 5000000
+"$OPENSSL" enc "${options[@]}" -in data -out expected
+
+# A folder with one file, which a failure must leave as it is.
+fresh_folder() {
+  rm -rf out && mkdir out && echo precious >out/file
+}
+untouched() {
+  [[ $(ls -A out) == file && $(<out/file) == precious ]]
+}
+
+wrong_key() {
+  fresh_folder
+  refuses padding gpucrypt enc -d -aes-128-cbc -K ff -iv 00 -in expected -out out/file
+  refuses padding gpucrypt enc -d -aes-128-cbc -K ff -iv 00 -in expected -out out/new
+  untouched
+}
+check "a wrong key leaves what was there" wrong_key
+
+full_disk() {
+  fresh_folder
+  refuses "No space left" "${encrypt[@]}" -in data -out /dev/full
+  ulimit -f 2000
+  refuses "File too large" "${encrypt[@]}" -in data -out out/file
+  untouched
+}
+check "a full disk leaves what was there" full_disk
+
+has_partial_output() { [[ -n $(find out -name '.*' -size +512k) ]]; }
+signalled() {
+  local status=0
+  fresh_folder
+  mkfifo "pipe-$1"
+  env --default-signal "${encrypt[@]}" -in "pipe-$1" -out out/file &
+  exec 3>"pipe-$1"
+  cat data >&3
+  wait_for has_partial_output
+  kill "-$1" $!
+  wait $! || status=$?
+  [[ $(kill -l "$status") == "$1" ]]
+  untouched
+}
+for signal in INT TERM HUP; do check "SIG$signal leaves what was there" signalled $signal; done
+
+stalled_input() {
+  mkfifo stalled
+  { head -c 1100000 data && exec sleep 600; } >stalled 2>&- &
+  refuses "No space left" timeout -s KILL 60 "${encrypt[@]}" -in stalled -out /dev/full
+}
+check "a failure does not wait for more input" stalled_input
+
+same_file() {
+  local name
+  cp data copy && ln copy hard && ln -s copy soft
+  for name in copy ./copy hard soft; do
+    refuses "also the input" "${encrypt[@]}" -in copy -out $name
+  done
+  # shellcheck disable=SC2094
+  {
+    refuses "also the input" "${encrypt[@]}" -out copy <copy
+    fails "${encrypt[@]}" -in copy >>copy
+  }
+  cmp copy data
+}
+check "output equal to input is refused" same_file
+
+links() {
+  fresh_folder
+  ln -s file out/link && ln -s out/link chain && ln -s absent out/dangling && ln -s loop loop
+  "${encrypt[@]}" -in data -out chain
+  "${encrypt[@]}" -in data -out out/dangling
+  [[ -L chain && -L out/link && -L out/dangling ]]
+  cmp out/file expected
+  cmp out/absent expected
+  refuses "symbolic links" "${encrypt[@]}" -in data -out loop
+}
+check "links are followed" links
+
+permissions() {
+  fresh_folder
+  chmod 640 out/file
+  umask 022
+  "${encrypt[@]}" -in data -out out/file
+  "${encrypt[@]}" -in data -out out/new
+  [[ $(stat -c %a out/file out/new | xargs) == "640 644" ]]
+}
+check "a replaced file keeps its permissions" permissions
+
+special_files() {
+  "${encrypt[@]}" -in <(cat data) -out /dev/null
+  [[ -c /dev/null ]]
+  mkfifo named
+  "${encrypt[@]}" -in data -out named &
+  cmp named expected
+  echo first >log
+  "${encrypt[@]}" -in data -out /dev/stdout >>log
+  { echo first && cat expected; } | cmp - log
+  { read -r && "${encrypt[@]}" -d; } <log | cmp - data
+}
+check "devices, pipes and open descriptors" special_files
+
+missing() {
+  refuses "absent: No such file" "${encrypt[@]}" -in absent
+  refuses "Is a directory" "${encrypt[@]}" -in .
+  refuses "Is a directory" "${encrypt[@]}" -in data -out .
+  refuses "absent/file: No such file" "${encrypt[@]}" -in data -out absent/file
+}
+check "a bad path is named" missing
+
+progress() {
+  local slow="{ cat data; sleep 0.6; cat data; } | ${encrypt[*]} -out /dev/null"
+  on_terminal "$slow" | grep -E '[0-9] MiB, [0-9.]+ [MG]B/s, on the CPU'
+  [[ -z $(on_terminal "$slow --quiet") ]]
+  [[ -z $(bash -c "$slow" 2>&1) ]]
+}
+check "progress shows on a terminal only" progress
+
+peak_memory() {
+  mkfifo feed
+  gpucrypt enc --route cpu -aes-128-ctr -K 00 -iv 00 -in feed -out /dev/null &
+  exec 3>feed
+  head -c 1G /dev/zero >&3
+  (($(awk '/^VmHWM/ { print $2 }' "/proc/$!/status") < 512 * 1024))
+  exec 3>&-
+  wait $!
+}
+if ldd "$GPUCRYPT_BUILD/gpucrypt" | grep -q libtsan; then
+  skip "1 GiB passes in under 512 MiB" "ThreadSanitizer multiplies memory"
+else
+  check "1 GiB passes in under 512 MiB" peak_memory
+fi
+
+finish

@@ -1,0 +1,129 @@
+#!/usr/bin/env bash
+# gpucrypt sum against b3sum and coreutils.
+# shellcheck disable=SC2317  # check calls the functions.
+# shellcheck source=test/tool/common.sh
+. "$GPUCRYPT_SOURCE/test/tool/common.sh"
+
+mkdir odd sized many
+for name in 'two  spaces ' ' lead' '*star' $'new\nline' 'back\slash' $'tab\there' 'a) = b' \
+  'héllo 世界' '[a,b]' '{}' '%%' '++' -c info '#hash' $'\\n\n\\'; do
+  echo "$name" >"odd/$name"
+done
+for size in 0 1 63 64 1024 1025 65536 $((2 ** 20)) $((2 ** 23 + 1)); do
+  make_data "sized/$size" "$size"
+done
+make_data whole 600000
+split -b 2000 whole many/
+echo one >one
+echo two >two
+
+# agree PEER HASH ARGUMENT...: the same output and status.
+agree() {
+  local peer=$1 hash=$2 ours=0 theirs=0
+  shift 2
+  "$peer" "$@" >theirs || theirs=$?
+  gpucrypt sum -a "$hash" "$@" >ours || ours=$?
+  diff -a ours theirs
+  ((ours == theirs))
+}
+
+prints() {
+  agree "$@" sized/* many/* one one /proc/version
+  agree "$@" one absent odd two
+  cmp <(gpucrypt sum -a "$2" <whole) <("$1" <whole)
+  cmp <(gpucrypt sum -a "$2" one - two < <(cat whole)) <("$1" one - two <whole)
+  cd odd
+  cmp <(gpucrypt sum -a "$2" info '[a,b]' -- *) <("$1" info '[a,b]' -- *)
+}
+
+checks() {
+  "$1" odd/* sized/* >list
+  agree "$@" --check list
+  agree "$@" --check --quiet list
+  cp one changed && cp one gone
+  "$1" one changed gone two >list
+  echo more >>changed && rm gone
+  agree "$@" --check list
+  agree "$@" -c --quiet list absent
+  { "$1" one && echo nonsense; } >list
+  agree "$@" -c list
+}
+
+for hash in sha256 sha1 sha512; do check "prints as ${hash}sum does" prints ${hash}sum $hash; done
+check "checks as sha256sum does" checks sha256sum sha256
+
+coreutils_options() {
+  local option
+  echo text >$'carriage\rreturn' && echo text >$'latin\xe9'
+  for option in --tag --binary --zero --text; do
+    agree sha256sum sha256 $option odd/* carriage* latin*
+  done
+  sha256sum --tag odd/* carriage* latin* >tagged
+  sha256sum --binary one >>tagged
+  agree sha256sum sha256 -c tagged
+  cp one gone && sha256sum one gone >list && rm gone && echo nonsense >>list
+  for option in --status --strict --ignore-missing --warn; do agree sha256sum sha256 -c $option list; done
+  agree sha256sum sha256 -c --strict --ignore-missing list
+}
+check "takes the options of sha256sum" coreutils_options
+
+b3sum_options() {
+  echo text >$'latin\xe9\xff and \xf0\x9f\x98'
+  agree b3sum blake3 latin*
+  agree b3sum blake3 --no-names one two
+  agree b3sum blake3 --length 100 one whole
+  gpucrypt sum -c --length 100 ours
+  cmp <(gpucrypt sum one) <(b3sum one)
+}
+if command -v b3sum >/dev/null; then
+  check "prints as b3sum does" prints b3sum blake3
+  check "checks as b3sum does" checks b3sum blake3
+  check "takes the options of b3sum" b3sum_options
+else
+  skip "agrees with b3sum" "b3sum is not installed"
+fi
+
+saved_lists() {
+  local first second expected=$'one: OK\ntwo: OK'
+  first=$(gpucrypt sum --no-names one) && second=$(gpucrypt sum --no-names two)
+  printf '\xef\xbb\xbf# A comment\r\n\r\n%s  one\r\n \r\n  %s *two' "${first^^}" "$second" >list
+  [[ $(gpucrypt sum -c list) == "$expected" ]]
+  printf '%s\tone\n%s two\n' "$first" "$second" >list
+  [[ $(gpucrypt sum -c <list) == "$expected" ]]
+  "$OPENSSL" dgst -sha3-256 one two | sed 's/$/\r/' >list
+  [[ $(gpucrypt sum -c list) == "$expected" ]]
+  echo text >$'return\r'
+  gpucrypt sum return* | gpucrypt sum -c
+}
+check "reads lists as people save them" saved_lists
+
+many_groups() {
+  local i
+  mkdir large
+  for i in {1..20}; do truncate -s $((7000000 + i)) "large/$i"; done
+  agree sha1sum sha1 large/* sized/* large/1
+}
+check "more files than one batch holds" many_groups
+
+batched() {
+  gpucrypt sum -a sha256 --route gpu --stats stats many/* | sha256sum -c --quiet
+  (($(stats_field stats algorithms sha256 gpu_bytes) == 600000))
+  (($(stats_field stats launches) < 30))
+}
+check "many files reach the device as batches" batched
+
+bad_input() {
+  sha256sum one >list
+  refuses "-a sha256" gpucrypt sum -c list
+  refuses "no properly formatted" gpucrypt sum -c whole
+  refuses "no properly formatted" gpucrypt sum -c /dev/null
+  refuses "longer than" gpucrypt sum -c /dev/zero
+  refuses "unknown algorithm 'md6'" gpucrypt sum -a md6 one
+  refuses "not a hash" gpucrypt sum -a aes-256-ctr one
+  refuses "only BLAKE3" gpucrypt sum -a sha256 -l 8 one
+  refuses "--length is from" gpucrypt sum -l 1G one
+  fails gpucrypt sum one >/dev/full
+}
+check "bad input is named" bad_input
+
+finish
