@@ -74,7 +74,8 @@ int gpucrypt_bind_engine_as(ENGINE* engine, const char* id) {
            ENGINE_set_name(engine, "gpucrypt: ciphers and hashes on CUDA GPUs") == 1 &&
            ENGINE_set_cmd_defns(engine, commands()) == 1 &&
            ENGINE_set_ctrl_function(engine, control) == 1 &&
-           ENGINE_set_ciphers(engine, select_cipher) == 1;
+           ENGINE_set_ciphers(engine, select_cipher) == 1 &&
+           ENGINE_set_digests(engine, select_digest) == 1;
   });
 }
 

@@ -12,6 +12,16 @@
 namespace gpucrypt::engine {
 namespace {
 
+// BLAKE3 has no OID, which OBJ_create would ask for.
+int add_object(const Algorithm& algorithm) {
+  ASN1_OBJECT* object = ASN1_OBJECT_create(
+      OBJ_new_nid(1), nullptr, 0, upper_case(algorithm.name).c_str(), algorithm.name.c_str());
+  if (object == nullptr) throw std::bad_alloc();
+  const int nid = OBJ_add_object(object);
+  ASN1_OBJECT_free(object);
+  return nid;
+}
+
 int find_nid(const Algorithm& algorithm) {
   for (const std::string_view view : algorithm.names()) {
     const std::string name(view);
@@ -19,7 +29,7 @@ int find_nid(const Algorithm& algorithm) {
       if (nid != NID_undef) return nid;
     }
   }
-  return NID_undef;
+  return algorithm.needs_openssl ? NID_undef : add_object(algorithm);
 }
 
 // The algorithms that have a NID: the others are out of an engine's reach.
@@ -69,6 +79,7 @@ const Method* method_for(int nid, Method* (*make)(const Algorithm&, int), void (
 }
 
 const EVP_CIPHER* cipher_for(int nid) { return method_for(nid, make_cipher, EVP_CIPHER_meth_free); }
+const EVP_MD* digest_for(int nid) { return method_for(nid, make_digest, EVP_MD_meth_free); }
 
 }  // namespace
 
@@ -84,10 +95,23 @@ int select_cipher(ENGINE* /*engine*/, const EVP_CIPHER** cipher, const int** nid
   });
 }
 
+int select_digest(ENGINE* /*engine*/, const EVP_MD** digest, const int** nids, int nid) {
+  return guarded([&] {
+    if (digest == nullptr) return list_nids(true, nids);
+    *digest = digest_for(nid);
+    return *digest != nullptr ? 1 : 0;
+  });
+}
+
 void add_missing_names() {
   for (const auto& [nid, algorithm] : by_nid()) {
-    if (algorithm->needs_openssl || algorithm->mode == Mode::hash) continue;
-    if (EVP_get_cipherbyname(algorithm->name.c_str()) == nullptr) EVP_add_cipher(cipher_for(nid));
+    if (algorithm->needs_openssl) continue;
+    const char* name = algorithm->name.c_str();
+    if (algorithm->mode == Mode::hash) {
+      if (EVP_get_digestbyname(name) == nullptr) EVP_add_digest(digest_for(nid));
+    } else if (EVP_get_cipherbyname(name) == nullptr) {
+      EVP_add_cipher(cipher_for(nid));
+    }
   }
 }
 

@@ -11,6 +11,7 @@ namespace gpucrypt::engine {
 
 // The ENGINE's selectors.
 int select_cipher(ENGINE* engine, const EVP_CIPHER** cipher, const int** nids, int nid);
+int select_digest(ENGINE* engine, const EVP_MD** digest, const int** nids, int nid);
 
 // Teaches OpenSSL the names that it was built without, such as IDEA's.
 void add_missing_names();
@@ -20,5 +21,6 @@ const Algorithm& algorithm_of(int nid);
 
 // Each makes a new method, or throws.
 EVP_CIPHER* make_cipher(const Algorithm& algorithm, int nid);
+EVP_MD* make_digest(const Algorithm& algorithm, int nid);
 
 }  // namespace gpucrypt::engine

@@ -37,6 +37,8 @@ using Functions = std::vector<OSSL_DISPATCH>;
 
 // Each gives an algorithm's entry points, without the closing entry.
 Functions cipher_functions(const Algorithm& algorithm);
+Functions digest_functions(const Algorithm& algorithm);
+Functions extendable_digest_functions(const Algorithm& algorithm);
 
 template <class Function>
 OSSL_DISPATCH entry(int id, Function* function) {

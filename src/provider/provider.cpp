@@ -13,7 +13,10 @@
 namespace gpucrypt::provider {
 namespace {
 
-Functions functions_of(const Algorithm& algorithm) { return cipher_functions(algorithm); }
+Functions functions_of(const Algorithm& algorithm) {
+  if (algorithm.mode == Mode::hash) return digest_functions(algorithm);
+  return cipher_functions(algorithm);
+}
 
 // A partial list of names would split OpenSSL's own entry for the algorithm in two.
 std::string names_of(const Algorithm& algorithm) {
@@ -26,14 +29,22 @@ struct Provider : Context {
   void list_algorithms() {
     for (const Algorithm& algorithm : algorithms()) {
       if (!provider_offers(algorithm) || !is_available(algorithm)) continue;
-      Functions& listed = functions.emplace_back(functions_of(algorithm));
-      listed.push_back({});
-      (algorithm.mode == Mode::hash ? digests : ciphers)
-          .push_back({names.emplace_back(names_of(algorithm)).c_str(), "provider=gpucrypt",
-                      listed.data(), nullptr});
+      list(algorithm, names_of(algorithm), functions_of(algorithm));
+      // HMAC refuses a digest that is marked as extendable, and Python then asks for a length. Yet
+      // `openssl dgst -xoflen` needs the mark, so BLAKE3 has it under a second name.
+      if (algorithm.mode == Mode::hash && !algorithm.needs_openssl) {
+        list(algorithm, names_of(algorithm) + "-XOF", extendable_digest_functions(algorithm));
+      }
     }
     ciphers.push_back({});
     digests.push_back({});
+  }
+
+  void list(const Algorithm& algorithm, std::string all_names, Functions entries) {
+    entries.push_back({});
+    (algorithm.mode == Mode::hash ? digests : ciphers)
+        .push_back({names.emplace_back(std::move(all_names)).c_str(), "provider=gpucrypt",
+                    functions.emplace_back(std::move(entries)).data(), nullptr});
   }
 
   std::deque<std::string> names;

@@ -32,11 +32,11 @@ providers = providers
 alg_section = algorithms
 [providers]
 gpucrypt = gpucrypt
-default = default
+default = software
 [gpucrypt]
 activate = 1
 CIPHERS = NONE
-[default]
+[software]
 activate = 1
 [algorithms]
 default_properties = ?provider=gpucrypt
@@ -85,7 +85,9 @@ blake3_matches() {
 }
 
 blake3_extends() {
-  through "$OPENSSL" dgst -blake3 -xoflen 1000 -binary large >actual
+  local name=blake3
+  [[ $door == engine ]] || name=blake3-xof
+  through "$OPENSSL" dgst "-$name" -xoflen 1000 -binary large >actual
   b3sum --raw --length 1000 large | cmp - actual
 }
 
