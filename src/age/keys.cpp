@@ -14,7 +14,7 @@ constexpr std::string_view identity_prefix = "AGE-SECRET-KEY-1";
 static_assert(identity_prefix.size() + bech32_data_size + 1 == GPUCRYPT_AGE_KEY_TEXT_SIZE);
 
 template <class... Parts>
-[[noreturn]] void refuse(const Parts&... cause) {
+[[noreturn]] void bad_key(const Parts&... cause) {
   fail(GPUCRYPT_ERROR_KEY, cause...);
 }
 
@@ -58,15 +58,15 @@ std::string unsupported_kind(std::string_view line) {
 
 [[noreturn]] void explain(std::string_view line, const char* wanted, std::string_view prefix) {
   if (const std::string kind = unsupported_kind(line); !kind.empty()) {
-    refuse(kind, " is not supported: only X25519 keys (", prefix, "...) and passphrases are");
+    bad_key(kind, " is not supported: only X25519 keys (", prefix, "...) and passphrases are");
   }
   if (has_prefix(line, prefix)) {
-    refuse("the ", wanted, " is mistyped: its length, letter case or checksum is wrong");
+    bad_key("the ", wanted, " is mistyped: its length, letter case or checksum is wrong");
   }
   const char* found = has_prefix(line, identity_prefix)    ? "found a secret key where the "
                       : has_prefix(line, recipient_prefix) ? "found a public key where the "
                                                            : "found no key where the ";
-  refuse(found, wanted, " (", prefix, "...) should be");
+  bad_key(found, wanted, " (", prefix, "...) should be");
 }
 
 PublicKey read_recipient(std::string_view line) {
@@ -85,7 +85,7 @@ Identity read_identity(std::string_view line) {
 template <class T>
 std::vector<T> read_keys(std::string_view file, size_t room, T (*read)(std::string_view)) {
   if (file.size() > GPUCRYPT_AGE_MAX_TEXT_SIZE) {
-    refuse("a text of keys may have at most ", GPUCRYPT_AGE_MAX_TEXT_SIZE, " bytes");
+    bad_key("a text of keys may have at most ", GPUCRYPT_AGE_MAX_TEXT_SIZE, " bytes");
   }
   const SecretBytes narrow = narrowed(file);
   std::string_view rest = text_of(narrow);
@@ -97,14 +97,14 @@ std::vector<T> read_keys(std::string_view file, size_t room, T (*read)(std::stri
     rest.remove_prefix(rest.starts_with("\r\n") ? 2 : std::min<size_t>(rest.size(), 1));
     const std::string_view line = trimmed(whole_line.substr(0, whole_line.find('#')));
     if (line.empty()) continue;
-    if (keys.size() == room) refuse("there are more than ", GPUCRYPT_AGE_MAX_KEYS, " keys");
+    if (keys.size() == room) bad_key("there are more than ", GPUCRYPT_AGE_MAX_KEYS, " keys");
     try {
       keys.push_back(read(line));
     } catch (const Error& error) {
       fail(error.status(), has_lines ? text("line ", number, ": ") : "", error.what());
     }
   }
-  if (keys.empty()) refuse("no key found");
+  if (keys.empty()) bad_key("no key found");
   return keys;
 }
 
@@ -124,7 +124,7 @@ void KeySet::add_identities(std::string_view file) {
 }
 
 void KeySet::set_passphrase(ConstBytes bytes) {
-  if (bytes.empty()) refuse("the passphrase is empty");
+  if (bytes.empty()) bad_key("the passphrase is empty");
   passphrase = SecretBytes(bytes.begin(), bytes.end());
 }
 
