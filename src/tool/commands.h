@@ -4,6 +4,9 @@
 
 namespace gpucrypt::tool {
 
+Command keygen_command();
+Command seal_command();
+Command open_command();
 Command enc_command();
 Command sum_command();
 Command info_command();

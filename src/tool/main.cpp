@@ -10,7 +10,8 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);  // a file size limit is then an error like a full disk
   try {
     const std::vector<Command> commands = {
-        enc_command(), sum_command(), info_command(), bench_command(), soak_command(),
+        keygen_command(), seal_command(), open_command(),  enc_command(),
+        sum_command(),    info_command(), bench_command(), soak_command(),
     };
     const int status = run_command_line(commands, {argv + 1, argv + argc});
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) fail_with_errno("standard output");

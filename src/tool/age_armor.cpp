@@ -1,0 +1,125 @@
+#include "src/tool/age_armor.h"
+
+#include <algorithm>
+
+#include "src/tool/failure.h"
+#include "src/tool/text.h"
+
+namespace gpucrypt::tool {
+namespace {
+
+constexpr std::string_view begin_line = "-----BEGIN AGE ENCRYPTED FILE-----";
+constexpr std::string_view end_line = "-----END AGE ENCRYPTED FILE-----";
+constexpr std::string_view white_space = " \t\r\n";
+constexpr size_t columns = 64;
+constexpr size_t most_white_space = 1024;  // before the armor, and after it
+constexpr size_t step_size = 1 << 20;
+
+}  // namespace
+
+ArmorWriter::ArmorWriter(Sink& sink)
+    : sink_(sink),
+      encoder_(EVP_ENCODE_CTX_new(), EVP_ENCODE_CTX_free),
+      text_(EVP_ENCODE_LENGTH(step_size)) {
+  if (encoder_ == nullptr) throw std::bad_alloc();
+  EVP_EncodeInit(encoder_.get());
+  sink_.write(as_bytes(std::string(begin_line) + '\n'));
+}
+
+void ArmorWriter::write(ConstBytes data) {
+  while (!data.empty()) {
+    const size_t step = std::min(data.size(), step_size);
+    int size = 0;
+    if (EVP_EncodeUpdate(encoder_.get(), text_.data(), &size, data.data(), step) != 1) {
+      fail("OpenSSL's Base64 failed");
+    }
+    sink_.write(ConstBytes(text_).first(size));
+    data = data.subspan(step);
+  }
+}
+
+void ArmorWriter::finish() {
+  int size = 0;
+  EVP_EncodeFinal(encoder_.get(), text_.data(), &size);
+  sink_.write(ConstBytes(text_).first(size));
+  sink_.write(as_bytes(std::string(end_line) + '\n'));
+}
+
+bool is_armored(Input& input) {
+  const std::string_view start = input.peek(most_white_space);
+  return !start.starts_with("age-") && start.find("-----BEGIN AGE") != std::string_view::npos;
+}
+
+ArmorReader::ArmorReader(Input& input) : input_(input) {
+  const std::string_view start = input_.peek(most_white_space);
+  input_.skip(start.size() - without_byte_order_mark(start).size());
+  std::string_view line = next_line();
+  while (line.find_first_not_of(white_space) == std::string_view::npos) line = next_line();
+  check_spacing(line);
+  if (line != begin_line) refuse("expected -----BEGIN AGE ENCRYPTED FILE-----");
+}
+
+size_t ArmorReader::read(Bytes buffer) {
+  size_t done = 0;
+  while (done < buffer.size() && !ended_) {
+    if (unread_.empty()) decode_line();
+    const size_t size = std::min(unread_.size(), buffer.size() - done);
+    std::copy_n(unread_.begin(), size, &buffer[done]);
+    unread_ = unread_.subspan(size);
+    done += size;
+  }
+  return done;
+}
+
+std::optional<uint64_t> ArmorReader::remaining() const {
+  const std::optional<uint64_t> text = input_.remaining();
+  return text ? std::optional(*text / (columns + 1) * line_bytes) : std::nullopt;
+}
+
+std::string_view ArmorReader::next_line() {
+  std::string_view line = input_.read_line(most_white_space);
+  ++line_number_;
+  if (line.empty()) refuse("the file was cut short before the end line");
+  if (line.ends_with('\n')) line.remove_suffix(1);
+  if (line.ends_with('\r')) line.remove_suffix(1);
+  return line;
+}
+
+void ArmorReader::check_spacing(std::string_view line) const {
+  if (trimmed(line) != line || line.find('\r') != std::string_view::npos) {
+    refuse("the format forbids spaces around a line, and line ends other than LF or CRLF");
+  }
+}
+
+void ArmorReader::decode_line() {
+  const std::string_view line = next_line();
+  if (line.starts_with(end_line) && trimmed(line) == end_line) {
+    const std::string_view rest = input_.peek(most_white_space + 1);
+    if (rest.size() > most_white_space || !trimmed(rest).empty()) {
+      refuse("the file was extended after the end line");
+    }
+    ended_ = true;
+    return;
+  }
+  check_spacing(line);
+  if (after_short_line_) refuse("expected -----END AGE ENCRYPTED FILE----- after a short line");
+
+  constexpr const char* not_base64 = "expected up to 64 characters of padded Base64";
+  if (line.empty() || line.size() > columns) refuse(not_base64);
+  int size = EVP_DecodeBlock(decoded_.data(), as_bytes(line).data(), static_cast<int>(line.size()));
+  size -= line.ends_with("==") ? 2 : line.ends_with('=') ? 1 : 0;
+  if (size <= 0) refuse(not_base64);
+  // OpenSSL decodes several spellings alike; only the one that it would write is right.
+  std::array<uint8_t, columns + 1> again{};
+  if (as_text(Bytes(again).first(EVP_EncodeBlock(again.data(), decoded_.data(), size))) != line) {
+    refuse(not_base64);
+  }
+  unread_ = ConstBytes(decoded_).first(size);
+  after_short_line_ = unread_.size() < line_bytes;
+}
+
+void ArmorReader::refuse(const char* fault) const {
+  fail(input_.name() + ": bad armor at line " + std::to_string(line_number_) + ": " + fault);
+}
+
+}  // namespace gpucrypt::tool

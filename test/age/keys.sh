@@ -1,0 +1,82 @@
+#!/usr/bin/env bash
+# keygen, and files of keys as people save them.
+# shellcheck source=test/age/support.sh
+. "$GPUCRYPT_SOURCE/test/age/support.sh"
+
+new_key() {
+  gpucrypt keygen -o new.key 2>message
+  test "$(stat -c %a new.key)" = 600
+  test "$(<message)" = "Public key: $(gpucrypt keygen -y new.key)"
+  grep -x "# public key: $(gpucrypt keygen -y <new.key)" new.key
+  grep -xE 'AGE-SECRET-KEY-1[0-9A-Z]{58}' new.key
+  fails cmp alice.pub bob.pub
+  cp new.key before
+  refuses "exists" keygen -o new.key
+  cmp new.key before
+}
+check "a new key is private, and replaces nothing" new_key
+
+# The specification's example: 32 bytes of 0x42.
+identity=AGE-SECRET-KEY-1GFPYYSJZGFPYYSJZGFPYYSJZGFPYYSJZGFPYYSJZGFPYYSJZGFPQ4EGAEX
+recipient=age1zvkyg2lqzraa2lnjvqej32nkuu0ues2s82hzrye869xeexvn73equnujwj
+check "a known identity has its known recipient" \
+  test "$(gpucrypt keygen -y <<<$identity)" = $recipient
+
+# saved_with FILTER...
+saved_with() {
+  cat alice.key bob.key | "$@" >saved.key
+  gpucrypt keygen -y saved.key | cmp - <(cat alice.pub bob.pub)
+  cat alice.pub bob.pub | "$@" >saved.pub
+  echo text | gpucrypt seal -R saved.pub >sealed
+  test "$(gpucrypt open -i alice.key sealed) $(gpucrypt open -i bob.key sealed)" = "text text"
+}
+marked() { printf '\xef\xbb\xbf' && cat; }
+in_utf16() { marked | iconv -f UTF-8 -t "UTF-16$1"; }
+check "CRLF" saved_with sed 's/$/\r/'
+check "CR" saved_with tr '\n' '\r'
+check "no final newline" saved_with head -c -1
+check "blank lines and spaces" saved_with sed 's/.*/\n \t& \n/'
+check "comments" saved_with sed 's/.*/# Zoë\n& # at home/'
+check "lower case" saved_with tr '[:upper:]' '[:lower:]'
+check "upper case" saved_with tr '[:lower:]' '[:upper:]'
+check "a byte order mark" saved_with marked
+check "UTF-16LE" saved_with in_utf16 LE
+check "UTF-16BE" saved_with in_utf16 BE
+
+bad_recipients() {
+  refuses "mistyped" seal -r "${recipient/z/q}"
+  refuses "mistyped" seal -r "${recipient/z/Z}"
+  refuses "mistyped" seal -r "${recipient%?}"
+  refuses "number 2: found no key" seal -r "$recipient" -r alice.pub
+  printf '# list\r\n%s\r\n\r\nnonsense\r\n' "$recipient" >list
+  refuses "list: line 4: " seal -R list
+  refuses "no key found" seal -R /dev/null
+  refuses "low order" seal -r age1qqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqq5cu47z
+}
+check "a bad recipient is refused, with its line" bad_recipients
+
+unsupported() {
+  refuses "ssh-ed25519.* not supported" seal -r "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5 zoe@home"
+  refuses "post-quantum.* not supported" seal -r age1pq1qqqq
+  refuses "age1tag.* not supported" \
+    seal -r age1tag1qt8lw0ual6avlwmwatk888yqnmdamm7xfd0wak53ut6elz5c4swx2yqdj4e
+  refuses "SSH.* not supported" keygen -y <<<"-----BEGIN OPENSSH PRIVATE KEY-----"
+  gpucrypt seal -a -R bob.pub alice.key | refuses "encrypted key file" keygen -y
+}
+check "an unsupported kind of key is named" unsupported
+
+# keeps_secret PATTERN ARGUMENT...
+keeps_secret() {
+  refuses "$@"
+  fails grep -i GFPYY message
+}
+no_secret_is_quoted() {
+  keeps_secret "found a secret key" seal -r "$identity"
+  keeps_secret "mistyped" keygen -y <<<"${identity/Q4/14}"
+  keeps_secret "found no key" keygen -y <<<"key=$identity"
+  keeps_secret "not the key" open -i "$identity"
+  refuses "found a public key" keygen -y alice.pub
+}
+check "no message quotes a secret key" no_secret_is_quoted
+
+finish
