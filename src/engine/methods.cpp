@@ -78,7 +78,14 @@ const Method* method_for(int nid, Method* (*make)(const Algorithm&, int), void (
   return known;
 }
 
-const EVP_CIPHER* cipher_for(int nid) { return method_for(nid, make_cipher, EVP_CIPHER_meth_free); }
+EVP_CIPHER* make_any_cipher(const Algorithm& algorithm, int nid) {
+  return (algorithm.kind() == GPUCRYPT_KIND_AEAD ? make_aead : make_cipher)(algorithm, nid);
+}
+
+const EVP_CIPHER* cipher_for(int nid) {
+  return method_for(nid, make_any_cipher, EVP_CIPHER_meth_free);
+}
+
 const EVP_MD* digest_for(int nid) { return method_for(nid, make_digest, EVP_MD_meth_free); }
 
 }  // namespace

@@ -20,6 +20,7 @@ void add_missing_names();
 const Algorithm& algorithm_of(int nid);
 
 // Each makes a new method, or throws.
+EVP_CIPHER* make_aead(const Algorithm& algorithm, int nid);
 EVP_CIPHER* make_cipher(const Algorithm& algorithm, int nid);
 EVP_MD* make_digest(const Algorithm& algorithm, int nid);
 

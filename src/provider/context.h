@@ -36,6 +36,7 @@ struct Context {
 using Functions = std::vector<OSSL_DISPATCH>;
 
 // Each gives an algorithm's entry points, without the closing entry.
+Functions aead_functions(const Algorithm& algorithm);
 Functions cipher_functions(const Algorithm& algorithm);
 Functions digest_functions(const Algorithm& algorithm);
 Functions extendable_digest_functions(const Algorithm& algorithm);

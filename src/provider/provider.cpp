@@ -14,6 +14,7 @@ namespace gpucrypt::provider {
 namespace {
 
 Functions functions_of(const Algorithm& algorithm) {
+  if (algorithm.kind() == GPUCRYPT_KIND_AEAD) return aead_functions(algorithm);
   if (algorithm.mode == Mode::hash) return digest_functions(algorithm);
   return cipher_functions(algorithm);
 }
