@@ -74,6 +74,13 @@ serial_stays_on_the_cpu() {
   [[ ! -s stats ]] || (($(stats_field stats launches) == 0))
 }
 
+only_listed_digests_are_ours() {
+  export GPUCRYPT_DIGESTS=SHA2-512
+  same_output sha512 dgst -sha512 small
+  through "$OPENSSL" dgst -sha256 small
+  [[ ! -s stats ]] || (($(stats_field stats gpu_bytes) == 0))
+}
+
 blake3_matches() {
   for route in cpu auto gpu; do
     for file in empty small large; do
@@ -169,6 +176,7 @@ for door in engine provider; do
   fi
   check "$door: dgst gives OpenSSL's digests from the device" dgst_matches
   check "$door: a serial hash launches nothing on auto" serial_stays_on_the_cpu
+  check "$door: DIGESTS chooses what is offered" only_listed_digests_are_ours
   with_b3sum "$door: BLAKE3 equals b3sum on every route" blake3_matches
   with_b3sum "$door: BLAKE3 gives 1000 bytes" blake3_extends
   with_b3sum "$door: BLAKE3 gathers small updates" blake3_gathers

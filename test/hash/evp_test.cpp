@@ -1,0 +1,200 @@
+// Digests through the provider and the engine.
+#include <openssl/core_names.h>
+#include <openssl/provider.h>
+
+#include <set>
+
+#include "test/hash/reference.h"
+#include "test/support/doors.h"
+
+namespace gpucrypt::test {
+namespace {
+
+class Digest {
+ public:
+  Digest(Door door, const std::string& hash) : door_(door), method_(digest_of(door, hash)) {
+    restart();
+  }
+  Digest(const Digest& other) : door_(other.door_), method_(other.method_) { *this = other; }
+  ~Digest() { EVP_MD_CTX_free(context_); }
+
+  Digest& operator=(const Digest& other) {
+    if (this == &other) return *this;
+    EXPECT_EQ(EVP_MD_CTX_copy_ex(context_, other.context_), 1) << openssl_errors();
+    return *this;
+  }
+
+  EVP_MD_CTX* get() const { return context_; }
+
+  void restart() {
+    EXPECT_EQ(EVP_DigestInit_ex(context_, method_, engine_of(door_)), 1) << openssl_errors();
+  }
+
+  void update(const uint8_t* in, size_t size) {
+    EXPECT_EQ(EVP_DigestUpdate(context_, in, size), 1) << openssl_errors();
+  }
+
+  Data finish() {
+    Data digest(EVP_MAX_MD_SIZE);
+    unsigned size = 0;
+    EXPECT_EQ(EVP_DigestFinal_ex(context_, digest.data(), &size), 1) << openssl_errors();
+    digest.resize(size);
+    return digest;
+  }
+
+ private:
+  Door door_;
+  const EVP_MD* method_;
+  EVP_MD_CTX* context_ = EVP_MD_CTX_new();
+};
+
+std::set<std::string> names_of(const EVP_MD* method) {
+  std::set<std::string> names;
+  EVP_MD_names_do_all(
+      method,
+      [](const char* name, void* all) { static_cast<std::set<std::string>*>(all)->insert(name); },
+      &names);
+  return names;
+}
+
+class Evp : public EachHash {
+ protected:
+  const Data message = random.bytes(is_tree ? 600 * kib + 7 : 9001);
+  const Data expected = expected_digest(hash, message);
+};
+FOR_EACH_HASH(Evp);
+
+TEST_P(Evp, AnySplitOnAnyRoute) {
+  for (const Door door : our_doors()) {
+    Digest digest(door, hash);
+    for (const std::string route : {"gpu", "auto", "cpu"}) {
+      const With settings({{"ROUTE", route}});
+      const Tally tally;
+      digest.restart();
+      EXPECT_TRUE(same(digest.finish(), expected_digest(hash, {})));
+      digest.restart();
+      size_t done = 0;
+      for (const size_t piece : random.pieces(message.size())) {
+        digest.update(message.data() + done, piece);
+        done += piece;
+      }
+      EXPECT_TRUE(same(digest.finish(), expected)) << name_of(door) << " " << route;
+      if (route == "auto" && is_tree) continue;
+      EXPECT_EQ(route == "gpu" ? tally.gpu_bytes() : tally.cpu_bytes(), message.size());
+    }
+  }
+}
+
+TEST_P(Evp, CopyOutlivesItsOriginal) {
+  for (const Door door : our_doors()) {
+    for (const char* route : {"gpu", "cpu"}) {
+      const With settings({{"ROUTE", route}});
+      Digest copy(door, hash);
+      for (const size_t first : {size_t{0}, size_t{17}, message.size() - 100}) {
+        copy.restart();
+        copy.update(message.data(), 5);
+        {
+          Digest original(door, hash);
+          original.update(message.data(), first);
+          copy = original;
+          EXPECT_TRUE(same(original.finish(), expected_digest(hash, slice(message, 0, first))));
+        }
+        copy.update(message.data() + first, message.size() - first);
+        EXPECT_TRUE(same(Digest(copy).finish(), expected)) << name_of(door) << route << first;
+      }
+    }
+  }
+}
+
+TEST_P(Evp, TakesGpuPointersInAnyUpdate) {
+  const Placed on_gpu(GPUCRYPT_GPU, message, 3);
+  for (const Door door : our_doors()) {
+    for (const char* route : {"gpu", "auto", "cpu"}) {
+      const With settings({{"ROUTE", route}, {"GPU_POINTERS", "1"}});
+      Digest digest(door, hash);
+      digest.update(on_gpu.data(), 1);
+      digest.update(message.data() + 1, 70);
+      digest.update(on_gpu.data() + 71, message.size() - 71);
+      EXPECT_TRUE(same(digest.finish(), expected)) << name_of(door) << " " << route;
+    }
+  }
+}
+
+TEST_P(Evp, HasOpensslsNamesAndConstants) {
+  const EVP_MD* ours = digest_of(Door::provider, hash);
+  ASSERT_NE(ours, nullptr);
+  EXPECT_STREQ(OSSL_PROVIDER_get0_name(EVP_MD_get0_provider(ours)), "gpucrypt");
+  if (is_tree) return;
+  const EVP_MD* theirs = digest_of(Door::openssl, hash);
+  EXPECT_EQ(names_of(ours), names_of(theirs));
+  EXPECT_EQ(EVP_MD_get_flags(ours), EVP_MD_get_flags(theirs));
+  EXPECT_EQ(EVP_MD_get_size(ours), static_cast<int>(size));
+  EXPECT_EQ(EVP_MD_get_block_size(theirs),
+            static_cast<int>(gpucrypt_algorithm_named(name)->block_size));
+}
+
+TEST_P(Evp, ServesHmac) {
+  const Data key = random.bytes(33);
+  const Data text = slice(message, 0, 3000);
+  Data mac(size);
+  OSSL_LIB_CTX* library = OSSL_LIB_CTX_new();
+  OSSL_PROVIDER_add_builtin(library, "gpucrypt", OSSL_provider_init);
+  OSSL_PROVIDER* providers[] = {OSSL_PROVIDER_load(library, "gpucrypt"),
+                                OSSL_PROVIDER_load(library, "default")};
+  EVP_set_default_properties(library, "?provider=gpucrypt");
+  const Tally tally;
+  EXPECT_NE(EVP_Q_mac(library, "HMAC", nullptr, name, nullptr, key.data(), key.size(), text.data(),
+                      text.size(), mac.data(), size, nullptr),
+            nullptr)
+      << openssl_errors();
+  EXPECT_TRUE(same(mac, expected_hmac(hash, key, text)));
+  EXPECT_GT(tally.gpu_bytes(), text.size());
+  for (OSSL_PROVIDER* provider : providers) OSSL_PROVIDER_unload(provider);
+  OSSL_LIB_CTX_free(library);
+}
+
+TEST(Evp, Blake3ExtendsItsOutputForOneMessage) {
+  const Data message = Random("extend").bytes(2000);
+  for (const Door door : our_doors()) {
+    Digest digest(door, "blake3");
+    digest.update(message.data(), message.size());
+    Data out(301);
+    ASSERT_EQ(EVP_DigestFinalXOF(digest.get(), out.data(), out.size()), 1) << openssl_errors();
+    EXPECT_TRUE(same(out, expected_digest("blake3", message, out.size())));
+    digest.restart();
+    EXPECT_TRUE(same(digest.finish(), expected_digest("blake3", {})));
+  }
+}
+
+TEST(Evp, Sha1TakesTheMasterSecretOfSsl3) {
+  const With settings({{"ROUTE", "auto"}});
+  Data secret = Random("master").bytes(48);
+  const auto through = [&](Door door) {
+    Digest digest(door, "sha1");
+    digest.update(secret.data(), 10);
+    const OSSL_PARAM params[] = {
+        OSSL_PARAM_construct_octet_string(OSSL_DIGEST_PARAM_SSL3_MS, secret.data(), secret.size()),
+        OSSL_PARAM_END};
+    EXPECT_EQ(door == Door::engine
+                  ? EVP_MD_CTX_ctrl(digest.get(), EVP_CTRL_SSL3_MASTER_SECRET, 48, secret.data())
+                  : EVP_MD_CTX_set_params(digest.get(), params),
+              1);
+    return digest.finish();
+  };
+  for (const Door door : our_doors()) EXPECT_TRUE(same(through(door), through(Door::openssl)));
+}
+
+TEST(Evp, MissingDeviceUnderRouteGpuIsAnErrorWithItsCause) {
+  const With settings({{"DEVICE", "none"}});
+  for (const Door door : our_doors()) {
+    for (const char* hash : {"sha256", "blake3"}) {
+      const Digest digest(door, hash);
+      Data out(EVP_MAX_MD_SIZE);
+      EXPECT_EQ(EVP_DigestFinal_ex(digest.get(), out.data(), nullptr), 0);
+      EXPECT_NE(openssl_errors().find("DEVICE is none"), std::string::npos);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace gpucrypt::test
