@@ -126,6 +126,7 @@ signatures_verify() {
 
 # tls_works DIGEST CLIENT_OPTION...: against a plain server of our own, on loopback.
 tls_works() {
+  : >server.log # or the last server's address might be read
   "$OPENSSL" s_server -accept 127.0.0.1:0 -naccept 1 -WWW -cert certificate.pem -key rsa.pem \
     >server.log &
   local address=
