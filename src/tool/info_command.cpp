@@ -21,7 +21,7 @@ std::string text(const Json& value) {
 void print_devices(const Json& description) {
   const Json& reason = description.at("no_device_reason");
   if (!reason.is_null()) {
-    std::printf("No usable GPU: %s\n", text(reason).c_str());
+    std::printf("No device (%s).\n", text(reason).c_str());
     std::puts("Unless ROUTE is gpu, the CPU does the work.");
   }
   for (const Json& device : description.at("devices")) {

@@ -10,7 +10,7 @@ info() {
   gpucrypt info >text
   grep -E '^Device 0: ' text
   grep -E '^aes-256-ctr +cipher' text
-  gpucrypt info --device none | grep "No usable GPU: ."
+  gpucrypt info --device none | grep "No device.*DEVICE is none"
   GPUCRYPT_ROUTE=cpu gpucrypt --route gpu info --json | jq -e '.settings.ROUTE.value == "gpu"'
 }
 check "info shows devices, settings and algorithms" info
@@ -53,13 +53,13 @@ shapes() {
   local doors=api,provider
   ! has_engine || doors+=,engine
   bench --json --no-peers -a 'aes-128-*,chacha20*,sha256,blake3' --directions encrypt,decrypt \
-    --shapes call,stream,run,batch,rows -s 5000 --item-sizes 1K --doors $doors --routes gpu >rows
+    --shapes call,stream,run,batch,rows -s 5000 --item-sizes 1K --doors "$doors" --routes gpu >rows
   jq -e '.rows | all(.checked_bytes > 0) and (map(.shape) | unique | length == 5)' rows
 }
 check "bench checks every shape through every door" shapes
 
 who_worked() {
-  bench --json -a aes-256-ctr -s 64K --routes gpu,cpu --callers 1,3 --data fixed >rows
+  bench --json -a aes-256-ctr -s 64K -p ordinary --routes gpu,cpu --callers 1,3 --data fixed >rows
   jq -e '.rows | map(.gpu_share) == [1, 1, 0, 0]' rows
 }
 check "bench says who did the work" who_worked
@@ -88,7 +88,7 @@ check "a failed case does not end the run" failed_case
 wrong_output() {
   local launch
   for launch in 2 3 4 5 6; do
-    gpucrypt bench --device emulated --fault corrupt:$launch --seconds 1e-9 --no-peers \
+    gpucrypt bench --device emulated --fault corrupt:"$launch" --seconds 1e-9 --no-peers \
       -a aes-256-ctr -s 4K -p pinned --routes gpu >>spoiled || true
   done
   grep "WRONG RESULT" spoiled

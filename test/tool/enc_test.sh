@@ -49,23 +49,23 @@ block_edges() {
   local size
   for size in 0 1 15 16 17 $((2 ** 20 - 16)) $((2 ** 20)) $((2 ** 20 + 1)) $((3 * 2 ** 20)) 41000003; do
     make_data data "$size"
-    GPUCRYPT_ROUTE=cpu same_bytes data -aes-256-cbc -K $key -iv $iv
-    GPUCRYPT_ROUTE=cpu same_bytes data -aes-256-ctr -K $key -iv $iv
+    GPUCRYPT_ROUTE=cpu same_bytes data -aes-256-cbc -K "$key" -iv "$iv"
+    GPUCRYPT_ROUTE=cpu same_bytes data -aes-256-ctr -K "$key" -iv "$iv"
   done
 }
 check "sizes around the edges of cipher and pipeline blocks" block_edges
 
 on_the_device() {
   make_data data 2500000
-  stock -aes-256-cbc -K $key -iv $iv -in data -out theirs
-  gpucrypt enc -d -aes-256-cbc -K $key -iv $iv -in theirs --route gpu --stats stats | cmp - data
+  stock -aes-256-cbc -K "$key" -iv "$iv" -in data -out theirs
+  gpucrypt enc -d -aes-256-cbc -K "$key" -iv "$iv" -in theirs --route gpu --stats stats | cmp - data
   (($(stats_field stats gpu_bytes) >= 2499000))
 }
 check "--route gpu puts the work on the device" on_the_device
 
 small_input() {
   make_data data $((2 ** 20))
-  gpucrypt enc -aes-256-ctr -K $key -iv $iv -in data -out /dev/null --verbose --stats stats-small
+  gpucrypt enc -aes-256-ctr -K "$key" -iv "$iv" -in data -out /dev/null --verbose --stats stats-small
   [[ $(stats_field stats-small device) =~ ^(none|0|)$ ]]
 }
 check "1 MiB starts no device" small_input
@@ -99,8 +99,8 @@ check "long Base64, with CRLF, unwrapped and broken" long_base64
 
 no_padding() {
   make_data data 4096
-  same_bytes data -aes-256-cbc -nopad -K $key -iv $iv
-  fails gpucrypt enc -aes-256-cbc -nopad -K $key -iv $iv -in small -out none
+  same_bytes data -aes-256-cbc -nopad -K "$key" -iv "$iv"
+  fails gpucrypt enc -aes-256-cbc -nopad -K "$key" -iv "$iv" -in small -out none
   [[ ! -e none ]]
 }
 check "-nopad takes whole blocks only" no_padding
@@ -121,7 +121,7 @@ passphrase_sources() {
 check "passphrases from files, the environment and descriptors" passphrase_sources
 
 key_sources() {
-  stock -aes-256-ecb -K $key -in small -out theirs
+  stock -aes-256-ecb -K "$key" -in small -out theirs
   printf '\xef\xbb\xbf%s\r\n' "${key^^}" >key
   gpucrypt enc -aes-256-ecb -K file:key -in small | cmp - theirs
   KEY=$key gpucrypt enc --cipher AES-256-ECB -K env:KEY --in small | cmp - theirs
@@ -158,7 +158,7 @@ bad_input() {
   refuses "name a cipher" gpucrypt enc -k secret
   refuses "unknown cipher or option 'aes-512-cbc'" gpucrypt enc -aes-512-cbc -k secret
   refuses "no format for aes-256-xts" gpucrypt enc -aes-256-xts -k secret
-  refuses "needs -iv" gpucrypt enc -aes-256-cbc -K $key
+  refuses "needs -iv" gpucrypt enc -aes-256-cbc -K "$key"
   refuses "key is not in hex" gpucrypt enc -aes-256-ecb -K 0xfe
   refuses "key is empty" gpucrypt enc -aes-256-ecb -K ""
   refuses "unknown digest" gpucrypt enc -aes-256-cbc -k secret -md sha0

@@ -61,7 +61,7 @@ same_file() {
   local name
   cp data copy && ln copy hard && ln -s copy soft
   for name in copy ./copy hard soft; do
-    refuses "also the input" "${encrypt[@]}" -in copy -out $name
+    refuses "also the input" "${encrypt[@]}" -in copy -out "$name"
   done
   # shellcheck disable=SC2094
   {

@@ -56,13 +56,13 @@ coreutils_options() {
   local option
   echo text >$'carriage\rreturn' && echo text >$'latin\xe9'
   for option in --tag --binary --zero --text; do
-    agree sha256sum sha256 $option odd/* carriage* latin*
+    agree sha256sum sha256 "$option" odd/* carriage* latin*
   done
   sha256sum --tag odd/* carriage* latin* >tagged
   sha256sum --binary one >>tagged
   agree sha256sum sha256 -c tagged
   cp one gone && sha256sum one gone >list && rm gone && echo nonsense >>list
-  for option in --status --strict --ignore-missing --warn; do agree sha256sum sha256 -c $option list; done
+  for option in --status --strict --ignore-missing --warn; do agree sha256sum sha256 -c "$option" list; done
   agree sha256sum sha256 -c --strict --ignore-missing list
 }
 check "takes the options of sha256sum" coreutils_options
