@@ -1,0 +1,49 @@
+"""Hashes, authenticated encryption and age files for data in host or GPU memory.
+
+Wherever a call takes data, it takes bytes-like objects, NumPy arrays, PyTorch and CuPy tensors, and
+anything else with DLPack or the CUDA array interface. Data is used where it is, as its raw bytes,
+after the work already on the caller's current stream. Calls release the GIL, and block.
+"""
+
+from ._aead import TAG_SIZE, decrypt, decrypt_batch, encrypt, encrypt_batch
+from ._age import KeyPair, keygen
+from ._errors import (
+    AuthenticationError,
+    BatchAuthenticationError,
+    DeviceError,
+    Error,
+    InputError,
+    WrongKeyError,
+)
+from ._files import open
+from ._hashes import digest, digest_batch
+from ._reader import AgeReader
+from ._settings import configure, describe, start, statistics, version
+from ._writer import AgeWriter
+
+__version__ = version()
+
+__all__ = [
+    "TAG_SIZE",
+    "AgeReader",
+    "AgeWriter",
+    "AuthenticationError",
+    "BatchAuthenticationError",
+    "DeviceError",
+    "Error",
+    "InputError",
+    "KeyPair",
+    "WrongKeyError",
+    "configure",
+    "decrypt",
+    "decrypt_batch",
+    "describe",
+    "digest",
+    "digest_batch",
+    "encrypt",
+    "encrypt_batch",
+    "keygen",
+    "open",
+    "start",
+    "statistics",
+]

@@ -1,0 +1,38 @@
+"""Points the tests at a build and a device, before anything imports the package.
+
+GPUCRYPT_TEST_DEVICE=auto runs them on a GPU. The library is GPUCRYPT_LIBRARY, or else the one in
+the folder GPUCRYPT_BUILD, or else the installed one.
+"""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+os.environ["GPUCRYPT_DEVICE"] = os.environ.get("GPUCRYPT_TEST_DEVICE", "emulated")
+if build := os.environ.get("GPUCRYPT_BUILD"):
+    os.environ.setdefault("GPUCRYPT_LIBRARY", str(Path(build, "libgpucrypt.so.1").resolve()))
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+pytest.register_assert_rewrite("support")
+
+
+@pytest.fixture(params=["cpu", "gpu"])
+def route(request):
+    import gpucrypt
+
+    gpucrypt.configure(route=request.param)
+    yield request.param
+    gpucrypt.configure(route=None)
+
+
+@pytest.fixture(scope="session")
+def keys():
+    import gpucrypt
+
+    return gpucrypt.keygen()
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "file.age"

@@ -1,0 +1,225 @@
+"""gpucrypt.open(), checked against age itself."""
+
+import io
+import os
+import pickle
+import random
+import resource
+
+import pytest
+from support import CHUNK, CudaArray, age, data, done_on, each_gpu_kind, on_cpu, opened_by_age
+
+import gpucrypt
+
+HEADER = 184
+SEALED_CHUNK = CHUNK + 16
+
+
+def save(path, keys, *pieces):
+    with gpucrypt.open(path, "wb", recipients=keys.recipient) as file:
+        for piece in pieces:
+            file.write(piece)
+
+
+def reader(path, keys):
+    return gpucrypt.open(path, identities=keys.identity)
+
+
+def assert_untouched(path):
+    assert path.read_bytes() == b"before"
+    assert os.listdir(path.parent) == [path.name]
+
+
+@pytest.mark.parametrize("size", [0, 1, CHUNK, CHUNK + 1, 3 * CHUNK, 300_000])
+def test_both_ways_with_age(path, keys, route, size):
+    with done_on(route, size):
+        save(path, keys, data(size))
+    assert opened_by_age(path, keys) == data(size)
+    path.write_bytes(age("-r", keys.recipient, text=data(size, 1)))
+    with done_on(route, size), reader(path, keys) as file:
+        assert file.read() == data(size, 1)
+
+
+def test_more_than_one_run(path, keys):
+    content = data(600 * CHUNK + 5)
+    on_cpu(save, path, keys, content[:3], content[3:])
+    with reader(path, keys) as file:
+        assert file.read(3) + on_cpu(file.read) == content
+    assert opened_by_age(path, keys) == content
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_pieces_from_any_place(path, keys, seed):
+    choose = random.Random(seed).choice
+    sizes = [0, 1, 1000, CHUNK - 1, CHUNK, CHUNK + 1, 2 * CHUNK]
+    pieces = [data(choose(sizes), index) for index in range(10)]
+    save(path, keys, *(choose([bytes, bytearray, CudaArray])(each) for each in pieces))
+    content = b"".join(pieces)
+    assert opened_by_age(path, keys) == content
+
+    model = io.BytesIO(content)
+    with reader(path, keys) as file:
+        for _ in range(25):
+            whence = choose([os.SEEK_SET, os.SEEK_CUR, os.SEEK_END])
+            offset = -min(choose(sizes), len(content)) if whence == os.SEEK_END else choose(sizes)
+            assert file.seek(offset, whence) == model.seek(offset, whence)
+            size = choose(sizes)
+            out, expected = choose([bytearray, CudaArray])(b"x" * size), model.read(size)
+            assert file.readinto(out) == len(expected)
+            assert bytes(out) == expected.ljust(size, b"x")
+            assert file.tell() == model.tell()
+
+
+@each_gpu_kind
+def test_gpu_memory_stays_on_the_gpu(path, keys, kind):
+    content = data(4 * CHUNK + 9)
+    with done_on("gpu", len(content)):
+        save(path, keys, kind(content[:5]), kind(content[5:]))
+    assert opened_by_age(path, keys) == content
+    out = kind(bytes(len(content)))
+    with done_on("gpu", len(content)), reader(path, keys) as file:
+        file.seek(7)
+        assert file.readinto(out) == len(content) - 7
+    assert bytes(out)[:-7] == content[7:]
+
+
+def test_it_serves_pickle_and_text(path, keys):
+    value = {"numbers": list(range(50_000))}
+    with gpucrypt.open(path, "wb", recipients=keys.recipient) as file:
+        pickle.dump(value, file)
+    with reader(path, keys) as file:
+        assert pickle.load(file) == value
+    save(path, keys, "één\n".encode() * 20_000)
+    with io.TextIOWrapper(reader(path, keys), encoding="utf-8") as text:
+        assert list(text) == ["één\n"] * 20_000
+    with reader(path, keys) as file:
+        assert file.readline() == "één\n".encode()
+
+
+def test_keys_from_files_and_lists(path, keys, tmp_path):
+    other = gpucrypt.keygen()
+    key_file = tmp_path / "key.txt"
+    key_file.write_bytes(f"# mine\r\n\r\n{other.identity}".encode())
+    with gpucrypt.open(path, "wb", recipients=[keys.recipient], identities=key_file) as file:
+        file.write(b"text")
+    for identities in (key_file, [gpucrypt.keygen().identity, keys.identity]):
+        with gpucrypt.open(path, identities=identities) as file:
+            assert file.read() == b"text"
+    with pytest.raises(gpucrypt.WrongKeyError, match="with a Path"):
+        gpucrypt.open(path, identities=str(key_file))
+    with pytest.raises(gpucrypt.WrongKeyError, match=r"key\.txt: line 3: found a secret key"):
+        gpucrypt.open(path, "wb", recipients=key_file)
+    with pytest.raises(gpucrypt.WrongKeyError, match="no identity matches"):
+        reader(path, gpucrypt.keygen())
+    assert other.identity not in repr(other)
+
+
+def test_passphrase(path):
+    with gpucrypt.open(path, "wb", passphrase="pâss") as file:
+        file.write(b"text")
+    with gpucrypt.open(path, passphrase="pâss".encode()) as file:
+        assert file.read() == b"text"
+
+
+@pytest.mark.parametrize("size", [0, 5, 16, SEALED_CHUNK, SEALED_CHUNK + 16, SEALED_CHUNK + 99])
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda file: file.read(),
+        lambda file: file.seek(0, os.SEEK_END),
+        lambda file: file.readinto(bytearray(3 * CHUNK)),
+        lambda file: (file.seek(3 * CHUNK), file.read(1)),
+        lambda file: list(file),
+    ],
+)
+def test_a_cut_file_never_seems_to_end(path, keys, size, use):
+    save(path, keys, data(3 * CHUNK))
+    os.truncate(path, HEADER + size)
+    with reader(path, keys) as file, pytest.raises(gpucrypt.AuthenticationError, match="cut short"):
+        use(file)
+
+
+def test_damage_stops_only_the_reads_that_meet_it(path, keys):
+    save(path, keys, data(3 * CHUNK))
+    content = bytearray(path.read_bytes() + b"more")
+    content[HEADER + 5] ^= 1
+    path.write_bytes(content)
+    with reader(path, keys) as file:
+        for _ in range(2):
+            file.seek(CHUNK)
+            assert file.read(9) == data(3 * CHUNK)[CHUNK:][:9]
+            file.seek(0)
+            with pytest.raises(gpucrypt.AuthenticationError, match="altered: chunk 0"):
+                file.read(1)
+        file.seek(2 * CHUNK)
+        with pytest.raises(gpucrypt.AuthenticationError, match="extended"):
+            file.read()
+
+
+def test_other_files_are_named(path, keys):
+    path.write_bytes(b"PK\3\4")
+    with pytest.raises(gpucrypt.InputError, match="not an age file"):
+        reader(path, keys)
+    age("-a", "-r", keys.recipient, "-o", path, text=b"text")
+    with pytest.raises(gpucrypt.InputError, match="armored"):
+        reader(path, keys)
+
+
+def test_an_unfinished_file_replaces_nothing(path, keys):
+    path.write_bytes(b"before")
+    with pytest.raises(TypeError):
+        save(path, keys, data(2 * CHUNK), "text")
+    assert_untouched(path)
+    with pytest.warns(RuntimeWarning, match="never closed"):
+        gpucrypt.open(path, "wb", recipients=keys.recipient).write(b"text")
+    assert_untouched(path)
+    with pytest.raises(FileExistsError):
+        gpucrypt.open(path, "xb", recipients=keys.recipient)
+    with pytest.raises(gpucrypt.WrongKeyError, match="needs a recipient"):
+        gpucrypt.open(path, "wb")
+    with pytest.raises(gpucrypt.InputError, match="mode"):
+        gpucrypt.open(path, "ab", recipients=keys.recipient)
+    assert_untouched(path)
+
+
+def test_a_full_disk_spoils_the_file_for_good(path, keys):
+    path.write_bytes(b"before")
+    file = gpucrypt.open(path, "wb", recipients=keys.recipient)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (CHUNK, limits[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            file.write(data(3 * CHUNK))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    with pytest.raises(OSError, match="earlier write failed"):
+        file.close()
+    assert_untouched(path)
+
+
+def test_a_replaced_file_keeps_its_link_and_permissions(path, keys, tmp_path):
+    path.touch(0o600)
+    link = tmp_path / "latest"
+    link.symlink_to(path)
+    save(link, keys, b"text")
+    assert link.is_symlink() and path.stat().st_mode & 0o777 == 0o600
+    with reader(path, keys) as file:
+        assert file.read() == b"text"
+    with pytest.raises(ValueError, match="closed"):
+        file.read()
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_child_leaves_the_file_to_its_parent(path, keys):
+    with gpucrypt.open(path, "wb", recipients=keys.recipient) as file:
+        file.write(b"one")
+        if (child := os.fork()) == 0:
+            try:
+                file.close()
+            except io.UnsupportedOperation:
+                os._exit(0)
+            finally:
+                os._exit(1)
+        assert os.waitpid(child, 0)[1] == 0
+        file.write(b"two")
+    assert opened_by_age(path, keys) == b"onetwo"
