@@ -1,0 +1,211 @@
+// What is particular to one mode or cipher.
+#include <openssl/err.h>
+#include <openssl/proverr.h>
+
+#include <bit>
+
+#include "test/support/ciphers.h"
+
+namespace gpucrypt::test {
+namespace {
+
+TEST(Ctr, CarriesThroughAll128Bits) {
+  const Keying keying{"aes-128-ctr", true, Data(16), Data(16, 0xff)};
+  EXPECT_EQ(crypt(Door::provider, keying, Data(32)),
+            from_hex("3f5b8cc9ea855a0afa7347d23e8d664e66e94bd4ef8a2c3b884cfa59ca342b2e"));
+}
+
+TEST(CounterModes, CarryOnAndAroundASlotsEdge) {
+  Random random("carries");
+  const With settings({{"BUFFER_SIZE", "4K"}});
+  for (const std::string name : {"aes-256-ctr", "sm4-ctr", "chacha20"}) {
+    for (const size_t bytes : {2, 4, 8, 12, 16}) {
+      for (const int blocks_early : {-1, 0, 1}) {
+        Keying keying = random_keying(random, name, true);
+        const bool chacha = name == "chacha20";
+        const auto low = static_cast<uint16_t>(-(4096 / (chacha ? 64 : 16) - blocks_early));
+        Data counter(bytes, 0xff);
+        counter[0] = low & 0xff;
+        counter[1] = low >> 8;
+        chacha ? (void)std::copy(counter.begin(), counter.end(), keying.iv.begin())
+               : (void)std::copy(counter.begin(), counter.end(), keying.iv.rbegin());
+        const Data in = random.bytes(9000);
+        const Data wanted = expected(keying, in);
+        const Tally tally;
+        ASSERT_TRUE(same(crypt(Door::provider, keying, in), wanted)) << name << ", " << bytes;
+        EXPECT_EQ(tally.gpu_bytes(), in.size());
+      }
+    }
+  }
+}
+
+TEST(Ctr, RenewsItsCachedRoundsWithinOneLaunch) {
+  Random random("cache");
+  Keying keying = random_keying(random, "aes-128-ctr", true);
+  std::fill(keying.iv.begin() + 6, keying.iv.end() - 2, 0xff);
+  const Data in = random.bytes(on_real_gpu() ? 300'000'000 : 2'200'000);
+  const Placed data(GPUCRYPT_GPU, in);
+  ASSERT_OK(one_shot(keying, data.data(), data.data(), in.size()));
+  EXPECT_TRUE(same(data.read(), expected(keying, in)));
+}
+
+Data expected_sectors(Keying keying, uint64_t first, size_t sector_size, const Data& in) {
+  Data out;
+  for (size_t done = 0; done < in.size(); done += sector_size, ++first) {
+    keying.iv = Data(16);
+    for (size_t i = 0; i < 8; ++i) keying.iv[i] = first >> (8 * i);
+    out += crypt(Door::openssl, keying, part(in, done, sector_size));
+  }
+  return out;
+}
+
+TEST(Xts, NumbersSectorsAsPlain64) {
+  Random random("sectors");
+  const With settings({{"BUFFER_SIZE", "16K"}});
+  for (const size_t sector_size : {16, 17, 31, 512, 520, 4096, 4097, 4112, 9001}) {
+    for (const gpucrypt_place place : places) {
+      const Keying keying = random_keying(random, "aes-256-xts", random.chance(50));
+      const uint64_t first = random.chance(50) ? 0xfffffffe : ~uint64_t{1};
+      const Data in = random.bytes(sector_size * random.between(3, 40000 / sector_size));
+      const Placed data(place, in);
+      const Tally tally;
+      ASSERT_OK(gpucrypt_xts_sectors(
+          "aes-256-xts", keying.encrypt ? GPUCRYPT_ENCRYPT : GPUCRYPT_DECRYPT, keying.key.data(),
+          64, first, sector_size, data.data(), data.data(), in.size(), nullptr));
+      ASSERT_TRUE(same(data.read(), expected_sectors(keying, first, sector_size, in)))
+          << sector_size;
+      EXPECT_EQ(tally.gpu_bytes(), in.size());
+      if (place == GPUCRYPT_GPU) {
+        EXPECT_EQ(tally.launches(), 1);
+      }
+    }
+  }
+}
+
+TEST(Xts, TakesUnitsUpTo16MiB) {
+  Random random("long unit");
+  const Keying keying = random_keying(random, "aes-128-xts", false);
+  const Data in = random.bytes(on_real_gpu() ? 16 << 20 : (1 << 20) + 5);
+  EXPECT_TRUE(same(crypt(Door::provider, keying, in), expected(keying, in)));
+  Data too_long((16 << 20) + 1);
+  EXPECT_EQ(one_shot(keying, too_long.data(), too_long.data(), too_long.size()),
+            GPUCRYPT_ERROR_LENGTH);
+  EXPECT_EQ(one_shot(keying, too_long.data(), too_long.data(), 15), GPUCRYPT_ERROR_LENGTH);
+}
+
+TEST(CbcBatch, EncryptsUnevenMessagesForEveryCipher) {
+  Random random("cbc batch");
+  for (const std::string& name : names_of_kind(GPUCRYPT_KIND_CIPHER)) {
+    if (!has_mode(name, {"cbc"})) continue;
+    Keying keying = random_keying(random, name, true);
+    const size_t block = algorithm(name).block_size;
+    const Data in = random.bytes(70 * 20 * block);
+    const Data ivs = random.bytes(70 * block);
+    const gpucrypt_place place = places[random.between(0, 2)];
+    const Placed data(place, in, random.between(0, 3));
+    std::vector<gpucrypt_cbc_item> items;
+    Data wanted;
+    for (size_t i = 0; i < 70; ++i) {
+      const size_t size = block * random.between(0, 20);
+      uint8_t* first = data.data() + wanted.size();
+      items.push_back({&ivs[i * block], first, first, size});
+      keying.iv = part(ivs, i * block, block);
+      wanted += expected(keying, part(in, wanted.size(), size));
+    }
+    const Tally tally;
+    ASSERT_OK(gpucrypt_cbc_encrypt_batch(name.c_str(), keying.key.data(), keying.key.size(),
+                                         items.data(), items.size(), nullptr));
+    ASSERT_TRUE(same(part(data.read(), 0, wanted.size()), wanted)) << name << " in " << place;
+    EXPECT_EQ(tally.gpu_bytes(), wanted.size());
+    EXPECT_EQ(tally.launches(), 1);
+  }
+}
+
+TEST(VariableKeys, TakeEveryLength) {
+  Random random("key lengths");
+  for (const auto& [name, longest] : {std::pair{"bf-cbc", 80}, {"cast5-cbc", 20}}) {
+    for (int size = 1; size <= longest; ++size) {
+      Keying keying = random_keying(random, name, false);
+      keying.key = random.bytes(size);
+      const Data in = random.bytes(64);
+      const Data wanted = expected(keying, in);
+      const Door door = size % 2 == 0 ? our_doors().front() : our_doors().back();
+      ASSERT_TRUE(same(crypt(door, keying, in), wanted)) << name << " with " << size;
+    }
+  }
+}
+
+// The designers' example, since Debian's OpenSSL has no IDEA to compare with.
+TEST(Idea, GivesItsKnownAnswerOnBothRoutes) {
+  const Keying keying{"idea-ecb", true, from_hex("00010002000300040005000600070008"), {}};
+  for (const char* route : {"gpu", "cpu"}) {
+    const With settings({{"ROUTE", route}});
+    EXPECT_EQ(crypt(Door::provider, keying, from_hex("0000000100020003")),
+              from_hex("11fbed2b01986de5"));
+  }
+}
+
+TEST(Des, MakesRandomKeysWithOddParity) {
+  for (const Door door : our_doors()) {
+    Data key(24);
+    ASSERT_GT(EVP_CIPHER_CTX_rand_key(start_cipher(door, "des-ede3-cbc", true).get(), key.data()),
+              0);
+    for (const uint8_t byte : key) EXPECT_EQ(std::popcount(byte) % 2, 1);
+    EXPECT_NE(part(key, 0, 8), part(key, 16, 8));
+  }
+}
+
+TEST(Provider, FailsWithOpenSslsOwnReasons) {
+  Random random("reasons");
+  Keying keying = random_keying(random, "aes-128-cbc", false);
+  keying.padding = true;
+  const Data in = random.bytes(32);
+  const auto first_error = [](int result) {
+    const unsigned long error = ERR_get_error();
+    ERR_clear_error();
+    return std::tuple(result, ERR_GET_LIB(error), ERR_GET_REASON(error));
+  };
+  const auto errors = [&](Door door) {
+    std::vector<std::tuple<int, int, int>> seen;
+    Data out(64);
+    int written = 0;
+    for (const size_t size : {32, 31, 0}) {
+      const CipherHandle context = keyed(door, keying);
+      update(context, part(in, 0, size));
+      seen.push_back(first_error(EVP_CipherFinal_ex(context.get(), out.data(), &written)));
+    }
+    const CipherHandle xts = start_cipher(door, "aes-128-xts", true);
+    seen.push_back(
+        first_error(EVP_CipherInit_ex(xts.get(), nullptr, nullptr, Data(32).data(), in.data(), 1)));
+    EVP_CipherInit_ex(xts.get(), nullptr, nullptr, in.data(), in.data(), 1);
+    seen.push_back(first_error(EVP_CipherUpdate(xts.get(), out.data(), &written, in.data(), 15)));
+    return seen;
+  };
+  EXPECT_EQ(errors(Door::provider), errors(Door::openssl));
+  EXPECT_EQ(errors(Door::provider).front(), std::tuple(0, ERR_LIB_PROV, PROV_R_BAD_DECRYPT));
+}
+
+TEST(Doors, RefuseAnUpdateWithoutAKey) {
+  for (const Door door : our_doors()) {
+    Data data(32);
+    int written = 0;
+    EXPECT_EQ(EVP_CipherUpdate(start_cipher(door, "aes-128-ctr", true).get(), data.data(), &written,
+                               data.data(), 32),
+              0);
+    EXPECT_NE(openssl_errors().find("no key"), std::string::npos);
+  }
+}
+
+TEST(Doors, LetOutputLagInputInOneBuffer) {
+  Random random("lag");
+  const Keying keying = random_keying(random, "aes-128-ctr", true);
+  for (const Door door : our_doors()) {
+    Data data = random.bytes(5032);
+    const Data wanted = expected(keying, part(data, 32, 5000));
+    ASSERT_GT(EVP_Cipher(keyed(door, keying).get(), data.data(), &data[32], 5000), 0);
+    EXPECT_TRUE(same(part(data, 0, 5000), wanted));
+  }
+}
+
+}  // namespace
+}  // namespace gpucrypt::test

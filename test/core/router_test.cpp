@@ -1,0 +1,110 @@
+// The router's choices. Those by cost are asked for without running anything, so that no timing
+// can change them.
+#include "src/core/router.h"
+
+#include <thread>
+
+#include "src/core/cost_model.h"
+#include "src/core/runtime.h"
+#include "test/support/ciphers.h"
+
+namespace gpucrypt::test {
+namespace {
+
+class Router : public testing::Test {
+ protected:
+  static Call call(const char* name, size_t size, Place place = Place::ordinary) {
+    return {*find_algorithm(name),
+            size,
+            {.ordinary = place == Place::ordinary, .pinned = place == Place::pinned}};
+  }
+
+  void run(const char* name, size_t size) {
+    const Keying keying = random_keying(random, name, true);
+    const Data in = random.bytes(size);
+    EXPECT_TRUE(same(crypt(Door::provider, keying, in), crypt(Door::openssl, keying, in)));
+  }
+
+  // A new buffer size gives devices that have not started.
+  With settings{{"ROUTE", "auto"}, {"THREADS", "8"}, {"BUFFER_SIZE", "1000K"}};
+  Random random{"router"};
+};
+
+TEST_F(Router, KeepsSmallAndSerialWorkOnTheCpuAndStartsNothing) {
+  const Tally tally;
+  run("aes-128-ecb", 16384);
+  run("camellia-128-cbc", 65536);
+  EXPECT_EQ(tally.cpu_bytes("small"), 16384);
+  EXPECT_EQ(tally.cpu_bytes("serial"), 65536);
+  EXPECT_EQ(device_state(), DeviceState::idle);
+}
+
+TEST_F(Router, PicksByAlgorithmSizeAndPlace) {
+  ASSERT_OK(gpucrypt_start());
+  EXPECT_TRUE(Route(call("des-ede3-ecb", 4 * kib)).on_gpu());
+  EXPECT_FALSE(Route(call("des-ede3-ecb", 64)).on_gpu());
+  EXPECT_TRUE(Route(call("aes-192-ecb", 128 * kib)).stays_here());
+  EXPECT_TRUE(Route(call("aes-192-ecb", mib, Place::pinned)).on_gpu());
+  const Route shared(call("aes-192-ecb", 256 * mib));
+  EXPECT_FALSE(shared.on_gpu() || shared.stays_here());
+}
+
+TEST_F(Router, StartsInTheBackgroundOnceTheCpuHasLostAStartUp) {
+  size_t bytes = 0;
+  for (; device_state() == DeviceState::idle && bytes < gib; bytes += 4 * kib) {
+    ASSERT_FALSE(Route(call("sm4-ecb", 4 * kib)).on_gpu());
+  }
+  EXPECT_GT(bytes, 16 * mib);
+  EXPECT_LT(bytes, 48 * mib);
+  while (device_state() == DeviceState::starting) std::this_thread::yield();
+  EXPECT_TRUE(Route(call("sm4-ecb", 4 * kib)).on_gpu());
+}
+
+TEST_F(Router, WaitsForTheDeviceForACallThatIsWorthAStartUp) {
+  EXPECT_TRUE(Route(call("seed-ecb", gib)).on_gpu());
+}
+
+TEST_F(Router, LeavesARouteThatProvesSlowAndTriesItAgainLater) {
+  ASSERT_OK(gpucrypt_start());
+  const Call probe = call("aria-192-ecb", 8 * kib);
+  auto& correction = cost::Correction::of(probe, 2);
+  correction.observe(1000);
+  EXPECT_TRUE(Route(probe).on_gpu()) << "one slow call is no trend";
+  correction.observe(20);
+  EXPECT_FALSE(Route(probe).on_gpu());
+  int calls = 0;
+  while (calls < 10000 && !Route(probe).on_gpu()) ++calls;
+  EXPECT_GT(calls, 100);
+  EXPECT_LT(calls, 10000);
+}
+
+TEST_F(Router, ObeysThresholds) {
+  const With threshold({{"THRESHOLD", "aes-128-ecb:1K, 1G"}});
+  const Tally tally;
+  run("aes-128-ecb", 1008);
+  run("aes-128-ecb", 1024);
+  run("sm4-ecb", 65536);
+  EXPECT_EQ(tally.gpu_bytes(), 1024);
+  EXPECT_EQ(tally.cpu_bytes("small"), 1008 + 65536);
+}
+
+TEST_F(Router, SharesLargeCallsAmongThreadsUnlessTheRouteIsCpu) {
+  const Tally tally;
+  run("aes-256-ctr", 32 * mib + 5);
+  EXPECT_EQ(tally.cpu_bytes("threads"), 32 * mib + 5);
+  const With forced({{"ROUTE", "cpu"}});
+  run("aes-256-ctr", 8 * mib);
+  EXPECT_EQ(tally.cpu_bytes("disabled"), 8 * mib);
+  EXPECT_EQ(device_state(), DeviceState::idle);
+}
+
+TEST_F(Router, UsesTheCpuWhenTheDeviceIsMissing) {
+  const With missing({{"DEVICE", "63"}, {"THRESHOLD", "0"}});
+  const Tally tally;
+  run("aes-128-ctr", 5000);
+  EXPECT_EQ(tally.cpu_bytes("no_device"), 5000);
+  EXPECT_EQ(gpucrypt_start(), GPUCRYPT_ERROR_NO_DEVICE);
+}
+
+}  // namespace
+}  // namespace gpucrypt::test

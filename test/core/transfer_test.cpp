@@ -1,0 +1,100 @@
+#include "src/core/monitor.h"
+#include "src/core/runtime.h"
+#include "src/device/emulated/backend.h"
+#include "test/support/ciphers.h"
+
+namespace gpucrypt::test {
+namespace {
+
+class Transfer : public testing::Test {
+ protected:
+  void run(size_t size, gpucrypt_place place = GPUCRYPT_ORDINARY) {
+    const Data in = random.bytes(size);
+    const Data wanted = expected(keying, in);
+    const Placed data(place, in);
+    const Tally tally;
+    ASSERT_OK(one_shot(keying, data.data(), data.data(), size));
+    EXPECT_TRUE(same(data.read(), wanted));
+    EXPECT_EQ(tally.gpu_bytes(), size);
+  }
+
+  static size_t allocated(Place place) {
+    size_t total = 0;
+    for (const auto& each : device::emulated::allocations())
+      total += each.place == place ? each.size : 0;
+    return total;
+  }
+
+  Random random{"transfer"};
+  Keying keying = random_keying(random, "aes-128-cbc", false);
+};
+
+TEST_F(Transfer, ChainsChunksAcrossStagingThreads) {
+  for (const char* method : transfer_methods) {
+    const With settings({{"TRANSFER", method}, {"BUFFER_SIZE", "32K"}, {"THREADS", "4"}});
+    run(on_real_gpu() ? 30 * mib : mib + 16);
+    run(on_real_gpu() ? 30 * mib : 300 * kib, GPUCRYPT_PINNED);
+  }
+}
+
+TEST_F(Transfer, UsesNoMoreMemoryForMoreInput) {
+  const With settings(
+      {{"DEVICE", "emulated"}, {"TRANSFER", "pinned"}, {"BUFFER_SIZE", "16K"}, {"THREADS", "1"}});
+  run(100 * kib);
+  const auto before = std::pair(allocated(Place::pinned), allocated(Place::gpu));
+  run(mib);
+  EXPECT_EQ(std::pair(allocated(Place::pinned), allocated(Place::gpu)), before);
+}
+
+TEST_F(Transfer, DoesNotStagePinnedMemory) {
+  const With settings({{"TRANSFER", "zero-copy"}, {"BUFFER_SIZE", "4K"}});
+  keying = random_keying(random, "aes-128-ecb", true);
+  const Tally tally;
+  run(100 * kib, GPUCRYPT_PINNED);
+  EXPECT_EQ(tally.launches(), 1);
+}
+
+TEST_F(Transfer, PinsNothingWhenPageable) {
+  const With settings({{"DEVICE", "emulated"}, {"TRANSFER", "pageable"}});
+  run(100 * kib);
+  EXPECT_EQ(allocated(Place::pinned), 0);
+}
+
+TEST_F(Transfer, IsChosenWhenTheDeviceStarts) {
+  const auto chosen = [this](const char* setting, const char* value) {
+    const With settings({{"DEVICE", "emulated"}, {setting, value}});
+    run(5008);
+    return device_totals().transfer;
+  };
+  EXPECT_EQ(chosen("EMULATION", "blocking"), "zero-copy");
+  EXPECT_EQ(chosen("EMULATION", "no-mapping"), "pinned");
+  EXPECT_EQ(chosen("FAULT", "alloc:1"), "pageable");
+}
+
+TEST_F(Transfer, IsTimedByEventsOnlyOnRequest) {
+  for (const std::string method : transfer_methods) {
+    const With settings({{"TRANSFER", method}});
+    const DeviceTotals before = device_totals();
+    run(64 * kib);
+    EXPECT_EQ(device_totals().kernel_ms, before.kernel_ms);
+    const With timed({{"VERBOSE", "on"}});
+    run(64 * kib);
+    const DeviceTotals after = device_totals();
+    EXPECT_GT(after.kernel_ms, before.kernel_ms);
+    EXPECT_EQ(after.upload_ms > before.upload_ms, method != "zero-copy");
+    EXPECT_EQ(after.download_ms > before.download_ms, method != "zero-copy");
+  }
+}
+
+TEST_F(Transfer, RefusesAPieceThatCannotFitTheMemoryLimit) {
+  const With settings({{"MEMORY_LIMIT", "1M"}});
+  Data data(2 * mib);
+  EXPECT_EQ(
+      one_shot(random_keying(random, "aes-128-xts", true), data.data(), data.data(), data.size()),
+      GPUCRYPT_ERROR_MEMORY);
+  EXPECT_TRUE(last_error_has("MEMORY_LIMIT"));
+  run(100 * kib);
+}
+
+}  // namespace
+}  // namespace gpucrypt::test
