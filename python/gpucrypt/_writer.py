@@ -28,7 +28,7 @@ class _Draft:
         if mode is not None and exclusive:
             raise FileExistsError(f"{path} already exists")
         if mode is not None and not stat.S_ISREG(mode):
-            self.file = open(path, "wb")
+            self._file = open(path, "wb")
             return
         if mode is not None and not os.access(path, os.W_OK):
             raise PermissionError(f"{path} is read-only")
@@ -36,20 +36,24 @@ class _Draft:
         name = f".gpucrypt-{secrets.token_hex(8)}"
         self._temporary = os.path.join(os.path.dirname(self._path), name)
         try:
-            self.file = open(self._temporary, "xb")
+            self._file = open(self._temporary, "xb")
         except OSError as error:
             raise OSError(error.errno, error.strerror, path) from None
         if mode is not None:
-            os.fchmod(self.file.fileno(), stat.S_IMODE(mode))
+            os.fchmod(self._file.fileno(), stat.S_IMODE(mode))
+
+    def write(self, data: bytes | memoryview) -> None:
+        self._file.write(data)
+        self._file.flush()  # so that a forked child inherits nothing to write again
 
     def publish(self) -> None:
-        self.file.close()
+        self._file.close()
         if self._temporary:
             (os.link if self._exclusive else os.replace)(self._temporary, self._path)
 
     def clean_up(self) -> None:
         with contextlib.suppress(OSError):
-            self.file.close()
+            self._file.close()
         if self._temporary:
             with contextlib.suppress(FileNotFoundError):
                 os.unlink(self._temporary)
@@ -75,8 +79,11 @@ class AgeWriter(io.BufferedIOBase):
         self._next_chunk = 0
         self._failed = False
         self._draft = _Draft(path, exclusive)
-        self._draft.file.write(header)
-        self._draft.file.flush()
+        try:
+            self._draft.write(header)
+        except OSError:
+            self.discard()
+            raise
 
     def writable(self) -> bool:
         return True
@@ -161,5 +168,4 @@ class AgeWriter(io.BufferedIOBase):
         count = chunk_count(plain.size, CHUNK)
         self._key.seal(self._next_chunk, last, plain, self._sealed.memory, order)
         self._next_chunk += count
-        self._draft.file.write(self._sealed.view[: plain.size + count * TAG])
-        self._draft.file.flush()  # so that a forked child inherits nothing to write again
+        self._draft.write(self._sealed.view[: plain.size + count * TAG])

@@ -197,6 +197,12 @@ def test_a_full_disk_spoils_the_file_for_good(path, keys):
     assert_untouched(path)
 
 
+@pytest.mark.filterwarnings("error")
+def test_no_room_even_for_the_header(keys):
+    with pytest.raises(OSError, match="No space"):
+        gpucrypt.open("/dev/full", "wb", recipients=keys.recipient)
+
+
 def test_a_replaced_file_keeps_its_link_and_permissions(path, keys, tmp_path):
     path.touch(0o600)
     link = tmp_path / "latest"
