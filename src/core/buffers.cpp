@@ -48,7 +48,8 @@ Input Locator::ask(const uint8_t* first, size_t size, const char* what) {
     found.begin = first - address % page_size;
     found.size = page_size;
   }
-  recent_[oldest_++ % recent_.size()] = found;
+  latest_ = oldest_++ % recent_.size();
+  recent_[latest_] = found;
   const size_t offset = first - found.begin;
   if (offset + size <= found.size) return {first, size, found.place, found.device};
   if (found.place == Place::gpu) {

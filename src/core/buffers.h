@@ -16,12 +16,10 @@ class Locator {
   // Throws, naming the buffer as `what`, if it is null or passes the end of its GPU allocation.
   Input input(const void* data, size_t size, const char* what) {
     const auto* first = static_cast<const uint8_t*>(data);
-    for (const device::Location& known : recent_) {
-      const size_t offset =
-          reinterpret_cast<uintptr_t>(first) - reinterpret_cast<uintptr_t>(known.begin);
-      if (offset < known.size && size <= known.size - offset) {
-        return {first, size, known.place, known.device};
-      }
+    for (unsigned i = 0; i < recent_.size(); ++i) {
+      if (!holds(recent_[i], first, size)) continue;
+      latest_ = i;
+      return {first, size, recent_[i].place, recent_[i].device};
     }
     return ask(first, size, what);
   }
@@ -31,11 +29,23 @@ class Locator {
     return {static_cast<uint8_t*>(data), size, found.place, found.device};
   }
 
+  // Whether a buffer is in the allocation that was met last, and that is in `place`.
+  bool is_near_latest(const void* data, size_t size, Place place) const {
+    return holds(recent_[latest_], data, size) && recent_[latest_].place == place;
+  }
+
  private:
+  static bool holds(const device::Location& known, const void* data, size_t size) {
+    const size_t offset =
+        reinterpret_cast<uintptr_t>(data) - reinterpret_cast<uintptr_t>(known.begin);
+    return offset < known.size && size <= known.size - offset;
+  }
+
   Input ask(const uint8_t* first, size_t size, const char* what);
 
   std::array<device::Location, 8> recent_{};
   unsigned oldest_ = 0;
+  unsigned latest_ = 0;
 };
 
 // A buffer from an EVP call. Unless GPU_POINTERS is on, it is taken for ordinary memory for now.
