@@ -157,6 +157,51 @@ TEST_P(AeadBatchMode, TakesAnyNumberOfEmptyItems) {
   EXPECT_OK(gpucrypt_seal_batch(name.c_str(), nullptr, 0, nullptr));
 }
 
+// Each tag follows its ciphertext, as in a file of chunks.
+TEST_P(AeadBatchMode, TakesItemsThatShareBuffers) {
+  constexpr size_t count = 9;
+  constexpr size_t size = 301;
+  Data secrets;
+  Data plaintext;
+  Data sealed;
+  for (size_t i = 0; i < count; ++i) {
+    const Sample sample = plain_sample(name, random, size, 4);
+    for (const auto& [all, part] : {std::pair{&secrets, &sample.key},
+                                    {&secrets, &sample.nonce},
+                                    {&secrets, &sample.aad},
+                                    {&plaintext, &sample.plaintext},
+                                    {&sealed, &sample.ciphertext},
+                                    {&sealed, &sample.tag}}) {
+      all->insert(all->end(), part->begin(), part->end());
+    }
+  }
+  for (const gpucrypt_place place : places) {
+    const Placed keys(place, secrets);
+    const Placed in(place, plaintext);
+    const Placed out(place, Data(sealed.size()));
+    std::vector<gpucrypt_aead_item> items(count);
+    for (size_t i = 0; i < count; ++i) {
+      const uint8_t* key = keys.data() + 48 * i;
+      uint8_t* to = out.data() + (size + 16) * i;
+      items[i] = {key, 32,   key + 32,  12, key + 44, 4, in.data() + size * i,
+                  to,  size, to + size, 16};
+    }
+    const auto status_with = [&](auto spoil) {
+      std::vector<gpucrypt_aead_item> spoilt = items;
+      spoil(spoilt.back());
+      return gpucrypt_seal_batch(name.c_str(), spoilt.data(), count, nullptr);
+    };
+    EXPECT_EQ(status_with([](auto& item) { item.size += 1; }), GPUCRYPT_ERROR_ARGUMENT);
+    EXPECT_EQ(status_with([](auto& item) { item.nonce = nullptr; }), GPUCRYPT_ERROR_ARGUMENT);
+    EXPECT_EQ(status_with([&](auto& item) { item.out = items[count - 2].out; }),
+              GPUCRYPT_ERROR_ARGUMENT);
+    EXPECT_EQ(status_with([](auto& item) { item.tag_size = 1; }), GPUCRYPT_ERROR_LENGTH);
+    EXPECT_TRUE(same(out.read(), Data(sealed.size())));
+    ASSERT_OK(gpucrypt_seal_batch(name.c_str(), items.data(), count, nullptr));
+    EXPECT_TRUE(same(out.read(), sealed));
+  }
+}
+
 TEST_P(AeadBatchMode, NamesABadItemAndTouchesNothing) {
   const Sample sample = plain_sample(name, random, 100);
   const PlacedItem first(sample, true, {});

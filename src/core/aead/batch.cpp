@@ -11,9 +11,47 @@ Batch::Batch(const Algorithm& algorithm, Direction direction,
       direction_(direction),
       items_(items),
       places_(items.size()),
-      largest_staged_(std::max(settings().buffer_size, settings().memory_limit / 64)) {}
+      largest_staged_(std::max({settings().buffer_size, settings().memory_limit / 64, small_aad})) {
+}
+
+// Such an item passes, and changes no footprint. Most are like this, and the GPU waits meanwhile.
+bool Batch::is_like_the_last(size_t index) const {
+  const gpucrypt_aead_item& item = items_[index];
+  const gpucrypt_aead_item& last = items_[index - 1];
+  const Places& places = places_[index - 1];
+  const auto address = [](const void* data) { return reinterpret_cast<uintptr_t>(data); };
+  const auto is_near = [&](const Locator& locator, const void* data, size_t size, unsigned kind) {
+    return locator.is_near_latest(data, size, static_cast<Place>(places[kind]));
+  };
+  const auto is_apart = [&](const void* data, size_t size) {
+    return address(data) + size <= address(item.out) ||
+           address(item.out) + item.size <= address(data);
+  };
+  const uintptr_t moved =
+      (address(item.in) ^ address(last.in)) | (address(item.out) ^ address(last.out));
+  return item.key_size == last.key_size && item.nonce_size == last.nonce_size &&
+         item.aad_size == last.aad_size && item.tag_size == last.tag_size && item.size != 0 &&
+         last.size != 0 && item.aad_size <= small_aad &&
+         item.size <= largest_staged_ - item.aad_size &&
+         (!bulk_.pinned || moved % kernels::unit_size == 0) &&
+         is_near(keys_, item.key, item.key_size, 0) && is_apart(item.key, item.key_size) &&
+         is_near(nonces_, item.nonce, item.nonce_size, 1) &&
+         is_apart(item.nonce, item.nonce_size) &&
+         (item.aad_size == 0 ||
+          (is_near(aads_, item.aad, item.aad_size, 2) && is_apart(item.aad, item.aad_size))) &&
+         is_near(inputs_, item.in, item.size, 3) &&
+         (item.in == item.out || is_apart(item.in, item.size)) &&
+         is_near(outputs_, item.out, item.size, 4) && is_apart(last.out, last.size) &&
+         is_near(tags_, item.tag, item.tag_size, 5) && is_apart(item.tag, item.tag_size);
+}
 
 [[gnu::flatten]] void Batch::check(size_t index) {
+  if (index == 0 || !is_like_the_last(index)) return check_in_full(index);
+  places_[index] = places_[index - 1];
+  payload_ += items_[index].size;
+}
+
+[[gnu::noinline]] void Batch::check_in_full(size_t index) {
   const gpucrypt_aead_item& given = items_[index];
   if (given.key_size != algorithm_.key_size) check_key_size(algorithm_, given.key_size);
   if (given.nonce_size != usual_nonce_size) check_nonce_size(algorithm_, given.nonce_size);

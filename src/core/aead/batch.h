@@ -46,6 +46,8 @@ class Batch {
     return {static_cast<uint8_t*>(data), size, static_cast<Place>(place), buffers_.gpu};
   }
 
+  bool is_like_the_last(size_t index) const;
+  void check_in_full(size_t index);
   void enqueue(const Output& verdicts, const Order& order) const;
   void run_blocking(const Output& verdicts, const Order& order) const;
 

@@ -78,7 +78,7 @@ bool AeadContext::read_nonce() {
 }
 
 bool AeadContext::get_params(OSSL_PARAM params[]) {
-  if (confined_ || !is_gcm() ||
+  if (confined_ || !counts_ivs_ ||
       OSSL_PARAM_locate(params, OSSL_CIPHER_PARAM_AEAD_TLS1_GET_IV_GEN) == nullptr) {
     return openssl_.get(params);
   }
@@ -108,11 +108,9 @@ void AeadContext::note_params(const OSSL_PARAM params[], bool accepted) {
     if (is_named(*param, OSSL_CIPHER_PARAM_AEAD_TLS1_AAD)) {
       confine(Reason::tls);
     } else if (is_named(*param, OSSL_CIPHER_PARAM_AEAD_TLS1_IV_FIXED)) {
-      if (!is_gcm()) {
-        confine(Reason::tls);
-      } else {
-        accepted ? restart() : abandon();
-      }
+      if (!is_gcm()) return confine(Reason::tls);
+      counts_ivs_ = true;
+      accepted ? restart() : abandon();
     } else if (is_gcm() && is_named(*param, OSSL_CIPHER_PARAM_AEAD_TLS1_SET_IV_INV)) {
       accepted ? restart() : abandon();
     } else if (!is_gcm() && accepted && is_named(*param, OSSL_CIPHER_PARAM_IVLEN) &&

@@ -72,6 +72,9 @@ class AeadContext {
   // Set for good once the context is used in a way that only OpenSSL follows.
   std::optional<Reason> confined_;
 
+  // Whether GCM has been given the fixed part of its IVs, so that it can make the others.
+  bool counts_ivs_ = false;
+
   // What a movable message has been given. GCM's nonce is asked of OpenSSL when it is needed.
   Secret<std::array<uint8_t, 32>> key_;
   bool has_key_ = false;

@@ -29,16 +29,26 @@ template <class Field>
 }
 
 template <class Field>
-Unit tag(const Element& key, const Unit& mask, const Element& total, uint64_t aad_size,
-         uint64_t size) {
+[[gnu::flatten]] Unit tag(const Element& key, const Unit& mask, const Element& total,
+                          uint64_t aad_size, uint64_t size) {
   const Element lengths = Field::from_unit(Field::lengths(aad_size, size));
   return Field::tag(Field::add(total, Field::multiply(lengths, key)), mask);
 }
 
+// The linker may otherwise pick a copy of `Function` that was not unrolled.
+template <auto Function, class... Arguments>
+[[gnu::flatten]] Element unrolled(Arguments... arguments) {
+  return Function(arguments...);
+}
+
 template <class Field>
 constexpr MacField describe_field() {
-  return {Field::add,           Field::multiply, kernels::power<Field>,
-          kernels::fold<Field>, sum<Field>,      tag<Field>};
+  return {Field::add,
+          unrolled<Field::multiply>,
+          unrolled<kernels::power<Field>>,
+          unrolled<kernels::fold<Field>>,
+          sum<Field>,
+          tag<Field>};
 }
 
 }  // namespace
