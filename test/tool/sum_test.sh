@@ -88,7 +88,7 @@ saved_lists() {
   first=$(gpucrypt sum --no-names one) && second=$(gpucrypt sum --no-names two)
   printf '\xef\xbb\xbf# A comment\r\n\r\n%s  one\r\n \r\n  %s *two' "${first^^}" "$second" >list
   [[ $(gpucrypt sum -c list) == "$expected" ]]
-  printf '%s\tone\n%s two\n' "$first" "$second" >list
+  printf '%s\tone\n%s two  \r\n' "$first" "$second" >list
   [[ $(gpucrypt sum -c <list) == "$expected" ]]
   "$OPENSSL" dgst -sha3-256 one two | sed 's/$/\r/' >list
   [[ $(gpucrypt sum -c list) == "$expected" ]]

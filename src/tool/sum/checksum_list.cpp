@@ -40,6 +40,8 @@ Spelling spell(const gpucrypt_algorithm& hash, const std::string& name) {
   return spelling;
 }
 
+bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
 std::optional<std::string> unescaped(std::string_view text) {
   std::string name;
   for (size_t i = 0; i < text.size(); ++i) {
@@ -111,8 +113,11 @@ std::optional<ListEntry> parse_checksum_line(std::string_view line) {
   const std::optional<std::string> name = escaped ? unescaped(entry->name) : entry->name;
   if (!name) return {};
   // A bare carriage return is half of a line end, unless b3sum has listed a file so named.
-  const bool line_end = entry->name.ends_with('\r') && access(name->c_str(), F_OK) != 0;
+  const bool line_end = entry->name.ends_with('\r') && !exists(*name);
   entry->name = name->substr(0, name->size() - (line_end ? 1 : 0));
+  // Blanks after a name count, unless only the name without them is a file.
+  const std::string bare = entry->name.substr(0, entry->name.find_last_not_of(blanks) + 1);
+  if (bare != entry->name && !exists(entry->name) && exists(bare)) entry->name = bare;
   return entry->name.empty() ? std::nullopt : entry;
 }
 
