@@ -87,16 +87,7 @@ void check_paths(const FileOptions& options, std::vector<std::string> key_files)
   if (std::count(key_files.begin(), key_files.end(), "-") + (options.input == "-" ? 1 : 0) > 1) {
     fail("standard input can hold the data or one file of keys, not both");
   }
-  struct stat output {};
-  if (!options.output || stat(options.output->c_str(), &output) != 0) return;
-  for (const std::string& path : key_files) {
-    struct stat key {};
-    const bool found = (path == "-" ? fstat(STDIN_FILENO, &key) : stat(path.c_str(), &key)) == 0;
-    if (found && S_ISREG(key.st_mode) && key.st_dev == output.st_dev &&
-        key.st_ino == output.st_ino) {
-      fail(*options.output + " is also a file of keys: write to another file");
-    }
-  }
+  refuse_to_replace_keys(options.output.value_or("-"), key_files);
 }
 
 Secret passphrase_for(const FileOptions& options, bool is_new) {

@@ -131,4 +131,16 @@ void Output::commit() {
   if (rename(temporary_.c_str(), target_.c_str()) != 0) fail_with_errno(name_);
 }
 
+void refuse_to_replace_keys(const std::string& output, const std::vector<std::string>& key_files) {
+  struct stat there {};
+  if (output == "-" || stat(output.c_str(), &there) != 0 || !S_ISREG(there.st_mode)) return;
+  for (const std::string& path : key_files) {
+    struct stat key {};
+    const bool found = (path == "-" ? fstat(STDIN_FILENO, &key) : stat(path.c_str(), &key)) == 0;
+    if (found && key.st_dev == there.st_dev && key.st_ino == there.st_ino) {
+      fail(output + " is also a file of keys: write to another file");
+    }
+  }
+}
+
 }  // namespace gpucrypt::tool

@@ -167,7 +167,7 @@ bad_input() {
   refuses "UNSET is not set" gpucrypt enc -aes-256-cbc -pass env:UNSET
   refuses "Salted__" gpucrypt enc -d -aes-256-cbc -k secret -in small
   echo secret >pass
-  refuses "holds the key" gpucrypt enc -aes-256-cbc -pass file:pass -in small -out ./pass
+  refuses "file of keys" gpucrypt enc -aes-256-cbc -pass file:pass -in small -out ./pass
   refuses "one of -e and -d" gpucrypt enc -e -d -aes-256-cbc -k secret
 }
 check "bad input is named" bad_input

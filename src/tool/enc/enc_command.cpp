@@ -21,21 +21,13 @@ const gpucrypt_algorithm& chosen_cipher(const EncOptions& options) {
   return *cipher;
 }
 
-void keep_key_files_safe(const EncOptions& options) {
-  struct stat output {};
-  if (options.out == "-" || stat(options.out.c_str(), &output) != 0) return;
+std::vector<std::string> key_files(const EncOptions& options) {
   constexpr std::string_view prefix = "file:";
   std::vector<std::string> paths = {options.passphrase_file.value_or("")};
   for (const auto& source : {options.pass, options.key}) {
     if (source && source->starts_with(prefix)) paths.push_back(source->substr(prefix.size()));
   }
-  for (const std::string& path : paths) {
-    struct stat key {};
-    if (stat(path.c_str(), &key) == 0 && S_ISREG(key.st_mode) && key.st_dev == output.st_dev &&
-        key.st_ino == output.st_ino) {
-      fail(options.out + " holds the key or passphrase: write to another file");
-    }
-  }
+  return paths;
 }
 
 void print_keying(const Keying& keying, FILE* stream) {
@@ -73,7 +65,7 @@ void transform_all(const EncOptions& options, const gpucrypt_algorithm& cipher,
 int run(const EncOptions& options) {
   if (options.encrypt && options.decrypt) fail("choose one of -e and -d");
   const gpucrypt_algorithm& cipher = chosen_cipher(options);
-  keep_key_files_safe(options);
+  refuse_to_replace_keys(options.out, key_files(options));
   Input input(options.in);
   std::optional<Base64Source> decoder;
   if (options.base64 && options.decrypt) decoder.emplace(input);
