@@ -53,17 +53,26 @@ Shortcut shortcut_for(const Settings& settings, const Algorithm& algorithm) {
   return {std::max<size_t>(kib, launch_nanoseconds * algorithm.rates.cpu)};
 }
 
+void check_value(const SettingDefinition& definition, std::string_view value) {
+  Settings trial;
+  parse_setting(definition, value, trial);
+}
+
 Settings build(const Values& values) {
   const auto definitions = setting_definitions();
   Settings built;
   built.values = values;
   for (size_t i = 0; i < definitions.size(); ++i) {
     const SettingDefinition& definition = definitions[i];
-    catching([&] { parse_setting(definition, values[i].text, built); },
-             [&](gpucrypt_status, const char* cause) {
-               built.error = text(cause, " (from the ", values[i].source, ")");
-               parse_setting(definition, definition.preset, built);
-             });
+    // Tried apart first: half of a bad CIPHERS could leave no operation to raise the error.
+    const auto apply = [&] {
+      check_value(definition, values[i].text);
+      parse_setting(definition, values[i].text, built);
+    };
+    catching(apply, [&](gpucrypt_status, const char* cause) {
+      built.error = text(cause, " (from the ", values[i].source, ")");
+      parse_setting(definition, definition.preset, built);
+    });
   }
   if (!built.error.empty()) return built;
   for (const Algorithm& algorithm : algorithms()) {
@@ -130,10 +139,7 @@ const Offer& offer_for(const Algorithm& algorithm) {
 
 void set_setting(Source source, std::string_view name, std::optional<std::string_view> value) {
   const size_t index = index_of(name);
-  if (value) {
-    Settings trial;
-    parse_setting(setting_definitions()[index], *value, trial);
-  }
+  if (value) check_value(setting_definitions()[index], *value);
   put(source, index, value);
 }
 
