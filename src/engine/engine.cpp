@@ -2,6 +2,7 @@
 #include "src/engine/engine.h"
 
 #include <deque>
+#include <memory>
 
 #include "src/base/process.h"
 #include "src/core/exit_report.h"
@@ -42,9 +43,25 @@ const ENGINE_CMD_DEFN* commands() {
   return table.entries.data();
 }
 
-int control(ENGINE* /*engine*/, int command, long /*number*/, void* value,
-            void (* /*callback*/)()) {
+int control(ENGINE* engine, int command, long number, void* value, void (*callback)());
+
+// OpenSSL matches the names of commands exactly, unless an engine answers every question about
+// them itself. This passes the question to an engine that does not, with the name in upper case.
+int describe_commands(int question, long number, void* value) {
+  const std::unique_ptr<ENGINE, decltype(&ENGINE_free)> plain(ENGINE_new(), ENGINE_free);
+  if (plain == nullptr) throw std::bad_alloc();
+  ENGINE_set_cmd_defns(plain.get(), commands());
+  ENGINE_set_ctrl_function(plain.get(), control);
+  const bool by_name = question == ENGINE_CTRL_GET_CMD_FROM_NAME && value != nullptr;
+  std::string name = by_name ? upper_case(static_cast<const char*>(value)) : "";
+  return ENGINE_ctrl(plain.get(), question, number, by_name ? name.data() : value, nullptr);
+}
+
+int control(ENGINE* /*engine*/, int command, long number, void* value, void (* /*callback*/)()) {
   return guarded([&] {
+    if (command >= ENGINE_CTRL_GET_FIRST_CMD_TYPE && command <= ENGINE_CTRL_GET_CMD_FLAGS) {
+      return describe_commands(command, number, value);
+    }
     const size_t index = command - first_setting;
     if (index < setting_definitions().size()) {
       const char* name = setting_definitions()[index].name;
@@ -73,6 +90,7 @@ int gpucrypt_bind_engine_as(ENGINE* engine, const char* id) {
     return ENGINE_set_id(engine, id) == 1 &&
            ENGINE_set_name(engine, "gpucrypt: ciphers and hashes on CUDA GPUs") == 1 &&
            ENGINE_set_cmd_defns(engine, commands()) == 1 &&
+           ENGINE_set_flags(engine, ENGINE_FLAGS_MANUAL_CMD_CTRL) == 1 &&
            ENGINE_set_ctrl_function(engine, control) == 1 &&
            ENGINE_set_ciphers(engine, select_cipher) == 1 &&
            ENGINE_set_digests(engine, select_digest) == 1;
