@@ -1,0 +1,114 @@
+# shellcheck shell=bash disable=SC2034  # The scripts that source this use its variables.
+# Runs stock programs with gpucrypt as their engine or provider: the one that $door names.
+# shellcheck source=test/support/tap.sh
+. "$GPUCRYPT_SOURCE/test/support/tap.sh"
+
+# A program that is not given a configuration is the reference: OpenSSL alone.
+export OPENSSL_CONF=/dev/null
+export GPUCRYPT_DEVICE=$GPUCRYPT_TEST_DEVICE GPUCRYPT_STATS=$scratch/stats
+
+key=000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f
+iv=f0f1f2f3f4f5f6f7f8f9fafbfcfdfeff
+ctr=(-aes-256-ctr -K "$key" -iv "$iv")
+provider_options=(-provider gpucrypt -provider default -propquery '?provider=gpucrypt')
+
+# bytes COUNT: the same noise every time.
+bytes() {
+  head -c "$1" /dev/zero | "$OPENSSL" enc -chacha20 -K "$key" -iv "$iv"
+}
+
+size=100003
+bytes $size >plain
+"$OPENSSL" enc "${ctr[@]}" -in plain -out plain.ctr
+
+# configuration [LINE...]: an openssl.cnf that makes $door the default, with these settings.
+configuration() {
+  printf '%s\n' 'config_diagnostics = 1' 'openssl_conf = init' '[init]'
+  if [[ $door == engine ]]; then
+    printf '%s\n' 'engines = engines' '[engines]' 'gpucrypt = ours' \
+      '[ours]' "$@" 'default_algorithms = ALL'
+  else
+    printf '%s\n' 'providers = providers' 'alg_section = algorithms' \
+      '[algorithms]' 'default_properties = ?provider=gpucrypt' \
+      '[providers]' 'gpucrypt = ours' 'default = theirs' \
+      '[theirs]' 'activate = 1' '[ours]' 'activate = 1' "$@"
+  fi
+}
+
+# configure [LINE...]: adds settings to the configuration of this case.
+configure() {
+  configuration "$@" >ours.cnf
+}
+
+# ours [NAME=VALUE...] COMMAND...: runs it with that configuration, and with fresh statistics.
+ours() {
+  rm -f stats
+  OPENSSL_CONF=$scratch/ours.cnf env "$@"
+}
+
+# check_door DOOR NAME COMMAND...
+check_door() {
+  local door=$1
+  if [[ $door == engine ]] && ! has_engine; then
+    skip "$door: $2" "this OpenSSL has no ENGINE"
+  else
+    rm -f stats
+    configuration >ours.cnf
+    check "$door: $2" "${@:3}"
+  fi
+}
+
+check_engine() { check_door engine "$@"; }
+check_provider() { check_door provider "$@"; }
+
+check_both() {
+  check_engine "$@"
+  check_provider "$@"
+}
+
+# holds CONDITION: a jq condition on the statistics, which must be there. In it, gpu(NAME) and
+# cpu(NAME) are an algorithm's bytes in all processes, `idle` says that none started a device, and
+# `size` is that of plain.
+holds() {
+  cat stats
+  echo "expecting: $1"
+  jq --slurp --exit-status "def size: $size;"'
+    def total(f): map(f) | add // 0;
+    def gpu(name): total(.algorithms[name].gpu_bytes);
+    def cpu(name): total(.algorithms[name].cpu_bytes);
+    def cpu(name; reason): total(.algorithms[name].cpu_reasons[reason]);
+    def served(name): gpu(name) + cpu(name);
+    def idle: all(.device == "none" and .launches == 0);
+    length > 0 and ('"$1"')' stats
+}
+
+# on_gpu NAME [BYTES]: the device did at least that much of the algorithm; by default, all of plain.
+on_gpu() {
+  holds "gpu(\"$1\") >= ${2:-$size}"
+}
+
+# encrypts [NAME=VALUE...]: `openssl enc` gives the right bytes. Its standard error is in `said`.
+encrypts() {
+  ours "$@" "$OPENSSL" enc "${ctr[@]}" -in plain -out out 2>said || { cat said && false; }
+  cmp out plain.ctr
+}
+
+# refuses PATTERN COMMAND...: the command fails, and says why in words that match.
+refuses() {
+  fails "${@:2}" >/dev/null 2>said
+  says "$1"
+}
+
+says() {
+  grep -qE -e "$1" said || { cat said && echo "expected: $1" && false; }
+}
+
+is_silent() {
+  diff /dev/null said
+}
+
+# Makes key.pem and cert.pem, for localhost.
+make_certificate() {
+  "$OPENSSL" req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem \
+    -out cert.pem -subj /CN=localhost -addext subjectAltName=IP:127.0.0.1 -days 2 2>/dev/null
+}
