@@ -117,6 +117,10 @@ TEST_P(CallOrder, ANewIvDropsTheMessageInHand) {
     r.update(other_key);
     r.init({}, sample.nonce);
     seal(r);
+    r.init({}, other_iv);
+    r.update(other_key);
+    if (!is_gcm(name)) r.init(other_key, {});
+    r.update(other_key);
   });
 }
 

@@ -61,11 +61,12 @@ bool AeadContext::init(Direction direction, Bytes key, Bytes iv, const OSSL_PARA
     }
     restart();
   } else if (key.data() != nullptr) {
-    // A new key starts ChaCha20-Poly1305 again with its last nonce, and GCM only if it has not
-    // begun.
-    const bool restarts =
-        is_gcm() ? stage_ == Stage::movable && aad_.empty() && nonce_size_ == 0 : nonce_size_ != 0;
-    restarts ? restart() : abandon();
+    // A key that comes after the IV completes a message's start. Any later one is OpenSSL's to
+    // judge, and it begins ChaCha20-Poly1305 afresh.
+    const bool has_begun =
+        stage_ != Stage::movable || !aad_.empty() || (is_gcm() && nonce_size_ != 0);
+    if (!is_gcm() && stage_ == Stage::moved) stage_ = Stage::with_openssl;
+    if (has_begun) abandon();
   }
   return params == nullptr || set_params(params);
 }
