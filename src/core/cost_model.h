@@ -10,7 +10,8 @@ double on_one_core(const Call& call);
 double on_threads(const Call& call, unsigned threads);
 double on_gpu(const Call& call, unsigned threads);
 
-// GB/s at which calls consume keystream that was made ahead.
+// What a call costs that consumes keystream made ahead. The rate is in GB/s.
+inline constexpr double keystream_call_nanoseconds = 30;
 inline constexpr double keystream_rate = 12;
 
 // How much longer than modelled one route has been taking, for calls like this one.

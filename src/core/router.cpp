@@ -132,7 +132,9 @@ std::shared_ptr<transfer::Fleet> fleet_for_keystream(const Algorithm& algorithm,
   if (threshold || current.policy == Policy::gpu) return try_start_devices();
   // One timed call can only be too slow, never too fast.
   const double rate = std::max(cpu_rate, algorithm.rates.cpu);
-  if (margin * margin * rate > cost::keystream_rate) return nullptr;
+  const auto size = static_cast<double>(call_size);
+  if (margin * (cost::keystream_call_nanoseconds + size / cost::keystream_rate) > size / rate)
+    return nullptr;
   if (device_state() == DeviceState::ready) return try_start_devices();
   if (cpu_rate != 0 && device_state() == DeviceState::idle) {
     const double gigabytes = static_cast<double>(bytes) / 1e9;

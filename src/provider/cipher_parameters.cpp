@@ -10,7 +10,7 @@ namespace {
 
 using std::string_view;
 
-// The legacy provider's lists are those of any block cipher, plus these two.
+// For a cipher that OpenSSL lacks: the lists of any block cipher, with what is particular to it.
 struct Lists {
   explicit Lists(const Algorithm& algorithm) {
     const Implementation& model = *default_implementation(*find_algorithm("aes-128-cbc"));
@@ -48,7 +48,7 @@ const OSSL_PARAM* list_parameters(const Algorithm& algorithm, void* /*context*/,
                                   void* /*provider*/) {
   const OSSL_PARAM* list = nullptr;
   attempt([&] {
-    if (const Implementation* own = default_implementation(algorithm)) {
+    if (const Implementation* own = openssl_implementation(algorithm)) {
       list = own->find<OSSL_FUNC_cipher_gettable_ctx_params_fn>(Id)(nullptr, own->provider_context);
     } else {
       const Lists& lists = legacy_lists(algorithm);
@@ -105,7 +105,9 @@ int get_parameter(CipherContext& context, OSSL_PARAM& param) {
   }
   if (name == OSSL_CIPHER_PARAM_TLS_MAC) return OSSL_PARAM_set_octet_ptr(&param, nullptr, 0);
   if (name == OSSL_CIPHER_PARAM_RANDOM_KEY && is_des(algorithm)) {
-    if (param.data == nullptr || param.data_size < algorithm.key_size) return 0;
+    // EVP_CIPHER_CTX_rand_key() gives no size.
+    if (param.data == nullptr || (param.data_size != 0 && param.data_size < algorithm.key_size))
+      return 0;
     make_des_key(algorithm, static_cast<uint8_t*>(param.data));
   }
   return 1;

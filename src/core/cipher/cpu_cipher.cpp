@@ -18,6 +18,19 @@ std::unique_ptr<CpuCipher> CpuCipher::make(const CipherKey& key, const Position&
   return make_software_cipher(key, position);
 }
 
+size_t feed_back(const Algorithm& algorithm, Direction direction, Position& position,
+                 const uint8_t* in, uint8_t* out, size_t size) {
+  const size_t length = std::min(size, algorithm.iv_size - position.used);
+  uint8_t* state = position.iv.data() + position.used;
+  for (size_t i = 0; i < length; ++i) {
+    const uint8_t given = in[i];
+    out[i] = given ^ state[i];
+    if (algorithm.mode == Mode::cfb) state[i] = direction == Direction::encrypt ? out[i] : given;
+  }
+  position.used = (position.used + length) & (algorithm.iv_size - 1);
+  return length;
+}
+
 OpenSslCipher::OpenSslCipher(const Implementation& implementation, const Algorithm& algorithm)
     : implementation_(implementation),
       algorithm_(algorithm),
@@ -50,6 +63,7 @@ void OpenSslCipher::check(int result) const {
 }
 
 void OpenSslCipher::rekey(const CipherKey& key, const Position& position) {
+  direction_ = key.direction();
   init_ = implementation_.find<OSSL_FUNC_cipher_encrypt_init_fn>(
       key.direction() == Direction::encrypt ? OSSL_FUNC_CIPHER_ENCRYPT_INIT
                                             : OSSL_FUNC_CIPHER_DECRYPT_INIT);
@@ -60,22 +74,33 @@ void OpenSslCipher::start(Bytes key, const Position& position) {
   const size_t iv_size = algorithm_.iv_size;
   check(init_(context_, key.data(), key.size(), iv_size == 0 ? nullptr : position.iv.data(),
               iv_size, nullptr));
+  unfinished_ = Position{};
   if (position.used == 0) return;
   if (is_counter_mode(algorithm_.mode)) {
     Secret<std::array<uint8_t, 64>> skipped;
     return crypt(skipped.data(), skipped.data(), position.used);
   }
-  unsigned used = position.used;
-  const OSSL_PARAM params[] = {OSSL_PARAM_uint(OSSL_CIPHER_PARAM_NUM, &used), OSSL_PARAM_END};
-  check(set_params(params));
+  unfinished_ = position;
 }
 
 void OpenSslCipher::crypt(const uint8_t* in, uint8_t* out, size_t size) {
+  if (unfinished_.used != 0) {
+    const size_t done = feed_back(algorithm_, direction_, unfinished_, in, out, size);
+    if (unfinished_.used == 0) seek(Secret<Position>(unfinished_));
+    if (done == size) return;
+    in += done;
+    out += done;
+    size -= done;
+  }
   size_t written = 0;
   check(cipher_(context_, out, &written, size, in, size));
 }
 
 void OpenSslCipher::read_iv(Iv& iv) {
+  if (unfinished_.used != 0) {
+    iv = unfinished_.iv;
+    return;
+  }
   OSSL_PARAM params[] = {
       OSSL_PARAM_octet_string(OSSL_CIPHER_PARAM_UPDATED_IV, iv.data(), algorithm_.iv_size),
       OSSL_PARAM_END};

@@ -27,6 +27,10 @@ class CpuCipher {
 
 std::unique_ptr<CpuCipher> make_software_cipher(const CipherKey& key, const Position& position);
 
+// CFB or OFB up to the end of a block whose keystream is in the position. Returns the bytes done.
+size_t feed_back(const Algorithm& algorithm, Direction direction, Position& position,
+                 const uint8_t* in, uint8_t* out, size_t size);
+
 // A context of one of OpenSSL's ciphers.
 class OpenSslCipher final : public CpuCipher {
  public:
@@ -56,6 +60,10 @@ class OpenSslCipher final : public CpuCipher {
   OSSL_FUNC_cipher_cipher_fn* cipher_;
   OSSL_FUNC_cipher_encrypt_init_fn* init_ = nullptr;
   void* context_;
+  Direction direction_ = Direction::encrypt;
+
+  // Some versions of OpenSSL cannot be put inside a CFB or OFB block, so that is finished here.
+  Secret<Position> unfinished_;
 };
 
 }  // namespace gpucrypt

@@ -25,7 +25,7 @@ class SoftwareCipher final : public CpuCipher {
 
   void crypt(const uint8_t* in, uint8_t* out, size_t size) override {
     if (mode_ == Mode::ecb) return apply(in, out, size);
-    if (mode_ != Mode::cbc) return feed_back(in, out, size);
+    if (mode_ != Mode::cbc) return crypt_with_feedback(in, out, size);
     encrypting() ? encrypt_cbc(in, out, size) : decrypt_cbc(in, out, size);
   }
 
@@ -58,14 +58,11 @@ class SoftwareCipher final : public CpuCipher {
     }
   }
 
-  void feed_back(const uint8_t* in, uint8_t* out, size_t size) {
-    uint8_t* state = position_.iv.data();
-    for (size_t i = 0; i < size; ++i) {
-      if (position_.used == 0) apply(state, state, block_);
-      const uint8_t given = in[i];
-      out[i] = given ^ state[position_.used];
-      if (mode_ == Mode::cfb) state[position_.used] = encrypting() ? out[i] : given;
-      position_.used = (position_.used + 1) & (block_ - 1);
+  void crypt_with_feedback(const uint8_t* in, uint8_t* out, size_t size) {
+    for (size_t done = 0; done < size;) {
+      if (position_.used == 0) apply(position_.iv.data(), position_.iv.data(), block_);
+      done += feed_back(key_->algorithm(), key_->direction(), position_, in + done, out + done,
+                        size - done);
     }
   }
 

@@ -13,10 +13,10 @@ namespace {
 // starts again for each call, never has one.
 constexpr size_t calls_in_a_run = 16;
 constexpr size_t largest_in_a_run = 256 * kib;
-constexpr size_t bytes_before_review = 16 * kib;
 
+// About 16 launches' worth of CPU time, so that a window that is hardly used costs little.
 size_t bytes_between_reviews(const Algorithm& algorithm) {
-  return 16 * std::clamp(settings().shortcuts[algorithm.index].below, 4 * kib, 256 * kib);
+  return 16 * std::clamp(settings().shortcuts[algorithm.index].below, kib, 256 * kib);
 }
 
 }  // namespace
@@ -71,7 +71,9 @@ void CipherStream::restart() {
   serial_ = is_serial(algorithm_.mode, direction_);
   calls_ = 0;
   const bool usable = key_ && failure_.empty();
-  quick_bytes_ = !usable ? 0 : is_counter_mode(algorithm_.mode) ? bytes_before_review : SIZE_MAX;
+  quick_bytes_ = !usable                            ? 0
+                 : is_counter_mode(algorithm_.mode) ? bytes_between_reviews(algorithm_)
+                                                    : SIZE_MAX;
 }
 
 const Position& CipherStream::position() const {
@@ -212,9 +214,8 @@ size_t CipherStream::use_window(const Input& in, const Output& out) {
 
 void CipherStream::review_run(size_t call_size, double cpu_rate) {
   quick_bytes_ = bytes_between_reviews(algorithm_);
-  const size_t bytes = calls_ == calls_in_a_run ? calls_ * call_size : quick_bytes_;
-  if (auto fleet =
-          fleet_for_keystream(algorithm_, call_size, std::min(bytes, quick_bytes_), cpu_rate)) {
+  const size_t bytes = std::max(quick_bytes_, call_size);
+  if (auto fleet = fleet_for_keystream(algorithm_, call_size, bytes, cpu_rate)) {
     window_.reset(new KeystreamWindow(std::move(fleet), *key_, position_));
     quick_bytes_ = 0;
   }
