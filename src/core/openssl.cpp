@@ -20,6 +20,11 @@ class PrivateProvider {
     if (context_ == nullptr) fail(GPUCRYPT_ERROR_INTERNAL, "OpenSSL made no library context");
     ERR_set_mark();
     provider_ = OSSL_PROVIDER_load(context_, name);
+    // OPENSSL_MODULES often names a folder that holds only this plugin.
+    if (provider_ == nullptr) {
+      OSSL_PROVIDER_set_default_search_path(context_, OPENSSL_info(OPENSSL_INFO_MODULES_DIR));
+      provider_ = OSSL_PROVIDER_load(context_, name);
+    }
     ERR_pop_to_mark();
     if (provider_ == nullptr) return;
     for (const int operation : {OSSL_OP_CIPHER, OSSL_OP_DIGEST}) {

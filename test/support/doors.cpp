@@ -36,10 +36,7 @@ OSSL_LIB_CTX* make_library(Door door) {
   }
   OSSL_PROVIDER_load(library, "default");
   // OPENSSL_MODULES names the build's folder, where the legacy provider is not.
-  const std::string quoted = OpenSSL_version(OPENSSL_MODULES_DIR);
-  const size_t start = quoted.find('"') + 1;
-  OSSL_PROVIDER_set_default_search_path(library,
-                                        quoted.substr(start, quoted.rfind('"') - start).c_str());
+  OSSL_PROVIDER_set_default_search_path(library, OPENSSL_info(OPENSSL_INFO_MODULES_DIR));
   OSSL_PROVIDER_load(library, "legacy");
   ERR_clear_error();
   return library;
