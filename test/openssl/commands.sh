@@ -72,7 +72,7 @@ req_reads_the_configuration_again() {
   ours "$OPENSSL" req -config ours.cnf -new -key key.pem -subj /CN=test -out request 2>said
   is_silent
   holds 'length == 1'
-  "$OPENSSL" req -config ours.cnf -verify -noout -in request 2>said
+  "$OPENSSL" req -config ours.cnf -verify -noout -in request &>said
   says 'verify OK'
 }
 

@@ -48,7 +48,7 @@ runs_the_commands_of() {
   ln -sf "$(command -v "$OPENSSL")" bin/openssl
   cp plain data
   awk '/^```/ { inside = /sh$/; next } inside' "$GPUCRYPT_SOURCE/docs/$1" >commands
-  # On the emulated device, PBKDF2's 20,000 hashes would take many seconds.
+  # On the emulated device, PBKDF2's 40,000 hashes would take many seconds.
   export GPUCRYPT_THRESHOLD=sha256:1K
   PATH=$scratch/bin:$PATH bash -e -o pipefail commands >said 2>&1 || { cat said && false; }
   fails grep -aE ':error:|Failure|Invalid' said
