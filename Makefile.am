@@ -214,7 +214,9 @@ test/manifest: Makefile
 
 $(check_PROGRAMS): | test/manifest
 
-.PHONY: test-programs
+# The first is enough for the GoogleTest programs, and leaves out the command.
+.PHONY: gtest-programs test-programs
+gtest-programs: $(noinst_DATA) $(aliasexec_PROGRAMS) $(filter test/%,$(check_PROGRAMS))
 test-programs: all $(check_PROGRAMS)
 
 check-local: all-am $(check_PROGRAMS)

@@ -64,7 +64,7 @@ stage_staged() {
 
 # sanitized SANITIZERS
 sanitized() {
-  step "builds" build "$builds/$stage" test-programs --without-cuda \
+  step "builds" build "$builds/$stage" gtest-programs --without-cuda \
     "CXXFLAGS=-O1 -g1 -fsanitize=$1 -fno-sanitize-recover=all" "CFLAGS=-O1 -fsanitize=$1" &&
     GPUCRYPT_TEST_DEVICE=emulated run_tests "$builds/$stage" gtest
 }
