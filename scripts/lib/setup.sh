@@ -138,7 +138,7 @@ configure_in() {
     echo "$*" >"$folder/options"
 }
 
-# make_in FOLDER [TARGET...]: prints only warnings and errors.
+# make_in FOLDER [ARGUMENT...]: prints a line a file or, with V=1, only warnings and errors.
 make_in() {
   make --silent --no-print-directory -j"$cores" -C "$@"
 }

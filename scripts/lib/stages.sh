@@ -27,7 +27,7 @@ run_tests() {
 
 # build FOLDER TARGET OPTION...
 build() {
-  configure_in "$1" "${compilers[@]}" CXXFLAGS=-O2 "${@:3}" && make_in "$1" "$2"
+  configure_in "$1" "${compilers[@]}" CXXFLAGS=-O2 "${@:3}" && make_in "$1" V=1 "$2"
 }
 
 build_main() {
