@@ -30,7 +30,7 @@ void find_iv(EVP_CIPHER_CTX* context, State& state) {
   state.iv = shared ? EVP_CIPHER_CTX_iv_noconst(context) : nullptr;
 }
 
-void publish_position(EVP_CIPHER_CTX* context, State& state) {
+[[gnu::always_inline]] inline void publish_position(EVP_CIPHER_CTX* context, State& state) {
   const Position position = state.stream->reported_position();
   std::memcpy(state.iv, position.iv.data(), sizeof position.iv);
   if (position.used != state.left.used)
@@ -71,7 +71,9 @@ int crypt(EVP_CIPHER_CTX* context, uint8_t* out, const uint8_t* in, size_t size)
     if (state.iv != nullptr && std::memcmp(state.iv, state.left.iv.data(), sizeof(Iv)) != 0) {
       adopt_position(context, state);
     }
-    if (in != nullptr) state.stream->update({in, size}, {out, size});
+    if (in != nullptr && !state.stream->try_short_cut(in, out, size)) {
+      state.stream->update({in, size}, {out, size});
+    }
     if (state.iv != nullptr) publish_position(context, state);
     return 1;
   });

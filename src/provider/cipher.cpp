@@ -54,19 +54,30 @@ void check_present(const uint8_t* in, size_t in_size, const uint8_t* out, size_t
   }
 }
 
+[[gnu::noinline]] int update_in_full(CipherContext& context, uint8_t* out, size_t* written,
+                                     size_t room, const uint8_t* in, size_t size) {
+  if (context.tls != nullptr) {
+    count_cpu(context.algorithm(), Reason::tls, size);
+    return context.tls->update(in, size, out, written, room);
+  }
+  const size_t out_size = context.cipher.output_size(size);
+  check_room(room, out_size);
+  check_present(in, size, out, out_size);
+  context.cipher.update(evp_buffer(in, size), evp_buffer(out, out_size));
+  *written = out_size;
+  return 1;
+}
+
 int update(void* address, uint8_t* out, size_t* written, size_t room, const uint8_t* in,
            size_t size) {
   CipherContext& context = context_at(address);
   return context.provider.guarded([&] {
-    if (context.tls != nullptr) {
-      count_cpu(context.algorithm(), Reason::tls, size);
-      return context.tls->update(in, size, out, written, room);
+    const bool plain = context.tls == nullptr && room >= size && in != nullptr && out != nullptr &&
+                       !settings().gpu_pointers && context.cipher.passes_through(size);
+    if (!plain || !context.cipher.stream().try_short_cut(in, out, size)) {
+      return update_in_full(context, out, written, room, in, size);
     }
-    const size_t out_size = context.cipher.output_size(size);
-    check_room(room, out_size);
-    check_present(in, size, out, out_size);
-    context.cipher.update(evp_buffer(in, size), evp_buffer(out, out_size));
-    *written = out_size;
+    *written = size;
     return 1;
   });
 }

@@ -55,7 +55,7 @@ std::unique_ptr<OpenSslCipher> OpenSslCipher::duplicate() const {
   return copy;
 }
 
-void OpenSslCipher::check(int result) const {
+inline void OpenSslCipher::check(int result) const {
   if (result != 1) {
     refuse(PROV_R_CIPHER_OPERATION_FAILED, GPUCRYPT_ERROR_INTERNAL, "OpenSSL's ", algorithm_.name,
            " failed");
@@ -84,16 +84,16 @@ void OpenSslCipher::start(Bytes key, const Position& position) {
 }
 
 void OpenSslCipher::crypt(const uint8_t* in, uint8_t* out, size_t size) {
-  if (unfinished_.used != 0) {
-    const size_t done = feed_back(algorithm_, direction_, unfinished_, in, out, size);
-    if (unfinished_.used == 0) seek(Secret<Position>(unfinished_));
-    if (done == size) return;
-    in += done;
-    out += done;
-    size -= done;
-  }
+  if (unfinished_.used != 0) return finish_block_and_crypt(in, out, size);
   size_t written = 0;
   check(cipher_(context_, out, &written, size, in, size));
+}
+
+[[gnu::noinline]] void OpenSslCipher::finish_block_and_crypt(const uint8_t* in, uint8_t* out,
+                                                             size_t size) {
+  const size_t done = feed_back(algorithm_, direction_, unfinished_, in, out, size);
+  if (unfinished_.used == 0) seek(Secret<Position>(unfinished_));
+  if (done != size) crypt(in + done, out + done, size - done);
 }
 
 void OpenSslCipher::read_iv(Iv& iv) {

@@ -53,6 +53,7 @@ class OpenSslCipher final : public CpuCipher {
 
  private:
   void start(Bytes key, const Position& position);
+  void finish_block_and_crypt(const uint8_t* in, uint8_t* out, size_t size);
   void check(int result) const;
 
   const Implementation& implementation_;

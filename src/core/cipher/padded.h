@@ -27,10 +27,14 @@ class PaddedCipher {
     return (total - held) & ~(block_ - 1);
   }
 
+  // Whether update() would hand `size` bytes to the stream as they are.
+  bool passes_through(size_t size) const {
+    return block_ == 1 || (gathered_ == 0 && output_size(size) == size);
+  }
+
   // `out` has exactly output_size(in.size) bytes.
   void update(const Input& in, const Output& out, const Order& order = {}) {
-    gathered_ == 0 && out.size == in.size ? stream_.update(in, out, order)
-                                          : regroup(in, out, order);
+    passes_through(in.size) ? stream_.update(in, out, order) : regroup(in, out, order);
   }
 
   // The end of the message: up to one block, valid until the next call.

@@ -76,18 +76,6 @@ void CipherStream::restart() {
                                                     : SIZE_MAX;
 }
 
-const Position& CipherStream::position() const {
-  if (iv_is_with_cpu_) cpu_->read_iv(position_.iv);
-  iv_is_with_cpu_ = false;
-  return position_;
-}
-
-Position CipherStream::reported_position() const {
-  Position reported = position();
-  if (algorithm_.mode == Mode::ctr && reported.used != 0) add_blocks(Mode::ctr, reported.iv, 1);
-  return reported;
-}
-
 void CipherStream::set_reported_position(Position position) {
   position.used = algorithm_.block_size == 1 ? position.used % inner_block_size(algorithm_) : 0;
   if (algorithm_.mode == Mode::ctr && position.used != 0) {
@@ -108,22 +96,6 @@ void CipherStream::prepare_cpu() {
     cpu_->seek(position_);
   }
   cpu_state_ = CpuState::current;
-}
-
-// Follows the position itself, since asking OpenSSL costs more than a small call does.
-void CipherStream::crypt_here(const uint8_t* in, uint8_t* out, size_t size) {
-  const Mode mode = algorithm_.mode;
-  if (mode == Mode::xts) check_xts_unit(size);
-  if (size == 0) return;
-  if (cpu_state_ != CpuState::current) prepare_cpu();
-  if (is_counter_mode(mode)) {
-    cpu_->crypt(in, out, size);
-    advance(mode, position_, size);
-  } else if (mode == Mode::ecb || mode == Mode::xts) {
-    cpu_->crypt(in, out, size);
-  } else {
-    crypt_with_feedback(in, out, size);
-  }
 }
 
 void CipherStream::crypt_with_feedback(const uint8_t* in, uint8_t* out, size_t size) {

@@ -6,6 +6,7 @@
 
 #include "src/core/cipher/cpu_cipher.h"
 #include "src/core/cipher/keystream_window.h"
+#include "src/core/cipher/xts.h"
 #include "src/core/statistics.h"
 
 namespace gpucrypt {
@@ -29,16 +30,24 @@ class CipherStream {
   // ECB and CBC take whole blocks, and XTS one data unit. In counter modes a null `in` gives the
   // keystream. After a failure that touched the output, every call fails until the next IV or key.
   void update(const Input& in, const Output& out, const Order& order = {}) {
+    const bool plain = in.on_host() && out.on_host() && !order.follow && in.data != nullptr;
+    if (!plain || !try_short_cut(in.data, out.data, out.size))
+      update_by_route(in, out, order, false);
+  }
+
+  // The same for host memory, if the call is one that stays on the CPU unasked. Inline, because
+  // such calls may take only nanoseconds.
+  [[gnu::always_inline]] bool try_short_cut(const uint8_t* in, uint8_t* out, size_t size) {
+    const Settings& current = settings();
     const Shortcut& shortcut =
-        serial_ ? settings().serial_shortcut : settings().shortcuts[algorithm_.index];
-    if (out.size < shortcut.below && out.size < quick_bytes_ && in.on_host() && out.on_host() &&
-        !order.follow && in.data != nullptr && (out.size & (algorithm_.block_size - 1)) == 0) {
-      quick_bytes_ -= out.size;
-      ++calls_;
-      crypt_here(in.data, out.data, out.size);
-      return count_cpu(algorithm_, shortcut.reason, out.size);
-    }
-    update_by_route(in, out, order, false);
+        serial_ ? current.serial_shortcut : current.shortcuts[algorithm_.index];
+    if (size >= shortcut.below || size >= quick_bytes_ || (size & (algorithm_.block_size - 1)) != 0)
+      return false;
+    quick_bytes_ -= size;
+    ++calls_;
+    crypt_here(in, out, size);
+    count_cpu(algorithm_, shortcut.reason, size);
+    return true;
   }
 
   // The same for a message's only piece, which alone may be asynchronous.
@@ -91,5 +100,36 @@ class CipherStream {
   size_t calls_ = 0;
   KeystreamWindow::Handle window_;
 };
+
+// Follows the position itself, since asking OpenSSL costs more than a small call does.
+[[gnu::always_inline]] inline void CipherStream::crypt_here(const uint8_t* in, uint8_t* out,
+                                                            size_t size) {
+  const Mode mode = algorithm_.mode;
+  if (mode == Mode::xts) check_xts_unit(size);
+  if (size == 0) return;
+  if (cpu_state_ != CpuState::current) prepare_cpu();
+  if (is_counter_mode(mode)) {
+    advance(mode, position_, size);
+    cpu_->crypt(in, out, size);
+  } else if (mode == Mode::ecb || mode == Mode::xts) {
+    cpu_->crypt(in, out, size);
+  } else {
+    crypt_with_feedback(in, out, size);
+  }
+}
+
+inline const Position& CipherStream::position() const {
+  if (iv_is_with_cpu_) {
+    cpu_->read_iv(position_.iv);
+    iv_is_with_cpu_ = false;
+  }
+  return position_;
+}
+
+inline Position CipherStream::reported_position() const {
+  Position reported = position();
+  if (algorithm_.mode == Mode::ctr && reported.used != 0) add_blocks(Mode::ctr, reported.iv, 1);
+  return reported;
+}
 
 }  // namespace gpucrypt

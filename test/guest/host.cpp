@@ -1,0 +1,201 @@
+// A host program that loads the plugin as users' programs do, and then behaves as its argument
+// says. process.sh runs it. It prints nothing unless something is wrong.
+#include <dirent.h>
+#include <dlfcn.h>
+#include <malloc.h>
+#include <openssl/err.h>
+#include <openssl/evp.h>
+#include <openssl/provider.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <cstring>
+#include <map>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace {
+
+using Data = std::vector<uint8_t>;
+
+void require(bool holds, const char* what) {
+  if (holds) return;
+  std::fprintf(stderr, "failed: %s\n", what);
+  ERR_print_errors_fp(stderr);
+  _exit(1);
+}
+
+OSSL_LIB_CTX* library_with(const char* provider, OSSL_PROVIDER** loaded = nullptr) {
+  OSSL_LIB_CTX* library = OSSL_LIB_CTX_new();
+  OSSL_PROVIDER* handle = OSSL_PROVIDER_load(library, provider);
+  require(handle != nullptr, "loading a provider");
+  if (loaded != nullptr) *loaded = handle;
+  return library;
+}
+
+Data encrypt(OSSL_LIB_CTX* library, const char* name, size_t size, size_t calls = 1) {
+  const Data key(32, 7);
+  Data data(size, 0x5a);
+  EVP_CIPHER* cipher = EVP_CIPHER_fetch(library, name, nullptr);
+  EVP_CIPHER_CTX* context = EVP_CIPHER_CTX_new();
+  require(EVP_EncryptInit_ex2(context, cipher, key.data(), key.data(), nullptr) == 1, "init");
+  int written = 0;
+  for (size_t call = 0; call < calls; ++call) {
+    require(
+        EVP_EncryptUpdate(context, data.data(), &written, data.data(), static_cast<int>(size)) == 1,
+        "update");
+  }
+  EVP_CIPHER_CTX_free(context);
+  EVP_CIPHER_free(cipher);
+  return data;
+}
+
+// Kept in statics, where leak checkers see that leaving them is meant.
+OSSL_LIB_CTX* ours() {
+  static OSSL_LIB_CTX* const library = library_with("gpucrypt");
+  return library;
+}
+
+void encrypt_and_compare(size_t size, size_t calls = 1, OSSL_LIB_CTX* library = ours()) {
+  require(
+      encrypt(library, "aes-256-ctr", size, calls) == encrypt(nullptr, "aes-256-ctr", size, calls),
+      "the same bytes as OpenSSL");
+}
+
+size_t entries_in(const char* folder) {
+  size_t count = 0;
+  DIR* listing = opendir(folder);
+  while (readdir(listing) != nullptr) ++count;
+  closedir(listing);
+  return count;
+}
+
+void fork_before_start() {
+  ours();
+  for (int child = 0; child < 3; ++child) {
+    if (fork() == 0) {
+      encrypt_and_compare(65536);
+      std::exit(0);
+    }
+  }
+  for (int status = 0; wait(&status) > 0;) require(status == 0, "a child's status");
+}
+
+// OpenSSL's own clean-up is not safe beside running threads, so such a program turns it off.
+void exit_with_work_in_flight() {
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
+  static std::atomic<int> rounds{0};
+  for (const size_t size : {4096, 4096, 1 << 20, 1 << 20}) {
+    std::thread([size] {
+      for (;; ++rounds) encrypt(ours(), "aes-256-ctr", size, size == 4096 ? 100 : 1);
+    }).detach();
+  }
+  while (rounds < 4) usleep(1000);
+}
+
+void exit_while_starting() {
+  const size_t threads = (ours(), entries_in("/proc/self/task"));
+  for (int round = 0; round < 400 && entries_in("/proc/self/task") == threads; ++round) {
+    encrypt(ours(), "des-ede3-ecb", 4096, 16);
+  }
+}
+
+void use_in_exit_handler() {
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
+  std::atexit([] { encrypt_and_compare(4096, 40); });
+  encrypt_and_compare(4096, 40);
+}
+
+void reload() {
+  const auto usage = [] {
+    return std::array{entries_in("/proc/self/task"), entries_in("/proc/self/fd"),
+                      mallinfo2().uordblks};
+  };
+  std::array<size_t, 3> settled{};
+  for (int round = 0; round < 110; ++round) {
+    if (round == 10) settled = usage();
+    OSSL_PROVIDER* provider = nullptr;
+    OSSL_LIB_CTX* library = library_with("gpucrypt", &provider);
+    encrypt_and_compare(8192, 1, library);
+    OSSL_PROVIDER_unload(provider);
+    OSSL_LIB_CTX_free(library);
+  }
+  const auto last = usage();
+  require(last[0] <= settled[0] && last[1] <= settled[1], "no more threads or files");
+  require(last[2] < settled[2] + 50'000, "no more memory");
+}
+
+void stay_idle() {
+  encrypt_and_compare(1 << 20);
+  const auto switches = [] {
+    usleep(200'000);
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_nvcsw + usage.ru_nivcsw;
+  };
+  const long before = switches();
+  // A driver's own threads, and a sanitizer's, wake a few times a second.
+  require(switches() - before < 20, "threads asleep");
+}
+
+template <class... Arguments>
+int cuda(const char* name, Arguments... arguments) {
+  static void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
+  return reinterpret_cast<int (*)(Arguments...)>(dlsym(driver, name))(arguments...);
+}
+
+void enter_cuda() {
+  void* context = nullptr;
+  require(cuda("cuInit", 0) == 0 && cuda("cuDevicePrimaryCtxRetain", &context, 0) == 0 &&
+              cuda("cuCtxSetCurrent", context) == 0,
+          "starting CUDA");
+}
+
+void exhaust_gpu_memory() {
+  enter_cuda();
+  encrypt_and_compare(4096);
+  for (size_t size = size_t{1} << 36; size >= 4096; size /= 2) {
+    for (void* memory = nullptr; cuda("cuMemAlloc_v2", &memory, size) == 0;) {
+    }
+  }
+  encrypt_and_compare(16 << 20);
+}
+
+void poison_context() {
+  enter_cuda();
+  encrypt_and_compare(16 << 20);
+  const char* bad_kernel =
+      ".version 7.0\n.target sm_70\n.address_size 64\n"
+      ".visible .entry bad() { .reg .b64 a; mov.b64 a, 16; st.global.b64 [a], a; ret; }";
+  void* module = nullptr;
+  void* function = nullptr;
+  require(cuda("cuModuleLoadData", &module, bad_kernel) == 0 &&
+              cuda("cuModuleGetFunction", &function, module, "bad") == 0,
+          "loading a kernel");
+  cuda("cuLaunchKernel", function, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, nullptr);
+  require(cuda("cuCtxSynchronize") != 0, "a poisoned context");
+  encrypt_and_compare(16 << 20);
+  encrypt_and_compare(4096, 40);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::map<std::string, void (*)()> behaviours = {
+      {"fork-before-start", fork_before_start},
+      {"exit-with-work-in-flight", exit_with_work_in_flight},
+      {"exit-while-starting", exit_while_starting},
+      {"use-in-exit-handler", use_in_exit_handler},
+      {"reload", reload},
+      {"stay-idle", stay_idle},
+      {"exhaust-gpu-memory", exhaust_gpu_memory},
+      {"poison-context", poison_context}};
+  const auto found = behaviours.find(argc == 2 ? argv[1] : "");
+  require(found != behaviours.end(), "a known behaviour");
+  found->second();
+}
