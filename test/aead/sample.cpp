@@ -1,5 +1,7 @@
 #include "test/aead/sample.h"
 
+#include <climits>
+
 namespace gpucrypt::test {
 
 bool is_gcm(const std::string& name) { return name.ends_with("gcm"); }
@@ -59,9 +61,16 @@ CipherHandle begin(Door door, const Sample& sample, bool sealing) {
 void update(const CipherHandle& context, const uint8_t* in, uint8_t* out, size_t size) {
   // To an engine, a null input is the end of the message.
   if (in == nullptr) return;
-  int written = 0;
-  EXPECT_EQ(EVP_CipherUpdate(context.get(), out, &written, in, size), 1) << openssl_errors();
-  EXPECT_EQ(static_cast<size_t>(written), size);
+  size_t done = 0;
+  do {
+    const int part = static_cast<int>(std::min<size_t>(size - done, INT_MAX));
+    uint8_t* to = out == nullptr ? nullptr : out + done;
+    int written = 0;
+    ASSERT_EQ(EVP_CipherUpdate(context.get(), to, &written, in + done, part), 1)
+        << openssl_errors();
+    ASSERT_EQ(written, part);
+    done += part;
+  } while (done < size);
 }
 
 Data update(const CipherHandle& context, const Data& in) {
