@@ -27,7 +27,7 @@ void Arena::cover(Extent& extent, const Piece& piece) const {
   }
 }
 
-uint8_t* Arena::on_host(const Piece& piece) {
+uint8_t* Arena::on_host_in_the_open(const Piece& piece) {
   if (host_side() == nullptr) {
     if (host_place_ == Place::pinned) {
       pinned_ = {device_, capacity_};
@@ -35,8 +35,13 @@ uint8_t* Arena::on_host(const Piece& piece) {
       ordinary_ = std::make_unique<uint8_t[]>(capacity_);
     }
   }
-  cover(host_dirty_, piece);
   return host_side() + piece.offset;
+}
+
+uint8_t* Arena::on_host(const Piece& piece) {
+  uint8_t* address = on_host_in_the_open(piece);
+  cover(host_dirty_, piece);
+  return address;
 }
 
 uint8_t* Arena::on_gpu(const Piece& piece) {

@@ -34,6 +34,9 @@ class Arena {
   uint8_t* on_host(const Piece& piece);
   uint8_t* on_gpu(const Piece& piece);
 
+  // The same for a piece that holds no secret, and so need not be wiped.
+  uint8_t* on_host_in_the_open(const Piece& piece);
+
   void wipe_host();
   void enqueue_gpu_wipe(device::Stream& stream);
   void enqueue_pinned_wipe(device::Stream& stream);

@@ -48,6 +48,13 @@ Shared<uint8_t> Slot::stage_bytes(size_t size, Path path, size_t skip) {
   return {host, device};
 }
 
+Shared<uint8_t> Slot::list_bytes(size_t size) {
+  const Arena::Piece piece = arena_.take(Arena::End::bottom, size);
+  const Shared<uint8_t> list = {arena_.on_host_in_the_open(piece), arena_.on_gpu(piece)};
+  add(uploads_, {list.device, list.host, size, true});
+  return list;
+}
+
 Shared<uint8_t> Slot::result_bytes(size_t size, size_t skip, Path path) {
   const Arena::Piece piece = arena_.take(Arena::End::top, size, skip);
   uint8_t* host = arena_.on_host(piece);

@@ -57,6 +57,13 @@ class Slot {
     return as<T>(stage_bytes(count * sizeof(T), Path::copied_slot));
   }
 
+  // As stage_on_gpu(), for what is no secret, such as addresses. The host saves wiping it, unless
+  // something is staged after it.
+  template <class T>
+  Shared<T> list_on_gpu(size_t count) {
+    return as<T>(list_bytes(count * sizeof(T)));
+  }
+
   // For kernels to write, and Task::collect() to read. Uninitialised.
   template <class T>
   Shared<T> result(size_t count) {
@@ -117,6 +124,7 @@ class Slot {
   }
 
   Shared<uint8_t> stage_bytes(size_t size, Path path, size_t skip = 0);
+  Shared<uint8_t> list_bytes(size_t size);
   Shared<uint8_t> result_bytes(size_t size, size_t skip, Path path);
   uint8_t* scratch_bytes(size_t size, size_t skip);
   void launch_bytes(const kernels::Kernel& kernel, unsigned blocks, const void* params,
