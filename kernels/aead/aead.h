@@ -37,6 +37,7 @@ struct AeadBulkParams {
   KeyPowers powers;
 };
 
+// One cache line: the GPU waits while the host writes these.
 struct AeadItem {
   const uint8_t* key;  // a KeySchedule, unless the AEAD `expands_keys`
   const uint8_t* nonce;
@@ -44,18 +45,22 @@ struct AeadItem {
   const uint8_t* in;
   uint8_t* out;
   uint8_t* tag;
-  uint8_t* verdict;
-  uint64_t aad_size;
-  uint64_t size;
-  uint32_t first_piece;
-  uint32_t pieces_done;  // zero at first
-  uint8_t nonce_size;
-  uint8_t tag_size;
+  uint64_t aad_size : 56;
+  uint64_t nonce_size : 8;
+  uint64_t size : 56;
+  uint64_t tag_size : 8;
+};
+
+struct AeadPiece {
+  uint32_t item;
+  uint32_t index;  // in its item
+  uint32_t done;   // an item's first piece counts the finished ones here, from zero
 };
 
 // Ends a message after a bulk launch: writes or checks the tag, and clears rejected output.
 struct AeadEndParams {
   AeadItem item;  // its key, nonce, AAD and input are not read
+  uint8_t* verdict;
   Direction direction;
   Element key;
   Unit mask;
@@ -66,10 +71,11 @@ struct AeadEndParams {
 // Whole messages, each cut into one or more pieces. A warp does a piece at a time, and the one that
 // is last in a message ends it. The four arrays are in the device's own memory.
 struct AeadBatchParams {
-  AeadItem* items;
-  const uint32_t* owners;  // each piece's item
+  const AeadItem* items;
+  AeadPiece* cuts;         // null if each item is one piece
   Element* sums;           // scratch for each piece
   uint32_t* pieces_taken;  // zero at first
+  uint8_t* verdicts;
   uint32_t pieces;
   uint32_t piece;  // in units
   uint32_t key_size;

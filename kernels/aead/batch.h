@@ -38,18 +38,22 @@ class AeadBatch {
     Scheme scheme(cipher_key);
     GPUCRYPT_NO_UNROLL
     for (uint32_t piece = 0; (piece = count_in(params.pieces_taken)) < params.pieces;) {
-      AeadItem& item = params.items[params.owners[piece]];
+      const uint32_t owner = params.cuts == nullptr ? piece : params.cuts[piece].item;
+      const uint32_t index = params.cuts == nullptr ? 0 : params.cuts[piece].index;
+      const AeadItem& item = params.items[owner];
       const Element key = scheme.start(item, params.key_size);
-      Element sum = do_piece(params, scheme, item, key, piece - item.first_piece);
+      Element sum = do_piece(params, scheme, item, key, index);
       const uint32_t pieces = count_pieces(item.size, params.piece);
       if (pieces > 1) {
         if (lane_index() == 0) params.sums[piece] = sum;
-        if (!is_last_done(item, pieces)) continue;
-        sum = fold_in_warp<Field>(key, params.sums + item.first_piece, pieces, params.piece,
+        const uint32_t first = piece - index;
+        if (!is_last_done(params.cuts[first], pieces)) continue;
+        sum = fold_in_warp<Field>(key, params.sums + first, pieces, params.piece,
                                   units_in_last_piece(item.size, params.piece));
       }
       const Unit tag = make_tag<Field>(key, scheme.mask(), sum, item.aad_size, item.size);
-      settle(item, params.direction, tag, lane_index(), warp_size);
+      uint8_t* verdict = params.verdicts == nullptr ? nullptr : params.verdicts + owner;
+      settle(item, verdict, params.direction, tag, lane_index(), warp_size);
     }
     scheme.finish();
   }
@@ -64,10 +68,10 @@ class AeadBatch {
   }
 
   // The last warp sees all that the others wrote, and its own writes come after theirs.
-  GPUCRYPT_FN static bool is_last_done(AeadItem& item, uint32_t pieces) {
+  GPUCRYPT_FN static bool is_last_done(AeadPiece& first, uint32_t pieces) {
     memory_fence();
     sync_warp();
-    const bool last = count_in(&item.pieces_done) == pieces - 1;
+    const bool last = count_in(&first.done) == pieces - 1;
     memory_fence();
     return last;
   }
@@ -89,7 +93,7 @@ class AeadBatch {
     Element sum = {};
     GPUCRYPT_NO_UNROLL
     for (uint64_t row = 0; row < units; row += warp_size) {
-      const uint64_t at = smaller((row + lane_index()) * unit_size, item.aad_size);
+      const uint64_t at = smaller<uint64_t>((row + lane_index()) * unit_size, item.aad_size);
       const unsigned size = smaller<uint64_t>(item.aad_size - at, unit_size);
       const Element next = step(sum, load_unit(item.aad + at, size), true);
       if (size != 0) sum = next;

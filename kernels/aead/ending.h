@@ -21,15 +21,15 @@ GPUCRYPT_FN uint32_t units_in_last_piece(uint64_t size, uint32_t piece) {
 
 // Writes the tag, or else the verdict and, over a rejected message, zeros. This is thread `index`
 // of `count` that all hold the right tag.
-GPUCRYPT_FN void settle(const AeadItem& item, Direction direction, const Unit& tag, uint32_t index,
-                        uint32_t count) {
+GPUCRYPT_FN void settle(const AeadItem& item, uint8_t* verdict, Direction direction,
+                        const Unit& tag, uint32_t index, uint32_t count) {
   if (direction == Direction::encrypt) {
     if (index == 0) store_unit(item.tag, tag, item.tag_size);
     return;
   }
   const Unit error = first_bytes(tag, item.tag_size) ^ load_unit(item.tag, item.tag_size);
   const bool right = (low_half(error) | high_half(error)) == 0;
-  if (index == 0) *item.verdict = right ? 1 : 0;
+  if (index == 0) *verdict = right ? 1 : 0;
   if (right) return;
   GPUCRYPT_NO_UNROLL
   for (uint64_t at = uint64_t{index} * unit_size; at < item.size; at += count * unit_size) {
@@ -50,7 +50,7 @@ struct EndMessage {
     const uint32_t count = (item.aad_size != 0 ? 1 : 0) + count_pieces(item.size, params.share);
     const Element sum = fold_in_warp<Field>(params.key, params.sums, count, params.share,
                                             units_in_last_piece(item.size, params.share));
-    settle(item, params.direction,
+    settle(item, params.verdict, params.direction,
            make_tag<Field>(params.key, params.mask, sum, item.aad_size, item.size),
            block_index() * threads + thread_index(), block_count() * threads);
   }

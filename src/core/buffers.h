@@ -9,6 +9,12 @@
 
 namespace gpucrypt {
 
+inline bool holds(const device::Location& known, const void* data, size_t size) {
+  const size_t offset =
+      reinterpret_cast<uintptr_t>(data) - reinterpret_cast<uintptr_t>(known.begin);
+  return offset < known.size && size <= known.size - offset;
+}
+
 // Remembers the allocations that it has seen, so that a batch costs few questions to the driver.
 // It must not outlive the call.
 class Locator {
@@ -29,18 +35,12 @@ class Locator {
     return {static_cast<uint8_t*>(data), size, found.place, found.device};
   }
 
-  // Whether a buffer is in the allocation that was met last, and that is in `place`.
-  bool is_near_latest(const void* data, size_t size, Place place) const {
-    return holds(recent_[latest_], data, size) && recent_[latest_].place == place;
+  // The allocation that was met last if it is in `place`, or else one that holds nothing.
+  device::Location latest_in(Place place) const {
+    return recent_[latest_].place == place ? recent_[latest_] : device::Location{};
   }
 
  private:
-  static bool holds(const device::Location& known, const void* data, size_t size) {
-    const size_t offset =
-        reinterpret_cast<uintptr_t>(data) - reinterpret_cast<uintptr_t>(known.begin);
-    return offset < known.size && size <= known.size - offset;
-  }
-
   Input ask(const uint8_t* first, size_t size, const char* what);
 
   std::array<device::Location, 8> recent_{};

@@ -4,54 +4,75 @@
 #include "src/core/aead/whole_work.h"
 
 namespace gpucrypt {
+namespace {
+
+uintptr_t address(const void* data) { return reinterpret_cast<uintptr_t>(data); }
+
+bool have_like_sizes(const gpucrypt_aead_item& a, const gpucrypt_aead_item& b) {
+  return ((a.key_size ^ b.key_size) | (a.nonce_size ^ b.nonce_size) | (a.aad_size ^ b.aad_size) |
+          (a.tag_size ^ b.tag_size)) == 0;
+}
+
+}  // namespace
 
 Batch::Batch(const Algorithm& algorithm, Direction direction,
              std::span<const gpucrypt_aead_item> items)
     : algorithm_(algorithm),
       direction_(direction),
       items_(items),
-      places_(items.size()),
       largest_staged_(std::max({settings().buffer_size, settings().memory_limit / 64, small_aad})) {
 }
 
-// Such an item passes, and changes no footprint. Most are like this, and the GPU waits meanwhile.
-bool Batch::is_like_the_last(size_t index) const {
-  const gpucrypt_aead_item& item = items_[index];
-  const gpucrypt_aead_item& last = items_[index - 1];
-  const Places& places = places_[index - 1];
-  const auto address = [](const void* data) { return reinterpret_cast<uintptr_t>(data); };
-  const auto is_near = [&](const Locator& locator, const void* data, size_t size, unsigned kind) {
-    return locator.is_near_latest(data, size, static_cast<Place>(places[kind]));
-  };
-  const auto is_apart = [&](const void* data, size_t size) {
-    return address(data) + size <= address(item.out) ||
-           address(item.out) + item.size <= address(data);
-  };
-  const uintptr_t moved =
-      (address(item.in) ^ address(last.in)) | (address(item.out) ^ address(last.out));
-  return item.key_size == last.key_size && item.nonce_size == last.nonce_size &&
-         item.aad_size == last.aad_size && item.tag_size == last.tag_size && item.size != 0 &&
-         last.size != 0 && item.aad_size <= small_aad &&
-         item.size <= largest_staged_ - item.aad_size &&
-         (!bulk_.pinned || moved % kernels::unit_size == 0) &&
-         is_near(keys_, item.key, item.key_size, 0) && is_apart(item.key, item.key_size) &&
-         is_near(nonces_, item.nonce, item.nonce_size, 1) &&
-         is_apart(item.nonce, item.nonce_size) &&
-         (item.aad_size == 0 ||
-          (is_near(aads_, item.aad, item.aad_size, 2) && is_apart(item.aad, item.aad_size))) &&
-         is_near(inputs_, item.in, item.size, 3) &&
-         (item.in == item.out || is_apart(item.in, item.size)) &&
-         is_near(outputs_, item.out, item.size, 4) && is_apart(last.out, last.size) &&
-         is_near(tags_, item.tag, item.tag_size, 5) && is_apart(item.tag, item.tag_size);
+void Batch::check_from(size_t index) {
+  const Places places = check_in_full(index);
+  sizes_differ_ |= !have_like_sizes(items_[index], items_[0]);
+  places_.append(places, 1 + pass_like_items(index, places));
 }
 
-[[gnu::flatten]] void Batch::check(size_t index) {
-  if (index == 0 || !is_like_the_last(index)) return check_in_full(index);
-  places_[index] = places_[index - 1];
-  payload_ += items_[index].size;
+// Counts the items after `model` that are right and lie where it does, and so change no footprint.
+// Most are like this, and the GPU waits meanwhile.
+size_t Batch::pass_like_items(size_t model, const Places& places) {
+  const gpucrypt_aead_item first = items_[model];
+  if (first.size == 0 || first.aad_size > small_aad) return 0;
+  const auto around = [&](const Locator& locator, unsigned kind) {
+    return locator.latest_in(static_cast<Place>(places[kind]));
+  };
+  const device::Location known[] = {around(keys_, 0),   around(nonces_, 1),  around(aads_, 2),
+                                    around(inputs_, 3), around(outputs_, 4), around(tags_, 5)};
+  const size_t largest = largest_staged_ - first.aad_size;
+  const uintptr_t alignment_bits = bulk_.pinned ? kernels::unit_size - 1 : 0;
+  size_t payload = 0;
+  size_t longest = longest_;
+  size_t index = model + 1;
+  for (; index < count(); ++index) {
+    const gpucrypt_aead_item& item = items_[index];
+    const gpucrypt_aead_item& last = items_[index - 1];
+    const auto is_apart = [&](const void* data, size_t size) {
+      return address(item.out) + item.size - 1 - address(data) >= item.size - 1 + size;
+    };
+    const auto is_right = [&](unsigned kind, const void* data, size_t size) {
+      return holds(known[kind], data, size) && is_apart(data, size);
+    };
+    const uintptr_t moved =
+        (address(item.in) ^ address(first.in)) | (address(item.out) ^ address(first.out));
+    const bool passes = have_like_sizes(item, first) && item.size != 0 && item.size <= largest &&
+                        (moved & alignment_bits) == 0 && is_right(0, item.key, first.key_size) &&
+                        is_right(1, item.nonce, first.nonce_size) &&
+                        (first.aad_size == 0 || is_right(2, item.aad, first.aad_size)) &&
+                        holds(known[3], item.in, item.size) &&
+                        (item.in == item.out || is_apart(item.in, item.size)) &&
+                        holds(known[4], item.out, item.size) && is_apart(last.out, last.size) &&
+                        is_right(5, item.tag, first.tag_size);
+    if (!passes) break;
+    payload += item.size;
+    longest = std::max(longest, item.size);
+  }
+  payload_ += payload;
+  longest_ = longest;
+  return index - model - 1;
 }
 
-[[gnu::noinline]] void Batch::check_in_full(size_t index) {
+Batch::Places Batch::check_in_full(size_t index) {
   const gpucrypt_aead_item& given = items_[index];
   if (given.key_size != algorithm_.key_size) check_key_size(algorithm_, given.key_size);
   if (given.nonce_size != usual_nonce_size) check_nonce_size(algorithm_, given.nonce_size);
@@ -83,12 +104,13 @@ bool Batch::is_like_the_last(size_t index) const {
   bulk_.add(in).add(out);
   if (aad.size > small_aad) bulk_.add(aad);
   payload_ += in.size;
+  longest_ = std::max(longest_, in.size);
   if ((in.on_host() || out.on_host() ? in.size : 0) + (aad.on_host() ? aad.size : 0) >
       largest_staged_) {
     oversized_.push_back(index);
   }
   const auto place = [](const Input& buffer) { return static_cast<uint8_t>(buffer.place); };
-  places_[index] = {place(key), place(nonce), place(aad), place(in), place(out), place(tag)};
+  return {place(key), place(nonce), place(aad), place(in), place(out), place(tag)};
 }
 
 size_t Batch::run(const Output& verdicts, const Order& order) const {

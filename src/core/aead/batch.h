@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/core/aead/item.h"
+#include "src/core/per_item.h"
 
 namespace gpucrypt {
 
@@ -14,7 +15,9 @@ class Batch {
   Batch(const Algorithm& algorithm, Direction direction, std::span<const gpucrypt_aead_item> items);
 
   // Each item must pass this, in order, before anything else is called.
-  void check(size_t index);
+  void check(size_t index) {
+    if (index == places_.count()) check_from(index);
+  }
 
   // All the buffers that are not copied at once.
   const Footprint& buffers() const { return buffers_; }
@@ -26,6 +29,11 @@ class Batch {
   const Algorithm& algorithm() const { return algorithm_; }
   Direction direction() const { return direction_; }
   size_t count() const { return items_.size(); }
+  size_t payload() const { return payload_; }
+  size_t longest() const { return longest_; }
+
+  // Whether the items differ only in their addresses and in the size of their data.
+  bool is_uniform() const { return places_.are_equal() && !sizes_differ_; }
 
   Item operator[](size_t index) const {
     const gpucrypt_aead_item& item = items_[index];
@@ -46,18 +54,21 @@ class Batch {
     return {static_cast<uint8_t*>(data), size, static_cast<Place>(place), buffers_.gpu};
   }
 
-  bool is_like_the_last(size_t index) const;
-  void check_in_full(size_t index);
+  void check_from(size_t index);
+  Places check_in_full(size_t index);
+  size_t pass_like_items(size_t model, const Places& places);
   void enqueue(const Output& verdicts, const Order& order) const;
   void run_blocking(const Output& verdicts, const Order& order) const;
 
   const Algorithm& algorithm_;
   Direction direction_;
   std::span<const gpucrypt_aead_item> items_;
-  std::vector<Places> places_;
+  PerItem<Places> places_;
+  bool sizes_differ_ = false;
   Footprint buffers_;
   Footprint bulk_;
   size_t payload_ = 0;
+  size_t longest_ = 0;
 
   // Items with more host memory than a slot should hold. They are run alone, in chunks.
   size_t largest_staged_;

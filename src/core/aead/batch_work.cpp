@@ -1,5 +1,6 @@
 #include "src/core/aead/batch_work.h"
 
+#include <tuple>
 #include <utility>
 
 namespace gpucrypt {
@@ -12,7 +13,7 @@ using transfer::Slot;
 
 // A few pieces for each warp of a large card.
 constexpr size_t pieces_wanted = 8192;
-constexpr size_t bytes_per_piece = sizeof(uint32_t) + sizeof(kernels::Element);
+constexpr size_t bytes_per_piece = sizeof(kernels::AeadPiece) + sizeof(kernels::Element);
 
 // The most that a task's descriptions take when its data is not staged.
 constexpr size_t most_unstaged_bytes = 4 * mib;
@@ -32,11 +33,22 @@ class Packer {
 
   const uint8_t* add(const Input& buffer) {
     const auto place = take<uint8_t>(buffer.size);
-    if (buffer.size != 0) std::memcpy(place.host, buffer.data, buffer.size);
+    copy(place.host, buffer.data, buffer.size);
     return place.device;
   }
 
  private:
+  // Keys, nonces and tags take two moves that may overlap, which costs far less than a call.
+  static void copy(uint8_t* to, const uint8_t* from, size_t size) {
+    const auto copy_both_ends = [&](size_t width) {
+      std::memcpy(to, from, width);
+      std::memcpy(to + size - width, from + size - width, width);
+    };
+    if (size >= 16 && size <= 32) return copy_both_ends(16);
+    if (size >= 8 && size < 16) return copy_both_ends(8);
+    if (size != 0) std::memcpy(to, from, size);
+  }
+
   transfer::Shared<uint8_t> room_;
   size_t used_ = 0;
 };
@@ -45,9 +57,9 @@ class Packer {
 struct Needs {
   size_t payload = 0;
   size_t packed = 0;
-  size_t staged = 0;
+  size_t others = 0;
 
-  size_t slot_bytes() const { return packed + staged; }
+  size_t slot_bytes() const { return packed + others; }
 };
 
 class BatchTask final : public transfer::Task {
@@ -64,45 +76,47 @@ class BatchTask final : public transfer::Task {
   [[gnu::flatten]] size_t take_items(size_t limit, const transfer::Budget& budget) {
     const size_t room = budget.staged ? 2 * budget.bytes + Slot::spare / 2
                                       : std::min(most_unstaged_bytes, settings().memory_limit / 8);
+    const auto fits = [&](const Needs& needs) {
+      return needs.payload <= budget.bytes && needs.slot_bytes() <= room;
+    };
     Needs needs;
+    if (first_ == 0 && limit == batch_.count() && batch_.is_uniform() && !budget.staged) {
+      const Needs each = with_item({}, batch_[0], false);
+      const Needs all = {batch_.payload(), limit * each.packed, limit * each.others};
+      if (fits(all)) std::tie(needs, end_) = std::pair{all, limit};
+    }
     for (; end_ < limit; ++end_) {
       const Needs more = with_item(needs, batch_[end_], budget.staged);
-      if (end_ != first_ && (more.payload > budget.bytes || more.slot_bytes() > room)) break;
+      if (end_ != first_ && !fits(more)) break;
       needs = more;
     }
     payload = needs.payload;
     piece_ = round_up(payload / unit_size / pieces_wanted + 1, kernels::share_step);
-    most_pieces_ = count() + payload / unit_size / piece_;
+    const bool cuts = kernels::count_pieces(batch_.longest(), piece_) > 1;
+    most_cuts_ = cuts ? count() + payload / unit_size / piece_ : 0;
     packed_ = needs.packed;
-    slot_bytes = needs.slot_bytes() + most_pieces_ * bytes_per_piece;
+    slot_bytes = needs.slot_bytes() + most_cuts_ * bytes_per_piece;
     return end_;
   }
 
-  [[gnu::flatten]] void enqueue(Slot& slot) override {
-    // Each of the three arrays is rounded up to whole units.
-    Packer packer(
-        slot.stage_on_gpu<uint8_t>(packed_ + most_pieces_ * sizeof(uint32_t) + 3 * unit_size));
-    const auto pieces_taken = packer.take<uint32_t>(1);
-    const auto items = packer.take<AeadItem>(count());
-    const auto owners = packer.take<uint32_t>(most_pieces_);
-    uint8_t* verdicts = sealing_ ? nullptr : slot.output(verdicts_.slice(first_, count()));
+  void enqueue(Slot& slot) override {
+    const auto secrets = slot.stage_on_gpu<uint8_t>(packed_);
+    const auto items = slot.list_on_gpu<AeadItem>(count());
+    const auto cuts = slot.list_on_gpu<kernels::AeadPiece>(most_cuts_);
+    const auto pieces_taken = slot.list_on_gpu<uint32_t>(1);
     *pieces_taken.host = 0;
-    uint32_t pieces = 0;
-    for (uint32_t i = 0; i < count(); ++i) {
-      AeadItem& item = items.host[i] = describe(slot, packer, i);
-      item.verdict = sealing_ ? nullptr : verdicts + i;
-      item.first_piece = pieces;
-      for (uint32_t n = kernels::count_pieces(item.size, piece_); n != 0; --n)
-        owners.host[pieces++] = i;
-    }
+    uint8_t* verdicts = sealing_ ? nullptr : slot.output(verdicts_.slice(first_, count()));
+    describe_all(slot, Packer(secrets), items.host);
+    const uint32_t pieces = most_cuts_ == 0 ? count() : cut(cuts.host);
     const void* tables =
         aead_.cipher == nullptr ? nullptr : slot.constants(aead_.cipher->encrypt_tables);
     slot.launch(*aead_.batch, slot.blocks_for(*aead_.batch, uint64_t{pieces} * kernels::warp_size),
                 kernels::AeadBatchParams{
                     .items = items.device,
-                    .owners = owners.device,
+                    .cuts = most_cuts_ == 0 ? nullptr : cuts.device,
                     .sums = slot.scratch<kernels::Element>(pieces == count() ? 0 : pieces),
                     .pieces_taken = pieces_taken.device,
+                    .verdicts = verdicts,
                     .pieces = pieces,
                     .piece = piece_,
                     .key_size = static_cast<uint32_t>(batch_.algorithm().key_size),
@@ -135,14 +149,14 @@ class BatchTask final : public transfer::Task {
 
   Needs with_item(Needs needs, const Item& item, bool staged) const {
     const auto stage = [&needs](const Input& buffer) {
-      if (buffer.on_host()) needs.staged += buffer.size + Arena::slack(buffer.size);
+      if (buffer.on_host()) needs.others += buffer.size + Arena::slack(buffer.size);
     };
     const auto pack = [&needs](const Input& buffer) {
       if (buffer.on_host()) needs.packed += Packer::room_for(buffer.size);
     };
     needs.payload += item.in.size;
-    needs.packed += sizeof(AeadItem);
-    needs.staged += unit_size + 1;  // a tag or a verdict on its way back
+    needs.others += sizeof(AeadItem);
+    needs.others += unit_size + 1;  // a tag or a verdict on its way back
     aead_.expands_keys ? pack(item.key) : pack({nullptr, sizeof(kernels::KeySchedule)});
     pack(item.nonce);
     if (is_packed(item.aad)) {
@@ -174,20 +188,33 @@ class BatchTask final : public transfer::Task {
     const bool in_reach = !item.in.on_host() && !item.out.on_host();
     const auto [in, out] =
         in_reach ? std::pair{item.in.data, item.out.data} : slot.through(item.in, item.out);
-    return {.key = aead_.expands_keys ? copied(item.key) : expand(slot, packer, item.key),
+    return {.key = aead_.expands_keys
+                       ? copied(item.key)
+                       : expand(slot, item.key, packer.take<kernels::KeySchedule>(1)),
             .nonce = copied(item.nonce),
             .aad = read(item.aad),
             .in = in,
             .out = out,
             .tag = sealing_ ? place_for_tag(slot, item.tag, index)
                             : const_cast<uint8_t*>(read(item.tag)),
-            .verdict = nullptr,
             .aad_size = item.aad.size,
+            .nonce_size = item.nonce.size,
             .size = item.in.size,
-            .first_piece = 0,
-            .pieces_done = 0,
-            .nonce_size = static_cast<uint8_t>(item.nonce.size),
-            .tag_size = static_cast<uint8_t>(item.tag.size)};
+            .tag_size = item.tag.size};
+  }
+
+  [[gnu::flatten]] void describe_all(Slot& slot, Packer packer, AeadItem* items) {
+    for (size_t i = 0, end = count(); i < end; ++i) items[i] = describe(slot, packer, i);
+  }
+
+  // Returns the number of pieces.
+  uint32_t cut(kernels::AeadPiece* cuts) const {
+    uint32_t total = 0;
+    for (uint32_t item = 0; item < count(); ++item) {
+      const uint32_t pieces = kernels::count_pieces(batch_[first_ + item].in.size, piece_);
+      for (uint32_t index = 0; index < pieces; ++index) cuts[total++] = {item, index, 0};
+    }
+    return total;
   }
 
   uint8_t* place_for_tag(Slot& slot, const Output& tag, size_t index) {
@@ -197,9 +224,9 @@ class BatchTask final : public transfer::Task {
   }
 
   // A key in GPU memory has to come to the host for this, which waits for the stream.
-  [[gnu::noinline]] const uint8_t* expand(Slot& slot, Packer& packer, const Input& key) const {
+  [[gnu::noinline]] const uint8_t* expand(Slot& slot, Input key,
+                                          transfer::Shared<kernels::KeySchedule> schedule) const {
     const SecretBytes bytes = fetch_bytes(key, {.follow = true, .stream = slot.stream().handle()});
-    const auto schedule = packer.take<kernels::KeySchedule>(1);
     aead_.cipher->expand_key(bytes.data(), bytes.size(), Direction::encrypt, *schedule.host,
                              nullptr);
     return reinterpret_cast<const uint8_t*>(schedule.device);
@@ -212,7 +239,7 @@ class BatchTask final : public transfer::Task {
   size_t end_;
   Output verdicts_;
   uint32_t piece_ = 0;
-  size_t most_pieces_ = 0;
+  size_t most_cuts_ = 0;
   size_t packed_ = 0;
   transfer::Shared<kernels::Unit> tags_;
 };

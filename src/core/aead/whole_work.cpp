@@ -20,7 +20,7 @@ class WholeWork::WholeTask final : public transfer::Task {
     Secret<kernels::AeadEndParams> end;
     end.item.out = out;
     end.item.tag = sealing ? slot.output(item.tag) : const_cast<uint8_t*>(slot.input(item.tag));
-    end.item.verdict = slot.output(work_.verdict_);
+    end.verdict = slot.output(work_.verdict_);
     end.item.aad_size = item.aad.size;
     end.item.size = payload;
     end.item.tag_size = item.tag.size;
