@@ -154,14 +154,10 @@ gpucrypt_status gpucrypt_cbc_encrypt_batch(const char* cipher, const void* key, 
     Arguments arguments(algorithm, order);
     const CipherKey checked(algorithm, Direction::encrypt, arguments.key(key, key_size));
     check_batch(items, count);
-    std::vector<CbcItem> batch;
-    batch.reserve(count);
-    for_each_item(count, [&](size_t i) {
-      check_whole_blocks(algorithm, items[i].size);
-      const auto [from, to] = arguments.ends(items[i].in, items[i].out, items[i].size);
-      batch.push_back({arguments.iv(items[i].iv, algorithm.iv_size), from, to});
-    });
-    encrypt_cbc_batch(checked, batch, arguments.order());
+    CbcBatch batch(checked, {items, count});
+    const auto batch_order = [&] { return order_for(order, batch.footprint()); };
+    for_each_item(count, [&](size_t i) { batch.check(i, batch_order); });
+    batch.encrypt(batch_order());
   });
 }
 

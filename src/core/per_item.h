@@ -1,12 +1,20 @@
-// What is noted about each item of a batch.
+// For going through the items of a large batch quickly.
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 namespace gpucrypt {
 
-// Takes no memory while all the values are equal, as they mostly are: touching fresh pages for a
-// large batch takes longer than the GPU does over it.
+inline uintptr_t address_of(const void* data) { return reinterpret_cast<uintptr_t>(data); }
+
+// In one comparison, for buffers that have been located and are not empty.
+inline bool are_apart(const void* a, size_t a_size, const void* b, size_t b_size) {
+  return address_of(b) + b_size - 1 - address_of(a) >= b_size - 1 + a_size;
+}
+
+// A value for each item. Takes no memory while all are equal, as they mostly are: touching fresh
+// pages for a large batch takes longer than the GPU does over it.
 template <class T>
 class PerItem {
  public:

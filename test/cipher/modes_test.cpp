@@ -121,6 +121,43 @@ TEST(CbcBatch, EncryptsUnevenMessagesForEveryCipher) {
   }
 }
 
+TEST(CbcBatch, TakesIvsInAnyPlaceAndNamesABadItem) {
+  Random random("cbc batch places");
+  constexpr size_t count = 12;
+  constexpr size_t size = 48;
+  Keying keying = random_keying(random, "aes-128-cbc", true);
+  const Data plaintext = random.bytes(count * size);
+  const Data ivs = random.bytes(count * 16);
+  const Placed iv_copies[] = {
+      {GPUCRYPT_ORDINARY, ivs}, {GPUCRYPT_PINNED, ivs}, {GPUCRYPT_GPU, ivs}};
+  for (const gpucrypt_place place : places) {
+    const Placed in(place, plaintext);
+    const Placed out(GPUCRYPT_GPU, Data(plaintext.size()));
+    std::vector<gpucrypt_cbc_item> items(count);
+    Data wanted;
+    for (size_t i = 0; i < count; ++i) {
+      items[i] = {iv_copies[i / 3 % 3].data() + 16 * i, in.data() + size * i, out.data() + size * i,
+                  size};
+      keying.iv = part(ivs, 16 * i, 16);
+      wanted += expected(keying, part(plaintext, size * i, size));
+    }
+    const auto status_with = [&](auto change) {
+      std::vector<gpucrypt_cbc_item> changed = items;
+      change(changed[10]);
+      return gpucrypt_cbc_encrypt_batch("aes-128-cbc", keying.key.data(), 16, changed.data(), count,
+                                        nullptr);
+    };
+    EXPECT_EQ(status_with([](auto& item) { item.size = 40; }), GPUCRYPT_ERROR_LENGTH);
+    EXPECT_EQ(status_with([](auto& item) { item.iv = nullptr; }), GPUCRYPT_ERROR_ARGUMENT);
+    EXPECT_EQ(status_with([&](auto& item) { item.in = out.data() + size * 10 - 1; }),
+              GPUCRYPT_ERROR_ARGUMENT);
+    EXPECT_TRUE(last_error_has("item 10"));
+    EXPECT_TRUE(same(out.read(), Data(plaintext.size())));
+    ASSERT_OK(status_with([](auto& /*item*/) {}));
+    EXPECT_TRUE(same(out.read(), wanted));
+  }
+}
+
 TEST(VariableKeys, TakeEveryLength) {
   Random random("key lengths");
   for (const auto& [name, longest] : {std::pair{"bf-cbc", 80}, {"cast5-cbc", 20}}) {

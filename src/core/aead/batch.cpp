@@ -6,8 +6,6 @@
 namespace gpucrypt {
 namespace {
 
-uintptr_t address(const void* data) { return reinterpret_cast<uintptr_t>(data); }
-
 bool have_like_sizes(const gpucrypt_aead_item& a, const gpucrypt_aead_item& b) {
   return ((a.key_size ^ b.key_size) | (a.nonce_size ^ b.nonce_size) | (a.aad_size ^ b.aad_size) |
           (a.tag_size ^ b.tag_size)) == 0;
@@ -48,13 +46,13 @@ size_t Batch::pass_like_items(size_t model, const Places& places) {
     const gpucrypt_aead_item& item = items_[index];
     const gpucrypt_aead_item& last = items_[index - 1];
     const auto is_apart = [&](const void* data, size_t size) {
-      return address(item.out) + item.size - 1 - address(data) >= item.size - 1 + size;
+      return are_apart(data, size, item.out, item.size);
     };
     const auto is_right = [&](unsigned kind, const void* data, size_t size) {
       return holds(known[kind], data, size) && is_apart(data, size);
     };
-    const uintptr_t moved =
-        (address(item.in) ^ address(first.in)) | (address(item.out) ^ address(first.out));
+    const uintptr_t moved = (address_of(item.in) ^ address_of(first.in)) |
+                            (address_of(item.out) ^ address_of(first.out));
     const bool passes = have_like_sizes(item, first) && item.size != 0 && item.size <= largest &&
                         (moved & alignment_bits) == 0 && is_right(0, item.key, first.key_size) &&
                         is_right(1, item.nonce, first.nonce_size) &&
