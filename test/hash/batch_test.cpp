@@ -113,6 +113,15 @@ TEST_P(Batch, AnyPlacesAndTransferMethod) {
   }
 }
 
+TEST_P(Batch, OneOddMessageAmongEvenOnesIsNoticed) {
+  constexpr size_t count = 19;
+  for (size_t odd = 0; odd < count; ++odd) {
+    std::vector<size_t> lengths(count, 9);
+    lengths[odd] = 8;
+    EXPECT_TRUE(Table(hash, lengths, random).check(Form::messages, {GPUCRYPT_GPU})) << odd;
+  }
+}
+
 TEST_P(Batch, AsynchronousCallKeepsNoArrayOfTheCallers) {
   const Table table(hash, uneven(random, 50, 500), random);
   for (const Form form : forms) {

@@ -1,8 +1,10 @@
 #include "src/core/hash/rows.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "src/core/buffers.h"
+#include "src/core/per_item.h"
 #include "src/core/runtime.h"
 
 namespace gpucrypt {
@@ -11,16 +13,33 @@ namespace {
 static_assert(sizeof(gpucrypt_message) == sizeof(kernels::Message) &&
               offsetof(gpucrypt_message, size) == offsetof(kernels::Message, size));
 
-uintptr_t address_of(const void* data) { return reinterpret_cast<uintptr_t>(data); }
-
 // Rows of one size, back to back, need no list. Sizes that could overflow are left to other checks.
 constexpr size_t longest_even_row = PTRDIFF_MAX / GPUCRYPT_MAX_BATCH;
 
+// Reading the list is all that the host does for such a batch, while the GPU waits. A core reads
+// faster from several places at once, and with few branches.
 bool are_even(const gpucrypt_message* messages, size_t count) {
+  using Pair = uint64_t __attribute__((vector_size(16)));
+  constexpr size_t parts = 8;
   const size_t size = messages[0].size;
-  uintptr_t expected = address_of(messages[0].in);
-  for (size_t i = 0; i < count; ++i, expected += size) {
-    if (((address_of(messages[i].in) ^ expected) | (messages[i].size ^ size)) != 0) return false;
+  // Parts a multiple of 4 KiB apart would compete for one set of the cache.
+  const size_t part = count / parts - (count / parts % 256 == 0 && count >= parts ? 20 : 0);
+  const auto error_at = [messages](size_t i, Pair expected) {
+    return std::bit_cast<Pair>(messages[i]) ^ expected;
+  };
+  const auto is_zero = [](Pair error) { return (error[0] | error[1]) == 0; };
+  const Pair first = {address_of(messages[0].in), size};
+  const Pair to_next_part = {part * size, 0};
+  for (size_t i = 0; i < part; ++i) {
+    Pair expected = first + Pair{i * size, 0};
+    Pair error = {};
+#pragma GCC unroll 8
+    for (size_t n = 0; n < parts; ++n, expected += to_next_part)
+      error |= error_at(n * part + i, expected);
+    if (!is_zero(error)) return false;
+  }
+  for (size_t i = parts * part; i < count; ++i) {
+    if (!is_zero(error_at(i, first + Pair{i * size, 0}))) return false;
   }
   return size <= longest_even_row;
 }
