@@ -84,6 +84,17 @@ TEST_P(Message, AnyPlacesAndTransferMethod) {
   }
 }
 
+TEST_P(Message, LongPinnedTreeIsCopiedInParts) {
+  if (!is_tree) GTEST_SKIP() << "only a tree has parts that are independent";
+  const With settings({{"TRANSFER", "zero-copy"}, {"BUFFER_SIZE", "1M"}, {"MEMORY_LIMIT", "8M"}});
+  const Data message = random.bytes(2 * mib + tile + 77);
+  const Tally tally;
+  EXPECT_TRUE(same(digest_in(hash, message, GPUCRYPT_PINNED, GPUCRYPT_ORDINARY, 3),
+                   expected_digest(hash, message)));
+  EXPECT_EQ(tally.launches(), 3U);
+  EXPECT_EQ(tally.gpu_bytes(), message.size());
+}
+
 TEST_P(Message, PiecesMayChangePlaceAndRoute) {
   const Data message = long_message();
   const Data expected = expected_digest(hash, message);

@@ -15,6 +15,11 @@ using kernels::divide_up;
 constexpr size_t tile_size = kernels::blake3_tile_size;
 constexpr size_t chain_size = sizeof(Blake3Chain);
 
+// The kernel reads 128 bytes of each chunk at a time, which gets only half of the bus's speed. So a
+// copy engine brings long pinned input to GPU memory, one part while another is hashed.
+constexpr size_t worth_copying = mib;
+constexpr size_t most_copied = 8 * mib;
+
 size_t tiles_in(size_t size) { return divide_up(size, tile_size); }
 
 Blake3Chain tile_on_cpu(const Input& in, size_t index, uint64_t first_tile) {
@@ -32,13 +37,17 @@ void launch(transfer::Slot& slot, const kernels::Kernel& kernel, size_t pieces,
 class TilesTask final : public transfer::Task {
  public:
   TilesTask(const Input& in, uint64_t first_tile, const Output& chains, bool staged)
-      : in_(in), first_tile_(first_tile), chains_(chains) {
+      : in_(in), first_tile_(first_tile), chains_(chains), copied_(!staged && is_copied(in)) {
     payload = in.size;
-    slot_bytes = chains.size + (staged ? in.size : 0);
+    slot_bytes = chains.size + (staged || copied_ ? in.size : 0);
+  }
+
+  static bool is_copied(const Input& in) {
+    return in.place == Place::pinned && in.size >= worth_copying;
   }
 
   void enqueue(transfer::Slot& slot) override {
-    const auto [in, out] = slot.through(in_, chains_);
+    const auto [in, out] = slot.through(copied_ ? copy_to_gpu(slot) : in_, chains_);
     launch(slot, kernels::blake3_kernels.tiles, tiles_in(payload),
            {in, payload, first_tile_, out, 0});
   }
@@ -49,9 +58,16 @@ class TilesTask final : public transfer::Task {
   }
 
  private:
+  Input copy_to_gpu(transfer::Slot& slot) const {
+    auto* copy = slot.scratch<uint8_t>(in_.size);
+    slot.stream().copy(copy, in_.data, in_.size);
+    return {copy, in_.size, Place::gpu};
+  }
+
   Input in_;
   uint64_t first_tile_;
   Output chains_;
+  bool copied_;
 };
 
 class MessageTask final : public transfer::Task {
@@ -113,7 +129,10 @@ std::unique_ptr<transfer::Task> Blake3Work::next(const transfer::Budget& budget)
     done_ = true;
     return std::make_unique<MessageTask>(in_, out_, budget.staged);
   }
-  const size_t size = std::min(in_.size, std::max(tile_size, round_down(budget.bytes, tile_size)));
+  const size_t most = TilesTask::is_copied(in_)
+                          ? std::min({budget.bytes, most_copied, settings().memory_limit / 8})
+                          : budget.bytes;
+  const size_t size = std::min(in_.size, std::max(tile_size, round_down(most, tile_size)));
   const Output chains = out_.slice(0, tiles_in(size) * chain_size);
   auto task = std::make_unique<TilesTask>(in_.slice(0, size), tile_, chains, budget.staged);
   in_ = in_.from(size);
