@@ -178,8 +178,7 @@ bool AeadContext::finish(size_t* written) {
   return end_message([&] { return openssl_.finish(written); });
 }
 
-bool AeadContext::process(Entry entry, const Input& in, const Output& out, size_t* written,
-                          const Order& order) {
+bool AeadContext::process_in_full(Entry entry, Input in, Output out, size_t* written, Order order) {
   const auto pass = [&] { return openssl_.process(entry, in, out, written); };
   if (out.size < in.size) return pass();
   if (in.data == nullptr &&

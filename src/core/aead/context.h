@@ -34,8 +34,11 @@ class AeadContext {
   bool set_params(const OSSL_PARAM params[]);
 
   // As in a provider: `out.size` is the room, a null `out` means AAD, and a null `in` the end.
-  bool process(Entry entry, const Input& in, const Output& out, size_t* written,
-               const Order& order = {});
+  [[gnu::always_inline]] bool process(Entry entry, const Input& in, const Output& out,
+                                      size_t* written, const Order& order = {}) {
+    if (!order.follow && take_shortcut(in, out)) return openssl_.process(entry, in, out, written);
+    return process_in_full(entry, in, out, written, order);
+  }
 
   bool finish(size_t* written);
 
@@ -45,6 +48,26 @@ class AeadContext {
   // GCM makes up an IV if it is given none.
   Stage first_stage() const { return is_gcm() ? Stage::movable : Stage::with_openssl; }
   bool is_gcm() const { return algorithm_.mode == Mode::gcm; }
+
+  // Whether this is a little data that simply goes to OpenSSL. If so, it has been counted.
+  [[gnu::always_inline]] bool take_shortcut(const Input& in, const Output& out) {
+    const Settings& current = settings();
+    const Shortcut& shortcut = current.shortcuts[algorithm_.index];
+    const bool is_small_data = in.size != 0 && in.size < shortcut.below && in.size <= out.size &&
+                               in.data != nullptr && out.data != nullptr && in.on_host() &&
+                               out.on_host();
+    const bool stays =
+        stage_ == Stage::with_openssl ||
+        (stage_ == Stage::movable && caller_ == Caller::evp && !current.gpu_pointers);
+    if (!is_small_data || !stays || in.size > algorithm_.aead->longest_message - size_)
+      return false;
+    count_cpu(algorithm_, confined_.value_or(shortcut.reason), in.size);
+    stage_ = Stage::with_openssl;
+    if (!confined_) size_ += in.size;
+    return true;
+  }
+
+  bool process_in_full(Entry entry, Input in, Output out, size_t* written, Order order);
   void restart();
   void abandon();
   void note_params(const OSSL_PARAM params[], bool accepted);
