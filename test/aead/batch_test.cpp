@@ -125,6 +125,18 @@ TEST_P(AeadBatchMode, EachTransferMethodStagesItemsOfAnySize) {
   }
 }
 
+TEST_P(AeadBatchMode, TakesLikeItemsInGpuMemory) {
+  for (const size_t aad_size : {0, 21}) {
+    for (const gpucrypt_place keys : places) {
+      const Layout layout = {GPUCRYPT_GPU, GPUCRYPT_GPU, GPUCRYPT_GPU, keys};
+      for (const size_t size : {700, 5, 4099})
+        add(plain_sample(name, random, size, aad_size), layout);
+      add_forged(plain_sample(name, random, 33, aad_size), layout);
+      run(GPUCRYPT_GPU);
+    }
+  }
+}
+
 TEST_P(AeadBatchMode, FoldsMorePiecesThanAWarpHasLanes) {
   add(plain_sample(name, random, 70 * 4096 + 5), Layout::all_in(GPUCRYPT_GPU));
   add(plain_sample(name, random, 3), Layout::all_in(GPUCRYPT_GPU));

@@ -29,6 +29,7 @@ class Batch {
   const Algorithm& algorithm() const { return algorithm_; }
   Direction direction() const { return direction_; }
   size_t count() const { return items_.size(); }
+  std::span<const gpucrypt_aead_item> given() const { return items_; }
   size_t payload() const { return payload_; }
   size_t longest() const { return longest_; }
 

@@ -204,7 +204,37 @@ class BatchTask final : public transfer::Task {
   }
 
   [[gnu::flatten]] void describe_all(Slot& slot, Packer packer, AeadItem* items) {
+    if (is_plain()) return describe_plainly(packer, items);
     for (size_t i = 0, end = count(); i < end; ++i) items[i] = describe(slot, packer, i);
+  }
+
+  // Whether the items are alike, and each of their buffers is packed or in GPU memory.
+  bool is_plain() const {
+    const Item item = batch_[first_];
+    return batch_.is_uniform() && aead_.expands_keys && !item.in.on_host() && !item.out.on_host() &&
+           !item.tag.on_host() &&
+           (item.aad.size == 0 || !item.aad.on_host() || is_packed(item.aad));
+  }
+
+  // As describe(), with each choice made once. Such a batch is the quickest on the GPU.
+  [[gnu::noinline, gnu::flatten]] void describe_plainly(Packer packer, AeadItem* items) const {
+    const Item first = batch_[first_];
+    const auto copied = [&packer](const void* data, const Input& model) {
+      const auto* bytes = static_cast<const uint8_t*>(data);
+      return model.on_host() ? packer.add({bytes, model.size}) : bytes;
+    };
+    for (const gpucrypt_aead_item& given : batch_.given().subspan(first_, count())) {
+      *items++ = {.key = copied(given.key, first.key),
+                  .nonce = copied(given.nonce, first.nonce),
+                  .aad = first.aad.size == 0 ? nullptr : copied(given.aad, first.aad),
+                  .in = static_cast<const uint8_t*>(given.in),
+                  .out = static_cast<uint8_t*>(given.out),
+                  .tag = static_cast<uint8_t*>(given.tag),
+                  .aad_size = first.aad.size,
+                  .nonce_size = first.nonce.size,
+                  .size = given.size,
+                  .tag_size = first.tag.size};
+    }
   }
 
   // Returns the number of pieces.
