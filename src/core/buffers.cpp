@@ -65,8 +65,7 @@ Buffer<Byte> located(const Buffer<Byte>& buffer) {
   const Settings& current = settings();
   const bool may_be_used = current.policy == Policy::gpu || device_state() == DeviceState::ready;
   if (buffer.data == nullptr || current.gpu_pointers || !may_be_used) return buffer;
-  const Input found = Locator().input(buffer.data, buffer.size, "the buffer");
-  return {buffer.data, buffer.size, found.place, found.device};
+  return locate_buffer(buffer.data, buffer.size);
 }
 
 template Input located(const Input&);

@@ -178,7 +178,8 @@ bool AeadContext::finish(size_t* written) {
   return end_message([&] { return openssl_.finish(written); });
 }
 
-bool AeadContext::process_in_full(Entry entry, Input in, Output out, size_t* written, Order order) {
+bool AeadContext::process_in_full(Entry entry, const Input& in, const Output& out, size_t* written,
+                                  const Order& order) {
   const auto pass = [&] { return openssl_.process(entry, in, out, written); };
   if (out.size < in.size) return pass();
   if (in.data == nullptr &&
@@ -217,7 +218,8 @@ bool AeadContext::move_message() {
 bool AeadContext::take_aad(Entry entry, const Input& aad, size_t* written, const Order& order) {
   if (stage_ == Stage::movable && !confined_) {
     if (aad.on_host() && aad.size <= most_held_aad - aad_.size()) {
-      const bool taken = pass_on(entry, aad, {nullptr, aad.size}, written, order);
+      if (order.follow) wait_for_turn(order, {});
+      const bool taken = openssl_.process(entry, aad, {nullptr, aad.size}, written);
       if (taken) aad_.append(reinterpret_cast<const char*>(aad.data), aad.size);
       return taken;
     }

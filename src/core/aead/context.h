@@ -67,7 +67,8 @@ class AeadContext {
     return true;
   }
 
-  bool process_in_full(Entry entry, Input in, Output out, size_t* written, Order order);
+  bool process_in_full(Entry entry, const Input& in, const Output& out, size_t* written,
+                       const Order& order);
   void restart();
   void abandon();
   void note_params(const OSSL_PARAM params[], bool accepted);
