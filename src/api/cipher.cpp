@@ -184,8 +184,7 @@ gpucrypt_status gpucrypt_cipher_update(gpucrypt_cipher* context, const void* in,
     Arguments arguments(cipher.stream().algorithm(), order);
     const Input from = arguments.input(in, size);
     const Output to = arguments.output(out, cipher.output_size(size));
-    // Output lags input by a partial block, so ECB and CBC in one buffer overlap by nature.
-    if (cipher.stream().algorithm().block_size == 1) check_apart(from, to);
+    check_apart(from, to);
     cipher.update(from, to, blocking(arguments.order()));
     *written = to.size;
   });

@@ -2,7 +2,6 @@
 #include "src/api/boundary.h"
 #include "src/core/allocator.h"
 #include "src/core/probe.h"
-#include "src/core/runtime.h"
 
 using namespace gpucrypt;
 using namespace gpucrypt::api;
@@ -56,10 +55,5 @@ gpucrypt_status gpucrypt_probe(const void* in, void* out, size_t size,
 }
 
 gpucrypt_status gpucrypt_synchronize(void* stream) {
-  return guarded([&] {
-    // With no device in use, no call has left anything on the default stream.
-    if (stream == nullptr && !has_opened_a_device()) return;
-    wait_for_turn({.follow = true, .stream = stream}, {});
-    collect_finished_work();
-  });
+  return guarded([&] { synchronize(stream); });
 }

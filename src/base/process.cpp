@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -45,7 +46,7 @@ class BlockedSignals {
 // Zero if there is no quota.
 unsigned quota_in_cores() {
   char line[64] = {};
-  if (FILE* file = std::fopen("/sys/fs/cgroup/cpu.max", "re")) {
+  if (FILE* file = std::fopen("/sys/fs/cgroup/cpu.max", "rce")) {
     if (std::fgets(line, sizeof line, file) == nullptr) line[0] = '\0';
     std::fclose(file);
   }
@@ -76,6 +77,12 @@ unsigned cpu_allowance() {
   return std::max(1U, quota == 0 ? cores : std::min(cores, quota));
 }
 
+bool is_readable(const void* address) {
+  // This call reads its mask before it refuses the operation, and no sandbox forbids it.
+  const uintptr_t word = reinterpret_cast<uintptr_t>(address) & ~uintptr_t{7};
+  return syscall(SYS_rt_sigprocmask, -1, word, nullptr, 8) == 0 || errno != EFAULT;
+}
+
 double seconds_now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
@@ -83,6 +90,7 @@ double seconds_now() {
 void print_line(std::string_view line) { write_all(STDERR_FILENO, text("gpucrypt: ", line, "\n")); }
 
 bool write_all(int file, std::string_view data) {
+  const NoCancellation uncancelled;
   while (!data.empty()) {
     const ssize_t written = write(file, data.data(), data.size());
     if (written < 0 && errno != EINTR) return false;

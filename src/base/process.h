@@ -4,6 +4,8 @@
 // no thread will release. So global state is never destroyed, and a child starts its own.
 #pragma once
 
+#include <pthread.h>
+
 #include <atomic>
 #include <functional>
 #include <mutex>
@@ -46,6 +48,21 @@ std::thread start_thread(const char* name, std::function<void()> body);
 
 // The cores that this process may use, by its affinity and its cgroup's quota.
 unsigned cpu_allowance();
+
+// Keeps pthread_cancel() from unwinding this thread while it waits for something of ours.
+class NoCancellation {
+ public:
+  NoCancellation() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before_); }
+  NoCancellation(const NoCancellation&) = delete;
+  NoCancellation& operator=(const NoCancellation&) = delete;
+  ~NoCancellation() { pthread_setcancelstate(before_, nullptr); }
+
+ private:
+  int before_ = 0;
+};
+
+// Asks the kernel, so that memory the CPU cannot read gives an answer and not a crash.
+bool is_readable(const void* address);
 
 double seconds_now();
 

@@ -5,6 +5,7 @@
 #include "src/base/process.h"
 #include "src/base/secret.h"
 #include "src/core/runtime.h"
+#include "src/core/settings.h"
 
 namespace gpucrypt {
 namespace {
@@ -27,8 +28,11 @@ std::map<void*, Allocation>& allocations() {
 
 std::shared_ptr<device::Device> device_for(Place place) {
   if (place == Place::ordinary) return nullptr;
-  const auto fleet = place == Place::gpu ? start_devices() : try_start_devices();
-  return fleet == nullptr ? nullptr : fleet->first_usable().shared_device();
+  std::shared_ptr<device::Device> device;
+  const auto find = [&] { device = start_devices()->first_usable().shared_device(); };
+  settings().raise_error();
+  place == Place::gpu ? find() : (void)attempt(find);
+  return device;
 }
 
 }  // namespace

@@ -64,7 +64,7 @@ template <class Byte>
 Buffer<Byte> located(const Buffer<Byte>& buffer) {
   const Settings& current = settings();
   const bool may_be_used = current.policy == Policy::gpu || device_state() == DeviceState::ready;
-  if (buffer.data == nullptr || current.gpu_pointers || !may_be_used) return buffer;
+  if (buffer.data == nullptr || current.gpu_pointers || !may_be_used || device_ban()) return buffer;
   return locate_buffer(buffer.data, buffer.size);
 }
 
@@ -72,9 +72,26 @@ template Input located(const Input&);
 template Output located(const Output&);
 
 void wait_for_turn(const Order& order, const Footprint& data) {
-  if (!data.on_gpu() && (!order.follow || device_ban() || settings().backend == Backend::none))
-    return;
+  if (!data.on_gpu() && !order.follow) return;
+  const bool may_wait = !device_ban() && settings().backend != Backend::none;
+  // Streams do not write ordinary memory behind the host's back.
+  if (!data.on_gpu() && !data.pinned && !may_wait) return;
   on_stream(blocking(order), data, [](device::Stream& /*stream*/) {});
+}
+
+void synchronize(void* stream) {
+  if (stream == nullptr && !has_opened_a_device()) return;
+  const auto fleet = current_fleet();
+  if (stream != nullptr) {
+    wait_for_turn({.follow = true, .stream = stream}, {.pinned = true});
+  } else {
+    for (const transfer::Gpu* gpu : fleet->opened())
+      wait_for_turn({}, {.gpu = gpu->properties().index});
+  }
+  fleet->ring().collect_finished();
+  if (const std::string cause = fleet->ring().take_failure(); !cause.empty()) {
+    fail(GPUCRYPT_ERROR_DEVICE, "an asynchronous call failed: ", cause);
+  }
 }
 
 void copy_across(const Input& from, const Output& to, const Order& order) {

@@ -80,6 +80,10 @@ inline bool overlap_partly(const Input& in, const Input& out) {
 // Blocks until the caller's stream has reached this call, if the call follows one.
 void wait_for_turn(const Order& order, const Footprint& data);
 
+// Waits for a stream, or for the default stream of each device in use. Throws if asynchronous work
+// has failed since the last such wait.
+void synchronize(void* stream);
+
 // Copies between any places; the buffers may overlap. Blocks unless the order is asynchronous.
 void copy_across(const Input& from, const Output& to, const Order& order);
 

@@ -10,9 +10,11 @@ constexpr double gpu_call_seconds = 14e-6;
 constexpr double waking_seconds = 60e-6;
 constexpr double gpu_thread_rate = 0.03;
 constexpr double pinned_rate = 36;
-constexpr double staging_thread_rate = 3.5;
-constexpr double staging_rate = 26;
-constexpr double host_memory_rate = 45;
+constexpr double staging_thread_rate = 3.3;
+constexpr double staging_rate = 28;
+constexpr double host_memory_rate = 35;
+// Hashes only send, and counter modes only fetch keystream.
+constexpr double one_way_gain = 1.6;
 
 double seconds(size_t bytes, double rate) { return static_cast<double>(bytes) / (rate * 1e9); }
 
@@ -35,8 +37,11 @@ double on_threads(const Call& call, unsigned threads) {
 
 double on_gpu(const Call& call, unsigned threads) {
   const unsigned stagers = call.footprint.ordinary ? useful_threads(call, threads) : 1;
-  const double bus =
-      call.footprint.ordinary ? std::min(stagers * staging_thread_rate, staging_rate) : pinned_rate;
+  const Mode mode = call.algorithm.mode;
+  const bool one_way = mode == Mode::hash || mode == Mode::ctr || mode == Mode::chacha20;
+  const double staged =
+      std::min(stagers * staging_thread_rate, staging_rate) * (one_way ? one_way_gain : 1);
+  const double bus = call.footprint.ordinary ? staged : pinned_rate;
   return gpu_call_seconds + (stagers > 1 ? waking_seconds : 0) +
          seconds(call.serial_bytes, gpu_thread_rate) +
          seconds(call.size, std::min(bus, call.algorithm.rates.gpu));

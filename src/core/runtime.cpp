@@ -67,6 +67,7 @@ class Runtime {
   void start_in_background() {
     const std::lock_guard lock(starter_lock_);
     if (state() != DeviceState::idle || is_exiting()) return;
+    const NoCancellation uncancelled;
     if (starter_.joinable()) starter_.join();
     known_ = {device_settings_epoch(), DeviceState::starting};
     starter_ = start_thread("gpucrypt-start", [] { attempt(try_start_devices); });
@@ -95,7 +96,7 @@ Runtime& runtime() { return per_process<Runtime>(); }
 
 // The driver must not be torn down while it starts, yet it registers its exit handlers after ours,
 // and so they run first. Only the exiting thread's thread_local objects end earlier still.
-void finish_starting_before_exit() {
+[[gnu::constructor]] void finish_starting_before_exit() {
   struct Waiter {
     ~Waiter() { runtime().wait_for_background_start(); }
   };
@@ -160,7 +161,7 @@ void collect_finished_work() {
 }
 
 device::Location locate_address(const void* address) {
-  if (device_ban()) return {};
+  if (device_ban()) return device::guess_location(address);
   // Even with no device selected: taking GPU memory for ordinary would crash the host.
   const bool emulated = settings().backend == Backend::emulated;
   return emulated ? device::emulated::locate(address) : device::cuda::locate(address);

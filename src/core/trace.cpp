@@ -32,6 +32,7 @@ class TraceFile {
   bool open_if_changed(int flags) {
     const std::string& wanted = settings().trace;
     if (wanted == path_) return file_ >= 0;
+    const NoCancellation uncancelled;
     if (file_ >= 0) close(file_);
     path_ = wanted;
     file_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);

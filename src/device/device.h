@@ -93,6 +93,9 @@ struct Location {
   size_t size = 0;
 };
 
+// For when no driver can be asked: what the CPU cannot read must be GPU memory.
+Location guess_location(const void* address);
+
 // A family of devices.
 class Backend {
  public:

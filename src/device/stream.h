@@ -13,12 +13,15 @@ class Fault : public Error {
   enum class Kind {
     broken,         // the device is not to be used again
     out_of_memory,  // may pass
+    unsuited,       // only this call cannot be done
     exiting,        // the process is ending, which is nobody's fault
   };
 
   Fault(Kind kind, const std::string& cause)
-      : Error(kind == Kind::out_of_memory ? GPUCRYPT_ERROR_MEMORY : GPUCRYPT_ERROR_DEVICE, cause),
-        kind_(kind) {}
+      : Fault(kind, kind == Kind::out_of_memory ? GPUCRYPT_ERROR_MEMORY : GPUCRYPT_ERROR_DEVICE,
+              cause) {}
+  Fault(Kind kind, gpucrypt_status status, const std::string& cause)
+      : Error(status, cause), kind_(kind) {}
 
   Kind kind() const { return kind_; }
 

@@ -12,6 +12,7 @@ namespace {
 class Crew {
  public:
   void run(unsigned size, const std::function<void(unsigned)>& job) {
+    const NoCancellation uncancelled;
     Call call{job, size};
     std::unique_lock lock(lock_);
     // With fewer threads than asked for, the job is only slower.

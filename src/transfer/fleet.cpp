@@ -78,7 +78,6 @@ Gpu& Fleet::gpu_at(int index) {
     const std::lock_guard lock(lock_);
     gpu = &open(index);
   }
-  if (gpu->is_retired()) fail(GPUCRYPT_ERROR_DEVICE, gpu->retirement_cause());
   return *gpu;
 }
 
@@ -87,8 +86,13 @@ Gpu& Fleet::gpu_following(const Order& order, int gpu) {
     const std::lock_guard lock(lock_);
     gpu = backend().device_of_stream(order.stream);
   }
+  if (gpu >= 0) return gpu_at(gpu);
+  start();
+  const auto works = [](const Gpu* each) { return !each->is_retired(); };
   // Always the same one, or two calls on the default stream would not be in order.
-  return gpu >= 0 ? gpu_at(gpu) : first_usable();
+  return serving_.empty() || std::any_of(serving_.begin(), serving_.end(), works)
+             ? first_usable()
+             : *serving_.front();
 }
 
 Gpu& Fleet::first_usable() {

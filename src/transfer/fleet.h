@@ -38,10 +38,11 @@ class Fleet {
   std::vector<Gpu*> usable();
   Gpu& first_usable();
 
-  // The device with this index, opened if need be. Throws if it is not selected or has failed.
+  // The device with this index, opened if need be. Throws if it is not selected.
   Gpu& gpu_at(int index);
 
-  // The device for work on `gpu` (-1 for host data) that follows the caller's stream.
+  // The device for work on `gpu` (-1 for host data) that follows the caller's stream. It may be
+  // retired, since its streams can still be waited for and its memory fetched.
   Gpu& gpu_following(const Order& order, int gpu);
 
   // Every device opened so far.

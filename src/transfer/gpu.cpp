@@ -64,7 +64,7 @@ bool Gpu::copies_beat_mapping(uint8_t* pinned, size_t size) {
 
 void Gpu::report(const device::Fault& fault) {
   using Kind = device::Fault::Kind;
-  if (fault.kind() == Kind::exiting) return;
+  if (fault.kind() == Kind::exiting || fault.kind() == Kind::unsuited) return;
   if (fault.kind() == Kind::out_of_memory) {
     short_of_memory_until_ = seconds_now() + 1;
   } else {

@@ -73,6 +73,7 @@ Plan make_plan(Fleet& fleet, const Work& work, const RunOptions& options) {
                                : gpu->method().way_in(data, work.payload) == Path::direct;
   };
   const bool staged = !std::all_of(plan.gpus.begin(), plan.gpus.end(), reaches);
+  plan.use.bulk = work.payload >= 8 * mib;
   plan.budget.staged = plan.use.staged = staged;
   if (staged) {
     // Without ordinary memory to copy, threads only keep the device fed.
@@ -88,7 +89,7 @@ Plan make_plan(Fleet& fleet, const Work& work, const RunOptions& options) {
   if (follow && !staged && work.payload <= plan.budget.bytes) {
     plan.use.follow = true;
     plan.use.stream = options.order.stream;
-    plan.async = options.order.async;
+    plan.async = options.order.async && plan.gpus.front()->properties().can_map_host_memory;
   } else if (follow) {
     Gpu& gpu = *plan.gpus.front();
     try {
@@ -188,7 +189,10 @@ class Lane {
     const bool intact = flight.slot == nullptr || flight.slot->is_input_intact();
     flight.slot.reset();
     flight.gpu->report(fault);
-    if (!plan_.cpu_may_take_over) fail(fault.status(), "the GPU failed: ", fault.what());
+    if (!plan_.cpu_may_take_over) {
+      fail(fault.status(),
+           fault.kind() == Fault::Kind::unsuited ? "" : "the GPU failed: ", fault.what());
+    }
     if (!intact) {
       fail(fault.status(),
            "the GPU failed while working in place, so the input is lost: ", fault.what());

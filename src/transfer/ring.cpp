@@ -1,6 +1,9 @@
 #include "src/transfer/ring.h"
 
 #include <bit>
+#include <utility>
+
+#include "src/base/process.h"
 
 namespace gpucrypt::transfer {
 
@@ -27,7 +30,7 @@ size_t Ring::capacity_for(size_t bytes) const {
 }
 
 // The smallest idle slot that will do, or else a new one if others can make room for it.
-Slot* Ring::find(Gpu& gpu, size_t capacity, size_t largest) {
+Slot* Ring::find(Gpu& gpu, size_t capacity, size_t largest, std::unique_lock<std::mutex>& lock) {
   auto best = idle_.end();
   size_t idle_bytes = 0;
   for (auto slot = idle_.begin(); slot != idle_.end(); ++slot) {
@@ -44,10 +47,27 @@ Slot* Ring::find(Gpu& gpu, size_t capacity, size_t largest) {
     return slot;
   }
   if (allocated_ - idle_bytes + capacity > limit_) return nullptr;
-  for (; allocated_ + capacity > limit_; idle_.pop_front()) allocated_ -= idle_.front()->capacity();
   auto slot = std::make_unique<Slot>(gpu, capacity);
+  std::vector<std::unique_ptr<Slot>> evicted;
+  evicted.reserve(idle_.size());
   allocated_ += capacity;
+  for (size_t freed = 0; allocated_ - freed > limit_ && !idle_.empty(); idle_.pop_front()) {
+    freed += evicted.emplace_back(std::move(idle_.front()))->capacity();
+  }
+  discard(std::move(evicted), lock);
   return slot.release();
+}
+
+// Freeing memory waits for the device, so others must be able to go on meanwhile.
+void Ring::discard(std::vector<std::unique_ptr<Slot>> slots, std::unique_lock<std::mutex>& lock) {
+  if (slots.empty()) return;
+  size_t freed = 0;
+  for (const auto& slot : slots) freed += slot->capacity();
+  lock.unlock();
+  slots.clear();
+  lock.lock();
+  allocated_ -= freed;
+  changed_.notify_all();
 }
 
 Lease Ring::acquire(Gpu& gpu, size_t bytes) {
@@ -55,8 +75,9 @@ Lease Ring::acquire(Gpu& gpu, size_t bytes) {
   std::unique_lock lock(lock_);
   settle_finished(lock);
   if (waiting_ == 0) {
-    if (Slot* slot = find(gpu, capacity, limit_)) return {slot, {this}};
+    if (Slot* slot = find(gpu, capacity, limit_, lock)) return {slot, {this}};
   }
+  const NoCancellation uncancelled;
   ++waiting_;
   const uint64_t ticket = next_ticket_++;
   changed_.wait(lock, [&] { return served_ticket_ == ticket; });
@@ -67,9 +88,9 @@ Lease Ring::acquire(Gpu& gpu, size_t bytes) {
   };
   const std::unique_ptr<Ring, decltype(pass_turn)> turn(this, pass_turn);
   for (;;) {
-    if (Slot* slot = find(gpu, capacity, limit_)) return {slot, {this}};
+    if (Slot* slot = find(gpu, capacity, limit_, lock)) return {slot, {this}};
     if (capacity + held_long_term_ > limit_) {
-      throw device::Fault(device::Fault::Kind::out_of_memory,
+      throw device::Fault(device::Fault::Kind::unsuited, GPUCRYPT_ERROR_MEMORY,
                           text("the call needs ", size_text(capacity),
                                " of buffers at once, which MEMORY_LIMIT does not leave"));
     }
@@ -84,15 +105,15 @@ Lease Ring::acquire(Gpu& gpu, size_t bytes) {
 }
 
 Lease Ring::try_acquire(Gpu& gpu, size_t bytes) {
-  const std::lock_guard lock(lock_);
-  return {waiting_ == 0 ? find(gpu, capacity_for(bytes), limit_) : nullptr, {this}};
+  std::unique_lock lock(lock_);
+  return {waiting_ == 0 ? find(gpu, capacity_for(bytes), limit_, lock) : nullptr, {this}};
 }
 
 Lease Ring::try_acquire_long_term(Gpu& gpu, size_t bytes) {
   const size_t capacity = capacity_for(bytes);
-  const std::lock_guard lock(lock_);
+  std::unique_lock lock(lock_);
   if (waiting_ != 0 || held_long_term_ + capacity > limit_ / 2) return {};
-  Lease lease(find(gpu, capacity, capacity), {this, true});
+  Lease lease(find(gpu, capacity, capacity, lock), {this, true});
   if (lease != nullptr) held_long_term_ += capacity;
   return lease;
 }
@@ -105,13 +126,16 @@ void Ring::abandon_to_stream(Lease lease) {
 
 void Ring::settle(std::unique_ptr<Slot> slot, std::unique_lock<std::mutex>& lock) {
   lock.unlock();
+  std::string failure;
   try {
     slot->finish();
   } catch (const device::Fault& fault) {
     slot->gpu().report(fault);
+    failure = fault.what();
   }
   slot->clean();
   lock.lock();
+  if (!failure.empty()) failure_ = failure;
   put_back(std::move(slot));
 }
 
@@ -122,6 +146,7 @@ void Ring::settle_finished(std::unique_lock<std::mutex>& lock) {
       if (!oldest.is_done()) return;
     } catch (const device::Fault& fault) {
       oldest.gpu().report(fault);
+      failure_ = fault.what();
     }
     std::unique_ptr<Slot> slot = std::move(in_flight_.front());
     in_flight_.pop_front();
@@ -132,6 +157,11 @@ void Ring::settle_finished(std::unique_lock<std::mutex>& lock) {
 void Ring::collect_finished() {
   std::unique_lock lock(lock_);
   settle_finished(lock);
+}
+
+std::string Ring::take_failure() {
+  const std::lock_guard lock(lock_);
+  return std::exchange(failure_, {});
 }
 
 void Ring::put_back(std::unique_ptr<Slot> slot) {

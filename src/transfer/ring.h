@@ -41,6 +41,9 @@ class Ring {
   // Settles asynchronous tasks that have ended.
   void collect_finished();
 
+  // The cause, once, if an asynchronous task has failed.
+  std::string take_failure();
+
   // Frees the idle slots, and any that come back later.
   void close();
 
@@ -48,7 +51,8 @@ class Ring {
   friend SlotReturner;
 
   size_t capacity_for(size_t bytes) const;
-  Slot* find(Gpu& gpu, size_t capacity, size_t largest);
+  Slot* find(Gpu& gpu, size_t capacity, size_t largest, std::unique_lock<std::mutex>& lock);
+  void discard(std::vector<std::unique_ptr<Slot>> slots, std::unique_lock<std::mutex>& lock);
   void settle(std::unique_ptr<Slot> slot, std::unique_lock<std::mutex>& lock);
   void settle_finished(std::unique_lock<std::mutex>& lock);
   void put_back(std::unique_ptr<Slot> slot);
@@ -63,6 +67,7 @@ class Ring {
   std::atomic<unsigned> waiting_{0};
   uint64_t next_ticket_ = 0;
   uint64_t served_ticket_ = 0;
+  std::string failure_;
   bool closed_ = false;
 };
 

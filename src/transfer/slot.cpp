@@ -188,7 +188,10 @@ void Slot::finish() {
   done_->wait();
   if (timed_) report_times();
   state_ = State::ready;
-  for (const Copy& copy : deliveries_) std::memcpy(copy.to, copy.from, copy.size);
+  for (const Copy& copy : deliveries_) {
+    use_.bulk ? copy_in_bulk(copy.from, copy.to, copy.size)
+              : (void)std::memcpy(copy.to, copy.from, copy.size);
+  }
 }
 
 void Slot::report_times() {

@@ -20,6 +20,7 @@ struct SlotUse {
   bool staged = true;   // if not, kernels use the caller's pinned memory as it is
   bool follow = false;  // run on the caller's `stream` in place of the slot's own
   void* stream = nullptr;
+  bool bulk = false;    // the call is too large for its output to stay in a cache
   bool counted = true;  // self-checks stay out of the statistics
 };
 
@@ -33,6 +34,7 @@ class Slot {
   Slot(Gpu& gpu, size_t capacity);
 
   Gpu& gpu() const { return gpu_; }
+  const SlotUse& use() const { return use_; }
   size_t capacity() const { return arena_.capacity(); }
 
   // ---- For Task::enqueue(). Addresses are for kernels, and last until the task has ended. ----

@@ -1,4 +1,6 @@
 // The C API's ciphers and memory: order, streaming, and what is refused.
+#include <thread>
+
 #include "src/core/runtime.h"
 #include "test/support/ciphers.h"
 
@@ -131,6 +133,38 @@ TEST_F(Api, RefusesBadArgumentsBeforeAnyLaunch) {
           GPUCRYPT_ERROR_LENGTH, "at most");
   refused(gpucrypt_free(data), GPUCRYPT_ERROR_ARGUMENT, "gpucrypt_alloc");
   EXPECT_EQ(tally.launches(), 0);
+}
+
+TEST_F(Api, RefusesPartlyOverlappingPiecesOfAStream) {
+  gpucrypt_cipher* context = nullptr;
+  ASSERT_OK(
+      gpucrypt_cipher_new(&context, "aes128", GPUCRYPT_ENCRYPT, in.data(), 16, in.data(), 16, 0));
+  size_t written = 0;
+  EXPECT_EQ(gpucrypt_cipher_update(context, in.data(), &in[16], 512, &written, nullptr),
+            GPUCRYPT_ERROR_ARGUMENT);
+  gpucrypt_cipher_free(context);
+}
+
+TEST_F(Api, ReportsAFailedAsynchronousCallWhenItsStreamIsAwaited) {
+  const With failing({{"DEVICE", "emulated:2"}, {"FAULT", "partial:2"}, {"EMULATION", "default"}});
+  const Placed data(GPUCRYPT_GPU, in);
+  const gpucrypt_order order{nullptr, GPUCRYPT_ASYNC};
+  const Tally tally;
+  ASSERT_OK(one_shot(keying, data.data(), data.data(), in.size(), &order));
+  while (tally.faults() == 0) std::this_thread::yield();
+  EXPECT_EQ(gpucrypt_synchronize(nullptr), GPUCRYPT_ERROR_DEVICE);
+  EXPECT_TRUE(last_error_has("halfway"));
+  EXPECT_OK(gpucrypt_synchronize(nullptr));
+}
+
+TEST_F(Api, FollowsAStreamOnTheCpuOnceItsDeviceIsRetired) {
+  const With failing(
+      {{"DEVICE", "emulated"}, {"FAULT", "corrupt:1"}, {"ROUTE", "auto"}, {"THRESHOLD", "0"}});
+  const Placed data(GPUCRYPT_PINNED, in);
+  const gpucrypt_order order{nullptr, 0};
+  for (int call = 0; call < 3; ++call)
+    ASSERT_OK(one_shot(keying, data.data(), data.data(), in.size(), &order));
+  EXPECT_TRUE(same(data.read(), expected(keying, in)));
 }
 
 TEST_F(Api, WorksOnHostMemoryWithoutADevice) {

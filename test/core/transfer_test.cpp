@@ -89,11 +89,29 @@ TEST_F(Transfer, IsTimedByEventsOnlyOnRequest) {
 TEST_F(Transfer, RefusesAPieceThatCannotFitTheMemoryLimit) {
   const With settings({{"MEMORY_LIMIT", "1M"}});
   Data data(2 * mib);
+  const Tally tally;
   EXPECT_EQ(
       one_shot(random_keying(random, "aes-128-xts", true), data.data(), data.data(), data.size()),
       GPUCRYPT_ERROR_MEMORY);
   EXPECT_TRUE(last_error_has("MEMORY_LIMIT"));
+  EXPECT_EQ(tally.faults(), 0);
   run(100 * kib);
+}
+
+TEST(BulkWrites, EqualPlainOnesAtAnyAlignment) {
+  Random random("bulk");
+  for (int round = 0; round < 50; ++round) {
+    const size_t size = random.between(0, 60'000);
+    const Data a = random.bytes(size + 1);
+    const Data b = random.bytes(size + 2);
+    const Placed out(GPUCRYPT_ORDINARY, Data(size), random.between(0, 64));
+    copy_in_bulk(a.data() + 1, out.data(), size);
+    Data wanted = part(a, 1, size);
+    ASSERT_TRUE(same(out.read(), wanted));
+    xor_in_bulk(a.data() + 1, b.data() + 2, out.data(), size);
+    for (size_t i = 0; i < size; ++i) wanted[i] ^= b[i + 2];
+    ASSERT_TRUE(same(out.read(), wanted));
+  }
 }
 
 }  // namespace

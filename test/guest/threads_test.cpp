@@ -74,6 +74,36 @@ TEST(Threads, SurviveTheDevicesRestartingUnderThem) {
   });
 }
 
+TEST(Threads, FinishTheirCallWhenCancelled) {
+  const With settings({{"THREADS", "4"}, {"BUFFER_SIZE", "64K"}});
+  static Data data(mib, 1);
+  static gpucrypt_status status = GPUCRYPT_ERROR_STATE;
+  const auto cancelled_caller = [](void*) -> void* {
+    pthread_cancel(pthread_self());
+    const uint8_t key[16] = {};
+    status = gpucrypt_crypt("aes-128-ctr", GPUCRYPT_ENCRYPT, key, 16, key, 16, data.data(),
+                            data.data(), data.size(), nullptr);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, nullptr);
+    return nullptr;
+  };
+  pthread_t thread{};
+  ASSERT_EQ(pthread_create(&thread, nullptr, cancelled_caller, nullptr), 0);
+  pthread_join(thread, nullptr);
+  EXPECT_EQ(status, GPUCRYPT_OK);
+}
+
+TEST(Fork, MakesTheParentsGpuMemoryAnError) {
+  const Placed data(GPUCRYPT_GPU, Data(64));
+  EXPECT_TRUE(passes_in_child([&] {
+    Data extra;
+    for (const Kind kind : {Kind::counter_cipher, Kind::aead, Kind::hash}) {
+      EXPECT_EQ((Job{kind, Data(48)}).run(data.data(), data.data(), 64, extra),
+                GPUCRYPT_ERROR_NO_DEVICE);
+      EXPECT_TRUE(last_error_has("forked"));
+    }
+  }));
+}
+
 class SeveralDevices : public testing::Test {
  protected:
   With settings{{"DEVICE", "emulated:3"}, {"TRANSFER", "pinned"}, {"BUFFER_SIZE", "8K"}};

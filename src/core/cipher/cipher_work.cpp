@@ -31,6 +31,7 @@ class CipherTask final : public transfer::Task {
     const uint32_t skip = position_.used;
     if (sends_keystream_alone(slot)) {
       const auto made = slot.result<uint8_t>(skip + payload);
+      bulk_ = slot.use().bulk;
       keystream_ = made.host + skip;
       return launch_cipher(slot, key_, position_, {nullptr, made.device + skip, payload, skip});
     }
@@ -39,7 +40,8 @@ class CipherTask final : public transfer::Task {
   }
 
   void collect() override {
-    if (keystream_ != nullptr) xor_bytes(in_.data, keystream_, out_.data, payload);
+    if (keystream_ != nullptr)
+      (bulk_ ? xor_in_bulk : xor_bytes)(in_.data, keystream_, out_.data, payload);
   }
 
   void run_on_cpu() override {
@@ -62,6 +64,7 @@ class CipherTask final : public transfer::Task {
   Input in_;
   Output out_;
   bool is_sample_;
+  bool bulk_ = false;
   const uint8_t* keystream_ = nullptr;
 };
 

@@ -39,7 +39,8 @@ class XtsTask final : public transfer::Task {
  public:
   XtsTask(const Sectors& sectors, bool staged) : sectors_(sectors) {
     payload = sectors.in.size;
-    slot_bytes = (staged ? 2 * payload : 0) + sectors.segments() * unit_size;
+    slot_bytes = (staged ? payload * (sectors.in.on_host() + sectors.out.on_host()) : 0) +
+                 sectors.segments() * unit_size;
   }
 
   void enqueue(transfer::Slot& slot) override {

@@ -95,7 +95,7 @@ std::unique_ptr<Backend> make_backend() { return std::make_unique<CudaBackend>()
 
 Location locate(const void* address) {
   const Driver* cuda = driver_if_loaded();
-  if (cuda == nullptr || is_exiting()) return {};
+  if (cuda == nullptr) return {};
   unsigned type = 0;
   int device = 0;
   const uint8_t* begin = nullptr;
@@ -108,7 +108,10 @@ Location locate(const void* address) {
   void* answers[] = {&type, &device, &begin, &size, &managed};
   const CUresult result = cuda->cuPointerGetAttributes(std::size(questions), questions, answers,
                                                        reinterpret_cast<CUdeviceptr>(address));
-  if (result != CUDA_SUCCESS || type == 0) return {};
+  // A child of a host that had started CUDA is told that it has not.
+  if (result == CUDA_ERROR_NOT_INITIALIZED && fork_generation() == 0) return {};
+  if (result != CUDA_SUCCESS) return guess_location(address);
+  if (type == 0) return {};
   const bool on_host = type == CU_MEMORYTYPE_HOST && managed == 0;
   return {on_host ? Place::pinned : Place::gpu, std::max(device, 0), begin, size};
 }

@@ -71,7 +71,12 @@ class CudaStream final : public Stream {
   ContextScope scope() const { return ContextScope(device_.context()); }
 
   void do_copy(void* to, const void* from, size_t size) override {
-    check(scope()->cuMemcpyAsync(on_device(to), on_device(from), size, stream_), "copying");
+    const CUresult result = scope()->cuMemcpyAsync(on_device(to), on_device(from), size, stream_);
+    if (result == CUDA_ERROR_INVALID_VALUE) {
+      throw Fault(Fault::Kind::unsuited, GPUCRYPT_ERROR_ARGUMENT,
+                  "the driver cannot copy this buffer: is only part of it pinned?");
+    }
+    check(result, "copying");
   }
 
   void do_zero(void* memory, size_t size) override {

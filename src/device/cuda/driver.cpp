@@ -7,8 +7,6 @@
 #include <cstdlib>
 #include <utility>
 
-#include "src/base/process.h"
-
 // Quotes a name after cuda.h has turned it into its versioned form.
 #define GPUCRYPT_QUOTE(name) #name
 

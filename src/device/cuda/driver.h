@@ -4,18 +4,20 @@
 
 #include <cuda.h>
 
+#include "src/base/process.h"
 #include "src/device/stream.h"
 
-#define GPUCRYPT_DRIVER_FUNCTIONS(X)                                                               \
-  X(cuInit)                                                                                        \
-  X(cuGetErrorString) X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName)                        \
-      X(cuDeviceGetAttribute) X(cuDevicePrimaryCtxRetain) X(cuCtxPushCurrent) X(cuCtxPopCurrent)   \
-          X(cuCtxGetDevice) X(cuThreadExchangeStreamCaptureMode) X(cuPointerGetAttributes)         \
-              X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemcpyAsync)       \
-                  X(cuMemsetD8Async) X(cuModuleLoadData) X(cuModuleGetFunction)                    \
-                      X(cuFuncSetAttribute) X(cuLaunchKernel) X(cuStreamCreate) X(cuStreamDestroy) \
-                          X(cuStreamSynchronize) X(cuStreamWaitEvent) X(cuStreamIsCapturing)       \
-                              X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery)  \
+#define GPUCRYPT_DRIVER_FUNCTIONS(X)                                                              \
+  X(cuInit)                                                                                       \
+  X(cuGetErrorString)                                                                             \
+  X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName) X(cuDeviceGetAttribute)                   \
+      X(cuDevicePrimaryCtxRetain) X(cuCtxPushCurrent) X(cuCtxPopCurrent) X(cuCtxGetDevice)        \
+          X(cuThreadExchangeStreamCaptureMode) X(cuPointerGetAttributes) X(cuMemAlloc)            \
+              X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemcpyAsync) X(cuMemsetD8Async) \
+                  X(cuModuleLoadData) X(cuModuleGetFunction) X(cuFuncSetAttribute)                \
+                      X(cuLaunchKernel) X(cuStreamCreate) X(cuStreamDestroy)                      \
+                          X(cuStreamSynchronize) X(cuStreamWaitEvent) X(cuStreamIsCapturing)      \
+                              X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery) \
                                   X(cuEventSynchronize)
 
 namespace gpucrypt::device::cuda {
@@ -54,6 +56,9 @@ class DriverCall {
   DriverCall(const DriverCall&) = delete;
   DriverCall& operator=(const DriverCall&) = delete;
   ~DriverCall();
+
+ private:
+  NoCancellation uncancelled_;
 };
 
 // Makes a context current for some calls, and then restores the host's: possibly none. Meanwhile

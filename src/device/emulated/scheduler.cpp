@@ -40,6 +40,7 @@ void Scheduler::demand(const Mark& mark) {
 }
 
 void Scheduler::wait(const Mark& mark) {
+  const NoCancellation uncancelled;
   std::unique_lock lock(lock_);
   demand(mark);
   progress_.wait(lock, [&] { return is_reached(mark); });
@@ -55,6 +56,7 @@ bool Scheduler::has_reached(const Mark& mark) {
 }
 
 void Scheduler::drain() {
+  const NoCancellation uncancelled;
   std::unique_lock lock(lock_);
   std::vector<Mark> ends;
   for (const auto& queue : busy_) demand(ends.emplace_back(Mark{queue, queue->enqueued}));
