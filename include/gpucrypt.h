@@ -85,10 +85,10 @@ typedef enum gpucrypt_kind {
 typedef struct gpucrypt_algorithm {
   const char* name;
   gpucrypt_kind kind;
-  const char* mode;  /* "ecb", "cbc", "cfb", "ofb", "ctr", "xts", "stream", "gcm", "poly1305", "" */
-  size_t key_size;   /* the usual one; for XTS, both halves */
-  size_t iv_size;    /* the usual one */
-  size_t block_size; /* 1 for a cipher that takes any length */
+  const char* mode;   /* ecb, cbc, cfb, ofb, ctr, xts, stream, gcm, poly1305 or empty */
+  size_t key_size;    /* the usual one; for XTS, both halves */
+  size_t iv_size;     /* the usual one */
+  size_t block_size;  /* 1 for a cipher that takes any length */
   size_t digest_size; /* of a hash, or an AEAD's full tag */
 } gpucrypt_algorithm;
 

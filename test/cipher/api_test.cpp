@@ -131,6 +131,10 @@ TEST_F(Api, RefusesBadArgumentsBeforeAnyLaunch) {
           "item 0");
   refused(gpucrypt_cbc_encrypt_batch("aes128", data, 16, &item, GPUCRYPT_MAX_BATCH + 1, nullptr),
           GPUCRYPT_ERROR_LENGTH, "at most");
+  const gpucrypt_aead_item sealed{data,      32,        data, 12,        nullptr, 0,
+                                  data + 64, data + 64, 64,   data + 32, 16};
+  refused(gpucrypt_open("aes-256-gcm", &sealed, data + 70, nullptr), GPUCRYPT_ERROR_ARGUMENT,
+          "verdicts overlap");
   refused(gpucrypt_free(data), GPUCRYPT_ERROR_ARGUMENT, "gpucrypt_alloc");
   EXPECT_EQ(tally.launches(), 0);
 }

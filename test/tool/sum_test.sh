@@ -17,12 +17,20 @@ split -b 2000 whole many/
 echo one >one
 echo two >two
 
+escapes_verdicts() {
+  [[ $(sha256sum 'odd/back\slash' | sha256sum -c) == \\* ]]
+}
+
 # agree PEER HASH ARGUMENT...: the same output and status.
 agree() {
   local peer=$1 hash=$2 ours=0 theirs=0
   shift 2
   "$peer" "$@" >theirs || theirs=$?
   gpucrypt sum -a "$hash" "$@" >ours || ours=$?
+  # Later coreutils escape more names in their verdicts than 9.1, which we follow.
+  if [[ $peer != b3sum && $1 == -c ]] && escapes_verdicts; then
+    sed -i '/[\\\r]/d' ours theirs
+  fi
   diff -a ours theirs
   ((ours == theirs))
 }

@@ -2,6 +2,7 @@
 
 #include "src/core/aead/batch_work.h"
 #include "src/core/aead/whole_work.h"
+#include "src/core/monitor.h"
 
 namespace gpucrypt {
 namespace {
@@ -18,8 +19,8 @@ Batch::Batch(const Algorithm& algorithm, Direction direction,
     : algorithm_(algorithm),
       direction_(direction),
       items_(items),
-      largest_staged_(std::max({settings().buffer_size, settings().memory_limit / 64, small_aad})) {
-}
+      largest_staged_(
+          std::max({effective_buffer_size(), settings().memory_limit / 64, small_aad})) {}
 
 void Batch::check_from(size_t index) {
   const Places places = check_in_full(index);
@@ -112,6 +113,11 @@ Batch::Places Batch::check_in_full(size_t index) {
 }
 
 size_t Batch::run(const Output& verdicts, const Order& order) const {
+  for (size_t i = 0; verdicts.size != 0 && i < count(); ++i) {
+    if (!are_apart(verdicts.data, verdicts.size, items_[i].out, items_[i].size)) {
+      fail(GPUCRYPT_ERROR_ARGUMENT, "the verdicts overlap the output of item ", i);
+    }
+  }
   if (order.async) {
     enqueue(verdicts, order);
     return 0;

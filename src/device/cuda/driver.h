@@ -7,18 +7,17 @@
 #include "src/base/process.h"
 #include "src/device/stream.h"
 
+// clang-format off
 #define GPUCRYPT_DRIVER_FUNCTIONS(X)                                                              \
-  X(cuInit)                                                                                       \
-  X(cuGetErrorString)                                                                             \
-  X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName) X(cuDeviceGetAttribute)                   \
-      X(cuDevicePrimaryCtxRetain) X(cuCtxPushCurrent) X(cuCtxPopCurrent) X(cuCtxGetDevice)        \
-          X(cuThreadExchangeStreamCaptureMode) X(cuPointerGetAttributes) X(cuMemAlloc)            \
-              X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemcpyAsync) X(cuMemsetD8Async) \
-                  X(cuModuleLoadData) X(cuModuleGetFunction) X(cuFuncSetAttribute)                \
-                      X(cuLaunchKernel) X(cuStreamCreate) X(cuStreamDestroy)                      \
-                          X(cuStreamSynchronize) X(cuStreamWaitEvent) X(cuStreamIsCapturing)      \
-                              X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery) \
-                                  X(cuEventSynchronize)
+  X(cuInit) X(cuGetErrorString) X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName)             \
+  X(cuDeviceGetAttribute) X(cuDevicePrimaryCtxRetain) X(cuCtxPushCurrent) X(cuCtxPopCurrent)      \
+  X(cuCtxGetDevice) X(cuThreadExchangeStreamCaptureMode) X(cuPointerGetAttributes) X(cuMemAlloc)  \
+  X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemcpyAsync) X(cuMemsetD8Async)             \
+  X(cuModuleLoadData) X(cuModuleGetFunction) X(cuFuncSetAttribute) X(cuLaunchKernel)              \
+  X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamWaitEvent)                \
+  X(cuStreamIsCapturing) X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery)      \
+  X(cuEventSynchronize)
+// clang-format on
 
 namespace gpucrypt::device::cuda {
 
