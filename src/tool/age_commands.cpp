@@ -8,6 +8,7 @@
 #include "src/tool/failure.h"
 #include "src/tool/output.h"
 #include "src/tool/pipeline.h"
+#include "src/tool/shared_stream.h"
 
 namespace gpucrypt::tool {
 namespace {
@@ -84,9 +85,7 @@ void check_paths(const FileOptions& options, std::vector<std::string> key_files)
   }
   key_files.insert(key_files.end(), options.identity_files.begin(), options.identity_files.end());
   if (options.passphrase_file) key_files.push_back(*options.passphrase_file);
-  if (std::count(key_files.begin(), key_files.end(), "-") + (options.input == "-" ? 1 : 0) > 1) {
-    fail("standard input can hold the data or one file of keys, not both");
-  }
+  refuse_shared_stream(options.input, key_files);
   refuse_to_replace_keys(options.output.value_or("-"), key_files);
 }
 

@@ -65,6 +65,14 @@ unsupported() {
 }
 check "an unsupported kind of key is named" unsupported
 
+shared_stream() {
+  refuses "not both" seal -R - <alice.pub
+  refuses "not both" seal -R /dev/stdin < <(cat alice.pub)
+  refuses "not both" seal --passphrase-file /dev/stdin < <(echo secret)
+  gpucrypt seal -R /dev/stdin -o sealed bob.pub < <(cat alice.pub)
+}
+check "reading a key takes nothing from the data" shared_stream
+
 # keeps_secret PATTERN ARGUMENT...
 keeps_secret() {
   refuses "$@"

@@ -154,6 +154,17 @@ prints_key() {
 }
 check "-P prints what openssl does" prints_key
 
+shared_stream() {
+  local options=(-aes-256-ecb -pbkdf2)
+  refuses "not both" gpucrypt enc "${options[@]}" -K stdin <small
+  refuses "not both" gpucrypt enc "${options[@]}" -kfile - <small
+  refuses "not both" gpucrypt enc "${options[@]}" -K fd:0 < <(echo "$key")
+  refuses "not both" gpucrypt enc "${options[@]}" -pass fd:0 < <(echo secret)
+  refuses "not both" gpucrypt enc "${options[@]}" -pass stdin -in /dev/stdin < <(echo secret)
+  gpucrypt enc "${options[@]}" -pass fd:0 -P < <(echo secret)
+}
+check "reading a key takes nothing from the data" shared_stream
+
 bad_input() {
   refuses "name a cipher" gpucrypt enc -k secret
   refuses "unknown cipher or option 'aes-512-cbc'" gpucrypt enc -aes-512-cbc -k secret

@@ -5,6 +5,7 @@
 #include "src/tool/library.h"
 #include "src/tool/output.h"
 #include "src/tool/pipeline.h"
+#include "src/tool/shared_stream.h"
 
 namespace gpucrypt::tool {
 namespace {
@@ -19,15 +20,6 @@ const gpucrypt_algorithm& chosen_cipher(const EncOptions& options) {
     fail("`openssl enc` has no format for " + options.cipher + "; `gpucrypt seal` authenticates");
   }
   return *cipher;
-}
-
-std::vector<std::string> key_files(const EncOptions& options) {
-  constexpr std::string_view prefix = "file:";
-  std::vector<std::string> paths = {options.passphrase_file.value_or("")};
-  for (const auto& source : {options.pass, options.key}) {
-    if (source && source->starts_with(prefix)) paths.push_back(source->substr(prefix.size()));
-  }
-  return paths;
 }
 
 void print_keying(const Keying& keying, FILE* stream) {
@@ -66,6 +58,7 @@ int run(const EncOptions& options) {
   if (options.encrypt && options.decrypt) fail("choose one of -e and -d");
   const gpucrypt_algorithm& cipher = chosen_cipher(options);
   refuse_to_replace_keys(options.out, key_files(options));
+  if (!options.only_print_key) refuse_shared_stream(options.in, key_files(options));
   Input input(options.in);
   std::optional<Base64Source> decoder;
   if (options.base64 && options.decrypt) decoder.emplace(input);

@@ -34,16 +34,27 @@ Secret first_line(Input& input, size_t limit, std::string_view line_ends) {
   return {line.begin(), line.end()};
 }
 
-// Nothing if `source` has none of the forms file:, fd:, env: and stdin.
-std::optional<Secret> read_source(const std::string& source, Input* standard_input) {
+// Nothing if `source` has none of the forms file:, fd: and stdin.
+std::optional<std::string> path_of(const std::string& source) {
+  if (source == "stdin") return "-";
   const std::string rest = source.substr(source.find(':') + 1);
-  if (source.starts_with("env:")) return secret_from_environment(rest);
-  if (source == "stdin" && standard_input != nullptr) {
-    return first_line(*standard_input, pass_file_limit, "\n");
+  if (source.starts_with("fd:")) return "/dev/fd/" + rest;
+  return source.starts_with("file:") ? std::optional(rest) : std::nullopt;
+}
+
+// Nothing if `source` names neither a path nor, with env:, a variable.
+std::optional<Secret> read_source(const std::string& source) {
+  if (source.starts_with("env:")) {
+    return secret_from_environment(source.substr(source.find(':') + 1));
   }
-  if (source != "stdin" && !source.starts_with("file:") && !source.starts_with("fd:")) return {};
-  Input file(source == "stdin" ? "-" : source.starts_with("fd:") ? "/dev/fd/" + rest : rest);
+  const std::optional<std::string> path = path_of(source);
+  if (!path) return {};
+  Input file(*path);
   return first_line(file, pass_file_limit, "\n");
+}
+
+bool passphrase_precedes_data(const EncOptions& options) {
+  return options.pass == "stdin" && options.in == "-";
 }
 
 // As in OpenSSL, zeros fill a short value and a long one is cut. Old archives depend on both.
@@ -135,6 +146,17 @@ Secret derive(const EncOptions& options, const Secret& passphrase, const Secret&
 
 }  // namespace
 
+std::vector<std::string> key_files(const EncOptions& options) {
+  std::vector<std::string> paths;
+  const auto add = [&](const std::optional<std::string>& path) {
+    if (path) paths.push_back(*path);
+  };
+  add(options.passphrase_file);
+  if (options.key) add(path_of(*options.key));
+  if (options.pass && !passphrase_precedes_data(options)) add(path_of(*options.pass));
+  return paths;
+}
+
 std::optional<Secret> read_passphrase(const EncOptions& options, Input& input) {
   if (options.passphrase) return Secret(options.passphrase->begin(), options.passphrase->end());
   if (options.passphrase_file) {
@@ -150,7 +172,8 @@ std::optional<Secret> read_passphrase(const EncOptions& options, Input& input) {
   const std::string& source = *options.pass;
   if (source.starts_with("pass:"))
     return Secret(source.begin() + source.find(':') + 1, source.end());
-  auto passphrase = read_source(source, options.in == "-" ? &input : nullptr);
+  auto passphrase = passphrase_precedes_data(options) ? first_line(input, pass_file_limit, "\n")
+                                                      : read_source(source);
   if (!passphrase) fail("-pass takes file:PATH, env:NAME, fd:N, stdin or pass:TEXT");
   if (as_text(*passphrase).ends_with('\r')) {
     caution(
@@ -171,7 +194,7 @@ Keying make_keying(const EncOptions& options, const gpucrypt_algorithm& cipher,
                      derived.begin() + cipher.key_size + cipher.iv_size);
   }
   if (options.key) {
-    const std::optional<Secret> kept = read_source(*options.key, nullptr);
+    const std::optional<Secret> kept = read_source(*options.key);
     const std::string_view hex = kept ? as_text(*kept) : *options.key;
     keying.key = from_hex(trimmed(without_byte_order_mark(hex)), cipher.key_size, "key");
   }

@@ -15,6 +15,9 @@ struct Keying {
   Secret header;  // what is to be written before the ciphertext
 };
 
+// The paths that the key and the passphrase are read from, other than as the input's first line.
+std::vector<std::string> key_files(const EncOptions& options);
+
 // The passphrase, unless there is only a raw key. With `-pass stdin` it is the first line of
 // `input`, if that is standard input.
 std::optional<Secret> read_passphrase(const EncOptions& options, Input& input);
