@@ -83,6 +83,7 @@ no_secret_is_quoted() {
   keeps_secret "mistyped" keygen -y <<<"${identity/Q4/14}"
   keeps_secret "found no key" keygen -y <<<"key=$identity"
   keeps_secret "not the key" open -i "$identity"
+  keeps_secret "not the key" open -i $'# created: today\n'"$identity"
   refuses "found a public key" keygen -y alice.pub
 }
 check "no message quotes a secret key" no_secret_is_quoted
