@@ -29,6 +29,10 @@ Secret secret_from_file(const std::string& path) {
   Input input(path);
   std::string_view line = without_byte_order_mark(input.read_line(longest_line));
   if (line.empty()) fail(input.name() + " is empty");
+  // Its bytes would make a passphrase that nobody could type.
+  if (line.starts_with("\xff\xfe") || line.starts_with("\xfe\xff")) {
+    fail(input.name() + " is in UTF-16: save the passphrase as UTF-8");
+  }
   if (line.ends_with('\n')) line.remove_suffix(1);
   if (line.ends_with('\r')) line.remove_suffix(1);
   return {line.begin(), line.end()};

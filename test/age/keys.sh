@@ -65,6 +65,12 @@ unsupported() {
 }
 check "an unsupported kind of key is named" unsupported
 
+wide_passphrase() {
+  printf '\xff\xfep\0w\0\r\0\n\0' >wide
+  refuses "UTF-16" seal --passphrase-file wide alice.pub
+}
+check "a passphrase file in UTF-16 is refused" wide_passphrase
+
 shared_stream() {
   refuses "not both" seal -R - <alice.pub
   refuses "not both" seal -R /dev/stdin < <(cat alice.pub)
