@@ -151,6 +151,8 @@ check "a passphrase typed twice, unseen" typed_passphrase
 prints_key() {
   local options=(-aes-256-cbc -pbkdf2 -S 0123456789abcdef -k secret -P)
   diff <(gpucrypt enc "${options[@]}") <(stock "${options[@]}")
+  diff <(gpucrypt enc "${options[@]}" -iter 010) <(stock "${options[@]}" -iter 010)
+  diff <(gpucrypt enc "${options[@]}" -iter 0x10) <(stock "${options[@]}" -iter 0x10)
 }
 check "-P prints what openssl does" prints_key
 

@@ -4,7 +4,8 @@
 #include <openssl/rand.h>
 
 #include <algorithm>
-#include <charconv>
+#include <climits>
+#include <cstdlib>
 
 #include "src/tool/failure.h"
 #include "src/tool/library.h"
@@ -80,11 +81,11 @@ bool uses_pbkdf2(const EncOptions& options) { return options.pbkdf2 || options.i
 
 int iteration_count(const EncOptions& options) {
   if (!options.iterations) return default_iterations;
-  const std::string_view text = *options.iterations;
-  int count = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
-  if (error != std::errc() || end != text.end() || count < 1) fail("-iter is from 1 to 2147483647");
-  return count;
+  char* end = nullptr;
+  // OpenSSL reads 010 as octal, and 0x10 as hex.
+  const long long count = std::strtoll(options.iterations->c_str(), &end, 0);
+  if (*end != '\0' || count < 1 || count > INT_MAX) fail("-iter is from 1 to 2147483647");
+  return static_cast<int>(count);
 }
 
 void find_salt(const EncOptions& options, Source& ciphertext, Keying& keying) {
