@@ -124,6 +124,8 @@ key_sources() {
   stock -aes-256-ecb -K "$key" -in small -out theirs
   printf '\xef\xbb\xbf%s\r\n' "${key^^}" >key
   gpucrypt enc -aes-256-ecb -K file:key -in small | cmp - theirs
+  printf '# the archive\r\n\r\n%s\r\n%s' "${key:0:60}" "${key:60}" >key
+  gpucrypt enc -aes-256-ecb -K file:key -in small | cmp - theirs
   KEY=$key gpucrypt enc --cipher AES-256-ECB -K env:KEY --in small | cmp - theirs
 }
 check "a raw key from a file or the environment" key_sources

@@ -54,6 +54,21 @@ std::optional<Secret> read_source(const std::string& source) {
   return first_line(file, pass_file_limit, "\n");
 }
 
+// The digits of -K. A file may have comments and blank lines, and wrap them as `xxd -p` does.
+Secret key_digits(const std::string& source) {
+  const std::optional<std::string> path = path_of(source);
+  const Secret text = path ? secret_file(*path, longest_line)
+                           : read_source(source).value_or(Secret(source.begin(), source.end()));
+  Secret digits;
+  for (std::string_view rest = without_byte_order_mark(as_text(text)); !rest.empty();) {
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+    const std::string_view part = trimmed(line.substr(0, line.find('#')));
+    digits.insert(digits.end(), part.begin(), part.end());
+  }
+  return digits;
+}
+
 bool passphrase_precedes_data(const EncOptions& options) {
   return options.pass == "stdin" && options.in == "-";
 }
@@ -194,11 +209,7 @@ Keying make_keying(const EncOptions& options, const gpucrypt_algorithm& cipher,
     keying.iv.assign(derived.begin() + cipher.key_size,
                      derived.begin() + cipher.key_size + cipher.iv_size);
   }
-  if (options.key) {
-    const std::optional<Secret> kept = read_source(*options.key);
-    const std::string_view hex = kept ? as_text(*kept) : *options.key;
-    keying.key = from_hex(trimmed(without_byte_order_mark(hex)), cipher.key_size, "key");
-  }
+  if (options.key) keying.key = from_hex(as_text(key_digits(*options.key)), cipher.key_size, "key");
   if (options.iv && cipher.iv_size > 0)
     keying.iv = from_hex(trimmed(*options.iv), cipher.iv_size, "IV");
   if (keying.iv.size() != cipher.iv_size) fail(formatted("%s needs -iv beside -K", cipher.name));
