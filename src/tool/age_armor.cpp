@@ -1,5 +1,7 @@
 #include "src/tool/age_armor.h"
 
+#include <openssl/evp.h>
+
 #include <algorithm>
 
 #include "src/tool/failure.h"
@@ -13,35 +15,15 @@ constexpr std::string_view end_line = "-----END AGE ENCRYPTED FILE-----";
 constexpr std::string_view white_space = " \t\r\n";
 constexpr size_t columns = 64;
 constexpr size_t most_white_space = 1024;  // before the armor, and after it
-constexpr size_t step_size = 1 << 20;
 
 }  // namespace
 
-ArmorWriter::ArmorWriter(Sink& sink)
-    : sink_(sink),
-      encoder_(EVP_ENCODE_CTX_new(), EVP_ENCODE_CTX_free),
-      text_(EVP_ENCODE_LENGTH(step_size)) {
-  if (encoder_ == nullptr) throw std::bad_alloc();
-  EVP_EncodeInit(encoder_.get());
+ArmorWriter::ArmorWriter(Sink& sink) : sink_(sink), base64_(sink, /*one_line=*/false) {
   sink_.write(as_bytes(std::string(begin_line) + '\n'));
 }
 
-void ArmorWriter::write(ConstBytes data) {
-  while (!data.empty()) {
-    const size_t step = std::min(data.size(), step_size);
-    int size = 0;
-    if (EVP_EncodeUpdate(encoder_.get(), text_.data(), &size, data.data(), step) != 1) {
-      fail("OpenSSL's Base64 failed");
-    }
-    sink_.write(ConstBytes(text_).first(size));
-    data = data.subspan(step);
-  }
-}
-
 void ArmorWriter::finish() {
-  int size = 0;
-  EVP_EncodeFinal(encoder_.get(), text_.data(), &size);
-  sink_.write(ConstBytes(text_).first(size));
+  base64_.finish();
   sink_.write(as_bytes(std::string(end_line) + '\n'));
 }
 

@@ -1,12 +1,9 @@
 // age's ASCII armor: strict PEM (RFC 7468) around the binary file.
 #pragma once
 
-#include <openssl/evp.h>
-
 #include <array>
-#include <memory>
-#include <vector>
 
+#include "src/tool/base64.h"
 #include "src/tool/input.h"
 #include "src/tool/stream.h"
 
@@ -15,13 +12,12 @@ namespace gpucrypt::tool {
 class ArmorWriter final : public Sink {
  public:
   explicit ArmorWriter(Sink& sink);
-  void write(ConstBytes data) override;
+  void write(ConstBytes data) override { base64_.write(data); }
   void finish();
 
  private:
   Sink& sink_;
-  std::unique_ptr<EVP_ENCODE_CTX, void (*)(EVP_ENCODE_CTX*)> encoder_;
-  std::vector<uint8_t> text_;
+  Base64Sink base64_;
 };
 
 // Whether the input begins as armor does. Consumes nothing.

@@ -1,5 +1,5 @@
+#include "src/tool/base64.h"
 #include "src/tool/commands.h"
-#include "src/tool/enc/base64.h"
 #include "src/tool/enc/keying.h"
 #include "src/tool/failure.h"
 #include "src/tool/library.h"

@@ -1,4 +1,4 @@
-#include "src/tool/enc/base64.h"
+#include "src/tool/base64.h"
 
 #include <algorithm>
 
