@@ -34,6 +34,10 @@ class KeyPair:
     recipient: str
 
 
+def listed(keys: Keys) -> list[KeySource]:
+    return [keys] if isinstance(keys, str | bytes | os.PathLike) else list(keys)
+
+
 def _add(keys: ctypes.c_void_p, kind: int, text: str | bytes) -> None:
     text = text.encode() if isinstance(text, str) else text
     _library.age_keys_add(keys, kind, text, len(text))
@@ -62,7 +66,7 @@ def key_set(
     _library.age_keys_new(ctypes.byref(keys))
     try:
         for kind, sources in ((_RECIPIENTS, recipients), (_IDENTITIES, identities)):
-            for source in [sources] if isinstance(sources, str | bytes | os.PathLike) else sources:
+            for source in listed(sources):
                 _add_source(keys, kind, source)
         if passphrase is not None:
             _add(keys, _PASSPHRASE, passphrase)

@@ -3,12 +3,18 @@
 import os
 from typing import Literal, overload
 
-from ._age import FileKey, Keys, key_set
+from ._age import FileKey, Keys, KeySource, key_set, listed
 from ._errors import InputError
 from ._reader import AgeReader
 from ._writer import AgeWriter
 
 Path = str | bytes | os.PathLike[str]
+
+
+def _refuse_to_replace_keys(path: Path, sources: list[KeySource]) -> None:
+    key_files = [each for each in sources if isinstance(each, os.PathLike)]
+    if os.path.isfile(path) and any(os.path.samefile(path, each) for each in key_files):
+        raise InputError(f"{os.fsdecode(path)} is also a file of keys: write to another file")
 
 
 @overload
@@ -44,7 +50,9 @@ def open(
     """
     if mode not in ("r", "rb", "w", "wb", "x", "xb"):
         raise InputError(f"the mode must be 'rb', 'wb' or 'xb', not {mode!r}")
+    recipients, identities = listed(recipients), listed(identities)
     with key_set(recipients, identities, passphrase) as keys:
         if mode.startswith("r"):
             return AgeReader(os.fsdecode(path), keys)
+        _refuse_to_replace_keys(path, recipients + identities)
         return AgeWriter(os.fsdecode(path), mode.startswith("x"), *FileKey.create(keys))

@@ -40,6 +40,13 @@ def test_both_ways_with_age(path, keys, route, size):
         assert file.read() == data(size, 1)
 
 
+def test_a_file_of_keys_in_use_is_not_replaced(path, keys):
+    path.write_text(keys.identity)
+    with pytest.raises(gpucrypt.InputError, match="also a file of keys"):
+        gpucrypt.open(str(path), "wb", identities=iter([path]))
+    assert path.read_text() == keys.identity
+
+
 def test_more_than_one_run(path, keys):
     content = data(600 * CHUNK + 5)
     on_cpu(save, path, keys, content[:3], content[3:])
