@@ -48,8 +48,17 @@ class _Draft:
 
     def publish(self) -> None:
         self._file.close()
-        if self._temporary:
-            (os.link if self._exclusive else os.replace)(self._temporary, self._path)
+        if not self._temporary:
+            return
+        if self._exclusive:
+            # Unlike replace(), link() fails if a file has appeared. Some file systems lack it.
+            try:
+                os.link(self._temporary, self._path)
+                return
+            except OSError:
+                if os.path.lexists(self._path):
+                    raise
+        os.replace(self._temporary, self._path)
 
     def clean_up(self) -> None:
         with contextlib.suppress(OSError):

@@ -47,6 +47,16 @@ def test_a_file_of_keys_in_use_is_not_replaced(path, keys):
     assert path.read_text() == keys.identity
 
 
+def test_a_new_file_needs_no_hard_links(path, keys, monkeypatch):
+    def refuse(*_):
+        raise PermissionError
+
+    monkeypatch.setattr(os, "link", refuse)
+    with gpucrypt.open(path, "xb", recipients=keys.recipient) as file:
+        file.write(b"weights")
+    assert opened_by_age(path, keys) == b"weights"
+
+
 def test_more_than_one_run(path, keys):
     content = data(600 * CHUNK + 5)
     on_cpu(save, path, keys, content[:3], content[3:])
