@@ -61,12 +61,12 @@ void write_in_bulk(const uint8_t* a, const uint8_t* b, uint8_t* out, size_t size
 }  // namespace
 
 void xor_bytes(const uint8_t* a, const uint8_t* b, uint8_t* out, size_t size) {
-  // The hardware's prefetcher stops at each page's end, and keystream is never in this core's
-  // cache.
-  constexpr size_t lead = page / 2;
+  // Keystream is never in this core's cache. A page ahead, it arrives before the next small call.
+  constexpr size_t lead = page;
+  constexpr int second_level = 2;
   size_t done = 0;
   for (; done + line <= size; done += line) {
-    __builtin_prefetch(b + done + lead);
+    __builtin_prefetch(b + done + lead, 0, second_level);
 #pragma GCC unroll 4
     for (size_t i = 0; i < line; i += sizeof(Vector)) {
       *reinterpret_cast<Vector*>(out + done + i) = load(a + done + i) ^ load(b + done + i);

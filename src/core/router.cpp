@@ -8,9 +8,12 @@
 namespace gpucrypt {
 namespace {
 
-// A little more than CUDA takes to start. The devices start once the CPU has spent this long on
-// work that they would have won, so a process that ends just then loses at most one start-up.
-constexpr double patience_seconds = 0.3;
+// The devices start in the background once the CPU has spent this long on work that they would have
+// won: about what CUDA takes to start, and more than 16 MiB of the CTR ciphers takes.
+constexpr double patience_seconds = 0.22;
+
+// What starting and stopping CUDA add to a process. A call that would save more waits for them.
+constexpr double start_up_seconds = 0.35;
 
 // Leaving this thread has to promise more than a tie.
 constexpr double margin = 1.1;
@@ -22,7 +25,9 @@ struct LostTime {
 // Counts all the CPU's time where the GPU would have won clearly, and less where barely.
 void count_lost_time(double cpu_seconds, double gpu_seconds) {
   const double lost = std::min(cpu_seconds, 2 * (cpu_seconds - gpu_seconds));
-  if (lost > 0 && per_process<LostTime>().seconds.fetch_add(lost) + lost > patience_seconds) {
+  auto& total = per_process<LostTime>().seconds;
+  if (lost > 0 && total.fetch_add(lost) + lost > patience_seconds) {
+    total = 0;
     start_devices_in_background();
   }
 }
@@ -83,7 +88,7 @@ void Route::choose_by_cost(const Settings& current) {
   }
   const DeviceState state = device_ban() ? DeviceState::absent : device_state();
   if (state == DeviceState::ready || state == DeviceState::absent ||
-      on_cpu - expected(gpu) > patience_seconds) {
+      on_cpu - expected(gpu) > start_up_seconds) {
     return use_gpu_if_there_is_one();
   }
   reason_ = Reason::starting;

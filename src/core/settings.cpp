@@ -65,14 +65,12 @@ Settings build(const Values& values) {
   for (size_t i = 0; i < definitions.size(); ++i) {
     const SettingDefinition& definition = definitions[i];
     // Tried apart first: half of a bad CIPHERS could leave no operation to raise the error.
-    const auto apply = [&] {
-      check_value(definition, values[i].text);
-      parse_setting(definition, values[i].text, built);
-    };
-    catching(apply, [&](gpucrypt_status, const char* cause) {
-      built.error = text(cause, " (from the ", values[i].source, ")");
-      parse_setting(definition, definition.preset, built);
-    });
+    const bool good = catching([&] { return check_value(definition, values[i].text), true; },
+                               [&](gpucrypt_status, const char* cause) {
+                                 built.error = text(cause, " (from the ", values[i].source, ")");
+                                 return false;
+                               });
+    parse_setting(definition, good ? values[i].text : definition.preset, built);
   }
   if (!built.error.empty()) return built;
   for (const Algorithm& algorithm : algorithms()) {

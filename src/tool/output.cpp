@@ -121,6 +121,9 @@ void Output::write(ConstBytes data) {
 }
 
 void Output::commit() {
+  // A key cannot be made again, so it must be on the disk before anything is sealed to it.
+  if (kind_ == OutputKind::key && !temporary_.empty() && fsync(file_.get()) != 0)
+    fail_with_errno(name_);
   if (!file_.close()) fail_with_errno(name_);
   if (temporary_.empty()) return;
   // Unlike rename(), link() fails if a file has appeared meanwhile. Some file systems lack it.

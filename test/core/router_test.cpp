@@ -90,8 +90,8 @@ TEST_F(Router, ObeysThresholds) {
 
 TEST_F(Router, SharesLargeCallsAmongThreadsUnlessTheRouteIsCpu) {
   const Tally tally;
-  run("aes-256-ctr", 32 * mib + 5);
-  EXPECT_EQ(tally.cpu_bytes("threads"), 32 * mib + 5);
+  run("aes-256-ecb", 32 * mib + 16);
+  EXPECT_EQ(tally.cpu_bytes("threads"), 32 * mib + 16);
   const With forced({{"ROUTE", "cpu"}});
   run("aes-256-ctr", 8 * mib);
   EXPECT_EQ(tally.cpu_bytes("disabled"), 8 * mib);

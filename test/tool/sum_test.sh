@@ -28,7 +28,7 @@ agree() {
   "$peer" "$@" >theirs || theirs=$?
   gpucrypt sum -a "$hash" "$@" >ours || ours=$?
   # Later coreutils escape more names in their verdicts than 9.1, which we follow.
-  if [[ $peer != b3sum && $1 == -c ]] && escapes_verdicts; then
+  if [[ $peer != b3sum && $1 =~ ^(-c|--check)$ ]] && escapes_verdicts; then
     sed -i '/[\\\r]/d' ours theirs
   fi
   diff -a ours theirs

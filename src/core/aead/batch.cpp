@@ -114,7 +114,8 @@ Batch::Places Batch::check_in_full(size_t index) {
 
 size_t Batch::run(const Output& verdicts, const Order& order) const {
   for (size_t i = 0; verdicts.size != 0 && i < count(); ++i) {
-    if (!are_apart(verdicts.data, verdicts.size, items_[i].out, items_[i].size)) {
+    if (items_[i].size != 0 &&
+        !are_apart(verdicts.data, verdicts.size, items_[i].out, items_[i].size)) {
       fail(GPUCRYPT_ERROR_ARGUMENT, "the verdicts overlap the output of item ", i);
     }
   }

@@ -74,7 +74,8 @@ void OpenSslCipher::start(Bytes key, const Position& position) {
   const size_t iv_size = algorithm_.iv_size;
   check(init_(context_, key.data(), key.size(), iv_size == 0 ? nullptr : position.iv.data(),
               iv_size, nullptr));
-  unfinished_ = Position{};
+  unfinished_.iv = {};
+  unfinished_.used = 0;
   if (position.used == 0) return;
   if (is_counter_mode(algorithm_.mode)) {
     Secret<std::array<uint8_t, 64>> skipped;

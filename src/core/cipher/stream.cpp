@@ -41,9 +41,14 @@ void CipherStream::init(Direction direction, const uint8_t* key, size_t key_size
                         const uint8_t* iv) {
   window_.reset();
   const Mode mode = algorithm_.mode;
-  if (iv != nullptr) std::copy_n(iv, algorithm_.iv_size, original_iv_.begin());
+  if (iv != nullptr && algorithm_.iv_size != 0) {
+    // Sizes that are constant copy without a call.
+    algorithm_.iv_size == 8 ? std::memcpy(original_iv_.data(), iv, 8)
+                            : std::memcpy(original_iv_.data(), iv, sizeof(Iv));
+  }
   if (iv != nullptr || !is_counter_mode(mode)) {
-    position_ = Position{original_iv_};
+    position_.iv = original_iv_;
+    position_.used = 0;
     iv_is_with_cpu_ = false;
   } else if (mode == Mode::ctr || key != nullptr) {
     // OpenSSL drops the rest of a block, which its CTR has already counted.

@@ -1,6 +1,7 @@
 #include "src/tool/bench/measure.h"
 
 #include <algorithm>
+#include <latch>
 
 #include "src/tool/failure.h"
 #include "src/tool/library.h"
@@ -37,11 +38,19 @@ class Bench::Team {
   // Every job has a new key, so what another left in the output never passes for its work.
   Team(const Work& work, Door door, unsigned threads, Buffers buffers, uint64_t& next_seed)
       : workers_(std::make_unique<Workers>(threads)) {
+    // Each thread makes one, as callers would: contexts made by one thread share cache lines.
+    std::vector<std::optional<Job>> made(threads);
+    std::mutex making;
+    std::latch all_joined(threads);
+    workers_->run(threads, [&](size_t i) {
+      all_joined.arrive_and_wait();
+      const std::lock_guard one_at_a_time(making);
+      made[i].emplace(work, door, buffers.in + i * stride(work), buffers.out + i * stride(work),
+                      next_seed + i);
+    });
+    next_seed += threads;
     jobs_.reserve(threads);
-    for (size_t i = 0; i < threads; ++i) {
-      jobs_.emplace_back(work, door, buffers.in + i * stride(work), buffers.out + i * stride(work),
-                         next_seed++);
-    }
+    for (std::optional<Job>& job : made) jobs_.push_back(std::move(*job));
   }
 
   const std::vector<Job>& jobs() const { return jobs_; }
