@@ -10,6 +10,13 @@
 namespace gpucrypt::test {
 namespace {
 
+// A sanitizer's allocator stays locked in the child if another thread was inside it.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr bool allocator_survives_fork = false;
+#else
+constexpr bool allocator_survives_fork = true;
+#endif
+
 void on_threads(unsigned count, const std::function<void(unsigned)>& body) {
   std::vector<std::thread> threads;
   threads.reserve(count);
@@ -170,9 +177,14 @@ TEST(Fork, LetsChildrenAndGrandchildrenGoOnWithInheritedContexts) {
 
   std::atomic<bool> stop{false};
   std::thread busy([&] {
+    // No EVP here: a child would inherit OpenSSL's own locks.
     const Job job{Kind::aead, Data(48, 1)};
-    while (!stop) EXPECT_TRUE(job.is_right(in));
+    Data out(in.size());
+    Data tag;
+    while (!stop && allocator_survives_fork)
+      EXPECT_OK(job.run(in.data(), out.data(), in.size(), tag));
   });
+  if (!allocator_survives_fork) busy.join();
   for (int round = 0; round < 5; ++round) {
     EXPECT_TRUE(passes_in_child([&] {
       const Tally tally;
@@ -184,7 +196,7 @@ TEST(Fork, LetsChildrenAndGrandchildrenGoOnWithInheritedContexts) {
     }));
   }
   stop = true;
-  busy.join();
+  if (busy.joinable()) busy.join();
   // The children have left the parent's keystream alone.
   const Tally tally;
   go_on(2);
