@@ -86,7 +86,7 @@ int gpucrypt_bind_engine_as(ENGINE* engine, const char* id) {
   return guarded([&] {
     gpucrypt::load_settings();
     gpucrypt::report_at_exit();
-    add_missing_names();
+    prepare_methods();
     return ENGINE_set_id(engine, id) == 1 &&
            ENGINE_set_name(engine, "gpucrypt: ciphers and hashes on CUDA GPUs") == 1 &&
            ENGINE_set_cmd_defns(engine, commands()) == 1 &&

@@ -110,7 +110,12 @@ int select_digest(ENGINE* /*engine*/, const EVP_MD** digest, const int** nids, i
   });
 }
 
-void add_missing_names() {
+void prepare_methods() {
+  // Every call on every thread reads its method. One made at first use would share a cache line
+  // with that caller's context, which every call writes.
+  for (const auto& [nid, algorithm] : by_nid()) {
+    algorithm->mode == Mode::hash ? (void)digest_for(nid) : (void)cipher_for(nid);
+  }
   for (const auto& [nid, algorithm] : by_nid()) {
     if (algorithm->needs_openssl) continue;
     const char* name = algorithm->name.c_str();

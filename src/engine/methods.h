@@ -13,8 +13,8 @@ namespace gpucrypt::engine {
 int select_cipher(ENGINE* engine, const EVP_CIPHER** cipher, const int** nids, int nid);
 int select_digest(ENGINE* engine, const EVP_MD** digest, const int** nids, int nid);
 
-// Teaches OpenSSL the names that it was built without, such as IDEA's.
-void add_missing_names();
+// Makes them all, and teaches OpenSSL the names that it was built without, such as IDEA's.
+void prepare_methods();
 
 // The algorithm of a method made here.
 const Algorithm& algorithm_of(int nid);
