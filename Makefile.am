@@ -217,7 +217,8 @@ $(check_PROGRAMS): | test/manifest
 # The first is enough for the GoogleTest programs, and leaves out the command.
 .PHONY: gtest-programs test-programs
 gtest-programs: $(noinst_DATA) $(aliasexec_PROGRAMS) $(filter test/%,$(check_PROGRAMS))
-test-programs: all $(check_PROGRAMS)
+# Not `all`: that starts a second make, which would build the same files at the same time.
+test-programs: all-am $(check_PROGRAMS)
 
 check-local: all-am $(check_PROGRAMS)
 if !HAVE_GTEST
