@@ -100,7 +100,11 @@ int get_parameter(CipherContext& context, OSSL_PARAM& param) {
   if (name == OSSL_CIPHER_PARAM_NUM) return OSSL_PARAM_set_uint(&param, stream.position().used);
   if (name == OSSL_CIPHER_PARAM_IV) return set_iv(param, stream.original_iv(), algorithm.iv_size);
   if (name == OSSL_CIPHER_PARAM_UPDATED_IV) {
-    context.shown_iv = stream.reported_position().iv;
+    const Position position = stream.reported_position();
+    context.shown_iv = position.iv;
+    // Like CTR, OpenSSL 4's ChaCha20 has already counted the block in use.
+    if (algorithm.mode == Mode::chacha20 && position.used != 0)
+      add_blocks(Mode::chacha20, context.shown_iv, 1);
     return set_iv(param, context.shown_iv, algorithm.iv_size);
   }
   if (name == OSSL_CIPHER_PARAM_TLS_MAC) return OSSL_PARAM_set_octet_ptr(&param, nullptr, 0);

@@ -7,6 +7,7 @@
 #include "src/tool/failure.h"
 #include "src/tool/library.h"
 #include "src/tool/text.h"
+#include "src/tool/trial/evp.h"
 #include "src/tool/workers.h"
 
 namespace gpucrypt::tool {
@@ -138,7 +139,11 @@ std::vector<Case> expand(const std::string& suite, const Selection& base, const 
     Work& work = each.work;
     work = make_work(*work.algorithm, work.direction, work.shape, work.size, work.item);
   }
-  std::erase_if(cases, [](const Case& each) {
+  std::erase_if(cases, [&](const Case& each) {
+    // A suite leaves out a door that this OpenSSL lacks; one that was asked for fails, saying so.
+    if (each.door == Door::engine && given.doors.empty() &&
+        !evp_offers(*each.work.algorithm, Door::engine))
+      return true;
     return !each.work.is_possible() || (each.door == Door::engine && !each.places.on_host());
   });
   return cases;
