@@ -21,8 +21,10 @@ std::atomic<unsigned> first_user{0};
 std::unique_ptr<device::Backend> make_backend(const Settings& chosen) {
   if (chosen.backend == Backend::none) fail(GPUCRYPT_ERROR_NO_DEVICE, "DEVICE is none");
   first_user = fork_generation() + 1;
-  return chosen.backend == Backend::emulated ? device::emulated::make_backend(chosen.emulation)
-                                             : device::cuda::make_backend();
+  if (chosen.backend == Backend::emulated) return device::emulated::make_backend(chosen.emulation);
+  const size_t shared = chosen.emulation.shared_memory;
+  const bool is_default = shared == device::emulated::Options().shared_memory;
+  return device::cuda::make_backend(is_default ? SIZE_MAX : shared);
 }
 
 class Runtime {

@@ -59,7 +59,6 @@ TEST_P(Api, MatchesOpenSslInAnyPlaces) {
 }
 
 TEST_P(Api, RunsOnACardWithLittleSharedMemory) {
-  if (on_real_gpu()) GTEST_SKIP() << "only the emulated device can have less";
   const With settings{{"EMULATION", "shared:64K"}};
   const Tally tally;
   run_both_ways(plain_sample(name, random, 50001), Layout::all_in(GPUCRYPT_GPU));

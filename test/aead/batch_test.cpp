@@ -82,7 +82,6 @@ TEST_P(AeadBatch, TakesBuffersInAnyMixOfPlaces) {
 }
 
 TEST_P(AeadBatch, RunsOnACardWithLittleSharedMemory) {
-  if (on_real_gpu()) GTEST_SKIP() << "only the emulated device can have less";
   const With settings{{"EMULATION", "shared:64K"}};
   const size_t total = add_uneven_items([] { return Layout{}; });
   const Tally tally;

@@ -106,7 +106,7 @@ TEST_P(EveryCipher, WorksInPlaceOnManyBlocksOfThreads) {
     const With settings({{"EMULATION", emulation}});
     for (const bool encrypt : {true, false}) {
       const Keying keying = random_keying(random, name(), encrypt);
-      if (!has_kernel(keying) || (on_real_gpu() && emulation[0] == 's')) continue;
+      if (!has_kernel(keying)) continue;
       const Data in =
           random.bytes(on_real_gpu() ? length(5'000'000, 6'000'000) : length(100'000, 120'000));
       const Data wanted = expected(keying, in);

@@ -1,3 +1,8 @@
+#include <unistd.h>
+
+#include <fstream>
+#include <sstream>
+
 #include "src/core/monitor.h"
 #include "src/core/runtime.h"
 #include "src/device/emulated/backend.h"
@@ -69,6 +74,18 @@ TEST_F(Transfer, IsChosenWhenTheDeviceStarts) {
   EXPECT_EQ(chosen("EMULATION", "blocking"), "zero-copy");
   EXPECT_EQ(chosen("EMULATION", "no-mapping"), "pinned");
   EXPECT_EQ(chosen("FAULT", "alloc:1"), "pageable");
+}
+
+TEST_F(Transfer, LaunchesTheVariantThatFitsTheSharedMemory) {
+  const std::string path = text(testing::TempDir(), "gpucrypt-trace-", getpid());
+  {
+    const With settings({{"EMULATION", "shared:64K"}, {"TRACE", path}});
+    run(5008);
+  }
+  std::ostringstream trace;
+  trace << std::ifstream(path).rdbuf();
+  unlink(path.c_str());
+  EXPECT_NE(trace.str().find("aes_cbc_decrypt_compact"), std::string::npos) << trace.str();
 }
 
 TEST_F(Transfer, IsTimedByEventsOnlyOnRequest) {

@@ -10,7 +10,7 @@ namespace {
 // A device stays open for good: its context, kernels and tables serve every later use.
 struct OpenDevices {
   std::mutex lock;
-  std::map<int, std::shared_ptr<Device>> by_index;
+  std::map<std::pair<int, size_t>, std::shared_ptr<Device>> by_index_and_shared_memory;
 };
 
 Properties read_properties(const Driver& cuda, CUdevice device, int index) {
@@ -34,12 +34,13 @@ Properties read_properties(const Driver& cuda, CUdevice device, int index) {
   };
 }
 
-std::shared_ptr<Device> start_device(int index) {
+std::shared_ptr<Device> start_device(int index, size_t most_shared_memory) {
   const DriverCall call;
   const Driver& cuda = driver();
   CUdevice handle = 0;
   check(cuda.cuDeviceGet(&handle, index), "finding the device");
   Properties properties = read_properties(cuda, handle, index);
+  properties.shared_memory = std::min(properties.shared_memory, most_shared_memory);
   if (10 * properties.major + properties.minor < 75) {
     fail(GPUCRYPT_ERROR_NO_DEVICE, properties.name, " has compute capability ", properties.major,
          ".", properties.minor, ", below 7.5");
@@ -55,6 +56,8 @@ std::shared_ptr<Device> start_device(int index) {
 
 class CudaBackend final : public Backend {
  public:
+  explicit CudaBackend(size_t most_shared_memory) : most_shared_memory_(most_shared_memory) {}
+
   int count_devices() override {
     const Driver& cuda = driver();
     const DriverCall call;
@@ -71,8 +74,8 @@ class CudaBackend final : public Backend {
   std::shared_ptr<Device> open(int index) override {
     auto& devices = per_process<OpenDevices>();
     const std::lock_guard lock(devices.lock);
-    auto& device = devices.by_index[index];
-    if (device == nullptr) device = start_device(index);
+    auto& device = devices.by_index_and_shared_memory[{index, most_shared_memory_}];
+    if (device == nullptr) device = start_device(index, most_shared_memory_);
     return device;
   }
 
@@ -85,13 +88,18 @@ class CudaBackend final : public Backend {
     check(ContextScope(context)->cuCtxGetDevice(&device), "asking about the stream");
     return device;
   }
+
+ private:
+  size_t most_shared_memory_;
 };
 
 }  // namespace
 
 bool is_built() { return true; }
 
-std::unique_ptr<Backend> make_backend() { return std::make_unique<CudaBackend>(); }
+std::unique_ptr<Backend> make_backend(size_t most_shared_memory) {
+  return std::make_unique<CudaBackend>(most_shared_memory);
+}
 
 Location locate(const void* address) {
   const Driver* cuda = driver_if_loaded();

@@ -7,7 +7,9 @@ namespace gpucrypt::device::cuda {
 
 bool is_built();
 
-std::unique_ptr<Backend> make_backend();
+// Its devices report no more shared memory than this, so that tests can run the kernels meant
+// for smaller cards.
+std::unique_ptr<Backend> make_backend(size_t most_shared_memory);
 
 // Starts nothing: where nobody in the process has started CUDA, all memory is ordinary.
 Location locate(const void* address);
