@@ -146,9 +146,8 @@ class AgeReader(io.BufferedIOBase):
         done = 0
         while done < size:
             view = self._sealed.view[done:size]
-            if not (
-                read := os.preadv(self._file.fileno(), [view], self._header_size + start + done)
-            ):
+            read = os.preadv(self._file.fileno(), [view], self._header_size + start + done)
+            if not read:
                 raise AuthenticationError(f"{self.name} was cut short while it was open")
             done += read
         last = first + count == self._chunks

@@ -1,71 +1,16 @@
 """Writing an age file."""
 
-import contextlib
 import io
 import os
-import secrets
-import stat
 import threading
 import warnings
 from typing import Any
 
 from . import _library
 from ._age import CHUNK, RUN_CHUNKS, TAG, FileKey, chunk_count
+from ._draft import Draft
 from ._memory import Borrowed, Data, Memory
 from ._scratch import PlainChunk, SealedRun, copy
-
-
-class _Draft:
-    """A file that takes its name only once it is complete. A pipe or device is just written."""
-
-    def __init__(self, path: str, exclusive: bool) -> None:
-        self._exclusive = exclusive
-        self._temporary: str | None = None
-        try:
-            mode = os.stat(path).st_mode
-        except FileNotFoundError:
-            mode = None
-        if mode is not None and exclusive:
-            raise FileExistsError(f"{path} already exists")
-        if mode is not None and not stat.S_ISREG(mode):
-            self._file = open(path, "wb")
-            return
-        if mode is not None and not os.access(path, os.W_OK):
-            raise PermissionError(f"{path} is read-only")
-        self._path = os.path.realpath(path)
-        name = f".gpucrypt-{secrets.token_hex(8)}"
-        self._temporary = os.path.join(os.path.dirname(self._path), name)
-        try:
-            self._file = open(self._temporary, "xb")
-        except OSError as error:
-            raise OSError(error.errno, error.strerror, path) from None
-        if mode is not None:
-            os.fchmod(self._file.fileno(), stat.S_IMODE(mode))
-
-    def write(self, data: bytes | memoryview) -> None:
-        self._file.write(data)
-        self._file.flush()  # so that a forked child inherits nothing to write again
-
-    def publish(self) -> None:
-        self._file.close()
-        if not self._temporary:
-            return
-        if self._exclusive:
-            # Unlike replace(), link() fails if a file has appeared. Some file systems lack it.
-            try:
-                os.link(self._temporary, self._path)
-                return
-            except OSError:
-                if os.path.lexists(self._path):
-                    raise
-        os.replace(self._temporary, self._path)
-
-    def clean_up(self) -> None:
-        with contextlib.suppress(OSError):
-            self._file.close()
-        if self._temporary:
-            with contextlib.suppress(FileNotFoundError):
-                os.unlink(self._temporary)
 
 
 class AgeWriter(io.BufferedIOBase):
@@ -87,7 +32,7 @@ class AgeWriter(io.BufferedIOBase):
         self._held_size = 0
         self._next_chunk = 0
         self._failed = False
-        self._draft = _Draft(path, exclusive)
+        self._draft = Draft(path, exclusive)
         try:
             self._draft.write(header)
         except OSError:

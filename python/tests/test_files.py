@@ -25,6 +25,10 @@ def reader(path, keys):
     return gpucrypt.open(path, identities=keys.identity)
 
 
+def refuse(*_):
+    raise PermissionError
+
+
 def assert_untouched(path):
     assert path.read_bytes() == b"before"
     assert os.listdir(path.parent) == [path.name]
@@ -48,9 +52,6 @@ def test_a_file_of_keys_in_use_is_not_replaced(path, keys):
 
 
 def test_a_new_file_needs_no_hard_links(path, keys, monkeypatch):
-    def refuse(*_):
-        raise PermissionError
-
     monkeypatch.setattr(os, "link", refuse)
     with gpucrypt.open(path, "xb", recipients=keys.recipient) as file:
         file.write(b"weights")
@@ -230,6 +231,36 @@ def test_a_replaced_file_keeps_its_link_and_permissions(path, keys, tmp_path):
         assert file.read() == b"text"
     with pytest.raises(ValueError, match="closed"):
         file.read()
+
+
+@pytest.mark.parametrize(("may_give_away", "mode"), [(True, 0o660), (False, 0o600)])
+def test_a_replaced_file_keeps_its_group_or_that_groups_rights_end(
+    path, keys, monkeypatch, may_give_away, mode
+):
+    groups = set(os.getgroups() if os.getuid() else [4242]) - {os.getgid()}
+    if not groups:
+        pytest.skip("the user is in only one group")
+    path.touch()
+    os.chown(path, -1, min(groups))
+    path.chmod(0o660)
+    if not may_give_away:
+        monkeypatch.setattr(os, "fchown", refuse)
+    save(path, keys, b"text")
+    assert (path.stat().st_gid == min(groups), path.stat().st_mode & 0o777) == (may_give_away, mode)
+
+
+def test_replacing_needs_no_permissions_from_the_file_system(path, keys, monkeypatch):
+    path.write_bytes(b"before")
+    monkeypatch.setattr(os, "fchmod", refuse)
+    save(path, keys, b"text")
+    assert opened_by_age(path, keys) == b"text"
+
+
+@pytest.mark.parametrize("name", ["", "absent/"])
+def test_a_path_without_a_name_is_refused_at_once(keys, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(FileNotFoundError, match="not the name of a file"):
+        gpucrypt.open(name, "wb", recipients=keys.recipient)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
