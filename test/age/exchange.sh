@@ -50,7 +50,7 @@ beside_an_ssh_recipient() {
   ssh="ssh-ed25519 $({ printf '\0\0\0\13ssh-ed25519\0\0\0\40X' && printf 'f%.0s' {1..31}; } | base64 -w 0)"
   echo text | age -r "$ssh" -R alice.pub >mixed
   test "$(gpucrypt open -i alice.key mixed)" = text
-  refuses "unsupported kind: .ssh-ed25519" open -i bob.key mixed
+  refuses "unsupported kind: .ssh-ed25519" gpucrypt open -i bob.key mixed
 }
 check_with_age "an SSH recipient is passed over, or named" beside_an_ssh_recipient
 
@@ -65,46 +65,27 @@ else
   skip "keys" "age-keygen is not installed"
 fi
 
-# typing LINE COMMAND...: runs the command on a terminal, and types the line at each prompt.
-typing() {
-  python3 - "$@" <<'END'
-import os, pty, sys, time
-child, terminal = pty.fork()
-if child == 0:
-    os.execvp(sys.argv[2], sys.argv[2:])
-try:
-    while shown := os.read(terminal, 4096):
-        os.write(1, shown)
-        if shown.endswith(b": "):
-            time.sleep(0.2)  # a program may drop what is typed before it turns the echo off
-            os.write(terminal, os.fsencode(sys.argv[1]) + b"\n")
-except OSError:
-    pass
-sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
-END
-}
-
 passphrases() {
   export PHRASE='pâss # phrase'
   data 70000 >plain
-  typing "$PHRASE" gpucrypt seal -p -o ours plain
-  typing "$PHRASE" age -d -o opened ours
+  on_terminal "$PHRASE" gpucrypt seal -p -o ours plain
+  on_terminal "$PHRASE" age -d -o opened ours
   cmp opened plain
-  typing "$PHRASE" age -p -o theirs plain
+  on_terminal "$PHRASE" age -p -o theirs plain
   printf '%s\r\n' "$PHRASE" >phrase
   gpucrypt open --passphrase-file phrase theirs | cmp - plain
   gpucrypt seal --passphrase-env PHRASE -o ours plain
-  typing "$PHRASE" gpucrypt open -o opened ours
+  on_terminal "$PHRASE" gpucrypt open -o opened ours
   cmp opened plain
-  PHRASE=other refuses "wrong passphrase" open --passphrase-env PHRASE ours
-  refuses "needs a passphrase" open -i alice.key ours
+  PHRASE=other refuses "wrong passphrase" gpucrypt open --passphrase-env PHRASE ours
+  refuses "needs a passphrase" gpucrypt open -i alice.key ours
 }
 check_with_age "passphrases from the terminal, a file and the environment" passphrases
 
 binary_on_a_terminal() {
-  fails typing "" gpucrypt seal -R alice.pub alice.pub >shown
+  fails on_terminal "" gpucrypt seal -R alice.pub alice.pub >shown
   grep "use -a or -o" shown
-  typing "" gpucrypt seal -a -R alice.pub alice.pub | gpucrypt open -i alice.key | cmp - alice.pub
+  on_terminal "" gpucrypt seal -a -R alice.pub alice.pub | gpucrypt open -i alice.key | cmp - alice.pub
 }
 check "a terminal gets only armor" binary_on_a_terminal
 

@@ -28,11 +28,11 @@ nothing_is_lost() {
 damage() {
   "${@:3}" >bad
   for route in cpu gpu; do
-    refuses "$1" open --route "$route" -i alice.key bad >released
+    refuses "$1" gpucrypt open --route "$route" -i alice.key bad >released
     head -c $(($2 * chunk)) plain | cmp - released
   done
   echo before >out
-  refuses "$1" open -i alice.key -o out bad
+  refuses "$1" gpucrypt open -i alice.key -o out bad
   nothing_is_lost
 }
 check "empty" damage "cut short" 0 true
@@ -78,7 +78,7 @@ damage_in_a_later_block() {
   data 6000000 >long
   gpucrypt seal -R alice.pub -o sealed long
   flipped sealed $((header + 40 * sealed_chunk)) >bad
-  refuses "altered: chunk 40 " open -i alice.key bad >released
+  refuses "altered: chunk 40 " gpucrypt open -i alice.key bad >released
   head -c $((40 * chunk)) long | cmp - released
 }
 check "nothing after the damage is released" damage_in_a_later_block
@@ -87,32 +87,32 @@ limits() {
   local field
   field=$(printf 'A%.0s' {1..43})
   printf 'age-encryption.org/v1\n-> scrypt %s 23\n%s\n--- %s\n' "${field:0:22}" "$field" "$field" >bad
-  refuses "work factor 23 is over the limit of 22" open -i alice.key bad
-  refuses "more than 1024 stanzas" open -i alice.key <(head -n 1 good && yes -- $'-> a\n')
-  refuses "over the limit of 1048576 bytes" open -i alice.key <(head -n 1 good && cat /dev/zero)
-  refuses "not an age file" open -i alice.key /dev/zero
-  refuses "larger than 1 MiB" open -i /dev/zero good
+  refuses "work factor 23 is over the limit of 22" gpucrypt open -i alice.key bad
+  refuses "more than 1024 stanzas" gpucrypt open -i alice.key <(head -n 1 good && yes -- $'-> a\n')
+  refuses "over the limit of 1048576 bytes" gpucrypt open -i alice.key <(head -n 1 good && cat /dev/zero)
+  refuses "not an age file" gpucrypt open -i alice.key /dev/zero
+  refuses "larger than 1 MiB" gpucrypt open -i /dev/zero good
   for _ in {1..1023}; do echo "$(<bob.pub)"; done >many.pub
   gpucrypt seal -R many.pub -R alice.pub plain | gpucrypt open -i alice.key | cmp - plain
-  refuses "more than 1024 keys" seal -R many.pub -R alice.pub -R carol.pub plain
+  refuses "more than 1024 keys" gpucrypt seal -R many.pub -R alice.pub -R carol.pub plain
 }
 check "the limits hold, even for endless input" limits
 
 wrong_key() {
   echo before >out
-  refuses "no identity matches" open -i bob.key -i carol.key -o out good
-  refuses "needs an identity" open -o out good
+  refuses "no identity matches" gpucrypt open -i bob.key -i carol.key -o out good
+  refuses "needs an identity" gpucrypt open -o out good
   nothing_is_lost
 }
 check "a wrong key, or none" wrong_key
 
 full_disk() {
   echo before >out
-  refuses "No space left" seal -R alice.pub -o /dev/full plain
-  refuses "No space left" open -i alice.key good >/dev/full
+  refuses "No space left" gpucrypt seal -R alice.pub -o /dev/full plain
+  refuses "No space left" gpucrypt open -i alice.key good >/dev/full
   ulimit -f 64
-  refuses "File too large" seal -R alice.pub -o out plain
-  refuses "File too large" open -i alice.key -o out good
+  refuses "File too large" gpucrypt seal -R alice.pub -o out plain
+  refuses "File too large" gpucrypt open -i alice.key -o out good
   nothing_is_lost
 }
 check "a full disk" full_disk
@@ -125,7 +125,7 @@ interrupted() {
   gpucrypt "${@:2}" -o out pipe &
   exec 3>pipe
   cat "$1" >&3
-  until compgen -G '.gpucrypt-*'; do sleep 0.02; done
+  wait_for compgen -G '.gpucrypt-*'
   kill -INT $!
   local status=0
   trap : INT
@@ -138,22 +138,22 @@ check "Ctrl-C while opening" interrupted good open -i alice.key
 
 output_is_needed() {
   cp good same && ln -f same link && cp alice.key copy.key
-  refuses "also the input" seal -R alice.pub -o same same
-  refuses "also the input" open -i alice.key -o link same
-  refuses "also a file of keys" open -i copy.key -o ./copy.key good
+  refuses "also the input" gpucrypt seal -R alice.pub -o same same
+  refuses "also the input" gpucrypt open -i alice.key -o link same
+  refuses "also a file of keys" gpucrypt open -i copy.key -o ./copy.key good
   cmp same good
   cmp copy.key alice.key
 }
 check "the output may be neither the input nor a key" output_is_needed
 
 misuse() {
-  refuses "name the recipients" seal plain
-  refuses "cannot be combined" seal -p -R alice.pub plain
-  refuses "not both" seal -R - <alice.pub
-  refuses "missing: No such file" open -i alice.key missing
-  refuses "UNSET is not set" seal --passphrase-env UNSET plain
-  EMPTY='' refuses "passphrase is empty" seal --passphrase-env EMPTY plain
-  refuses "device|GPU" seal --device none --route gpu -R alice.pub -o new plain
+  refuses "name the recipients" gpucrypt seal plain
+  refuses "cannot be combined" gpucrypt seal -p -R alice.pub plain
+  refuses "not both" gpucrypt seal -R - <alice.pub
+  refuses "missing: No such file" gpucrypt open -i alice.key missing
+  refuses "UNSET is not set" gpucrypt seal --passphrase-env UNSET plain
+  EMPTY='' refuses "passphrase is empty" gpucrypt seal --passphrase-env EMPTY plain
+  refuses "device|GPU" gpucrypt seal --device none --route gpu -R alice.pub -o new plain
   test ! -e new
 }
 check "misuse" misuse

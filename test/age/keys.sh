@@ -11,7 +11,7 @@ new_key() {
   grep -xE 'AGE-SECRET-KEY-1[0-9A-Z]{58}' new.key
   fails cmp alice.pub bob.pub
   cp new.key before
-  refuses "exists" keygen -o new.key
+  refuses "exists" gpucrypt keygen -o new.key
   cmp new.key before
 }
 check "a new key is private, and replaces nothing" new_key
@@ -44,53 +44,53 @@ check "UTF-16LE" saved_with in_utf16 LE
 check "UTF-16BE" saved_with in_utf16 BE
 
 bad_recipients() {
-  refuses "mistyped" seal -r "${recipient/z/q}"
-  refuses "mistyped" seal -r "${recipient/z/Z}"
-  refuses "mistyped" seal -r "${recipient%?}"
-  refuses "number 2: found no key" seal -r "$recipient" -r alice.pub
+  refuses "mistyped" gpucrypt seal -r "${recipient/z/q}"
+  refuses "mistyped" gpucrypt seal -r "${recipient/z/Z}"
+  refuses "mistyped" gpucrypt seal -r "${recipient%?}"
+  refuses "number 2: found no key" gpucrypt seal -r "$recipient" -r alice.pub
   printf '# list\r\n%s\r\n\r\nnonsense\r\n' "$recipient" >list
-  refuses "list: line 4: " seal -R list
-  refuses "no key found" seal -R /dev/null
-  refuses "low order" seal -r age1qqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqq5cu47z
+  refuses "list: line 4: " gpucrypt seal -R list
+  refuses "no key found" gpucrypt seal -R /dev/null
+  refuses "low order" gpucrypt seal -r age1qqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqq5cu47z
 }
 check "a bad recipient is refused, with its line" bad_recipients
 
 unsupported() {
-  refuses "ssh-ed25519.* not supported" seal -r "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5 zoe@home"
-  refuses "post-quantum.* not supported" seal -r age1pq1qqqq
+  refuses "ssh-ed25519.* not supported" gpucrypt seal -r "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5 zoe@home"
+  refuses "post-quantum.* not supported" gpucrypt seal -r age1pq1qqqq
   refuses "age1tag.* not supported" \
-    seal -r age1tag1qt8lw0ual6avlwmwatk888yqnmdamm7xfd0wak53ut6elz5c4swx2yqdj4e
-  refuses "SSH.* not supported" keygen -y <<<"-----BEGIN OPENSSH PRIVATE KEY-----"
-  gpucrypt seal -a -R bob.pub alice.key | refuses "encrypted key file" keygen -y
+    gpucrypt seal -r age1tag1qt8lw0ual6avlwmwatk888yqnmdamm7xfd0wak53ut6elz5c4swx2yqdj4e
+  refuses "SSH.* not supported" gpucrypt keygen -y <<<"-----BEGIN OPENSSH PRIVATE KEY-----"
+  gpucrypt seal -a -R bob.pub alice.key | refuses "encrypted key file" gpucrypt keygen -y
 }
 check "an unsupported kind of key is named" unsupported
 
 wide_passphrase() {
   printf '\xff\xfep\0w\0\r\0\n\0' >wide
-  refuses "UTF-16" seal --passphrase-file wide alice.pub
+  refuses "UTF-16" gpucrypt seal --passphrase-file wide alice.pub
 }
 check "a passphrase file in UTF-16 is refused" wide_passphrase
 
 shared_stream() {
-  refuses "not both" seal -R - <alice.pub
-  refuses "not both" seal -R /dev/stdin < <(cat alice.pub)
-  refuses "not both" seal --passphrase-file /dev/stdin < <(echo secret)
+  refuses "not both" gpucrypt seal -R - <alice.pub
+  refuses "not both" gpucrypt seal -R /dev/stdin < <(cat alice.pub)
+  refuses "not both" gpucrypt seal --passphrase-file /dev/stdin < <(echo secret)
   gpucrypt seal -R /dev/stdin -o sealed bob.pub < <(cat alice.pub)
 }
 check "reading a key takes nothing from the data" shared_stream
 
-# keeps_secret PATTERN ARGUMENT...
+# keeps_secret PATTERN COMMAND...
 keeps_secret() {
   refuses "$@"
   fails grep -i GFPYY message
 }
 no_secret_is_quoted() {
-  keeps_secret "found a secret key" seal -r "$identity"
-  keeps_secret "mistyped" keygen -y <<<"${identity/Q4/14}"
-  keeps_secret "found no key" keygen -y <<<"key=$identity"
-  keeps_secret "not the key" open -i "$identity"
-  keeps_secret "not the key" open -i $'# created: today\n'"$identity"
-  refuses "found a public key" keygen -y alice.pub
+  keeps_secret "found a secret key" gpucrypt seal -r "$identity"
+  keeps_secret "mistyped" gpucrypt keygen -y <<<"${identity/Q4/14}"
+  keeps_secret "found no key" gpucrypt keygen -y <<<"key=$identity"
+  keeps_secret "not the key" gpucrypt open -i "$identity"
+  keeps_secret "not the key" gpucrypt open -i $'# created: today\n'"$identity"
+  refuses "found a public key" gpucrypt keygen -y alice.pub
 }
 check "no message quotes a secret key" no_secret_is_quoted
 

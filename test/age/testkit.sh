@@ -34,7 +34,7 @@ behaves() {
   if [[ $(field expect) == success ]]; then
     gpucrypt open "${keys[@]}" file >released
   else
-    refuses "${message_for[$(field expect)]}" open "${keys[@]}" file >released
+    refuses "${message_for[$(field expect)]}" gpucrypt open "${keys[@]}" file >released
   fi
   case $(field expect) in
     success | payload*) test "$(sha256sum <released)" = "$(field payload)  -" ;;

@@ -6,23 +6,39 @@
 PATH=$GPUCRYPT_BUILD:$PATH
 export GPUCRYPT_DEVICE=$GPUCRYPT_TEST_DEVICE
 
-# make_data FILE SIZE: the same bytes on every run, and others for another size.
-make_data() {
-  head -c "$2" /dev/zero | "$OPENSSL" enc -aes-128-ctr -pbkdf2 -iter 1 -nosalt -k "$2" >"$1"
+# data SIZE: prints that many bytes, the same on every run, and others for another size.
+data() {
+  head -c "$1" /dev/zero | "$OPENSSL" enc -aes-128-ctr -pbkdf2 -iter 1 -nosalt -k "$1"
 }
 
-# refuses TEXT COMMAND...: the command fails, and says TEXT.
+# refuses PATTERN COMMAND...: the command fails, and its message, which is left in the file
+# `message`, matches the pattern.
 refuses() {
-  local text=$1 message
-  shift
-  message=$(fails "$@" 2>&1 >/dev/null)
-  echo "$message"
-  [[ $message == *"$text"* ]]
+  fails "${@:2}" 2>message
+  cat message >&2
+  grep -qE -- "$1" message
 }
 
-# on_terminal COMMAND-LINE: prints what a terminal would receive. Standard input is what is typed.
+# on_terminal ANSWERS COMMAND...: prints what the command shows on a terminal. At each prompt it
+# types the next line of ANSWERS, or the last one again.
 on_terminal() {
-  SHELL=$BASH script --quiet --return --command "$1" /dev/null
+  python3 - "$@" <<'END'
+import os, pty, sys, time
+answers = os.fsencode(sys.argv[1]).split(b"\n")
+child, terminal = pty.fork()
+if child == 0:
+    os.execvp(sys.argv[2], sys.argv[2:])
+try:
+    while shown := os.read(terminal, 4096):
+        os.write(1, shown)
+        if shown.endswith(b": "):
+            time.sleep(0.2)  # a program may drop what is typed before it turns the echo off
+            os.write(terminal, answers[0] + b"\n")
+            answers = answers[1:] or answers
+except OSError:
+    pass
+sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+END
 }
 
 # wait_for COMMAND...: until it succeeds, for half a minute at most.

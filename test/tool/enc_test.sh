@@ -8,7 +8,7 @@ providers=(-provider default)
 ! "$OPENSSL" list -providers -provider legacy >/dev/null 2>&1 || providers+=(-provider legacy)
 key=000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f
 iv=f0f1f2f3f4f5f6f7f8f9fafbfcfdfeff
-make_data small 5003
+data 5003 >small
 
 stock() { "$OPENSSL" enc "${providers[@]}" "$@"; }
 
@@ -48,24 +48,24 @@ check "every cipher gives openssl's bytes" every_cipher
 block_edges() {
   local size
   for size in 0 1 15 16 17 $((2 ** 20 - 16)) $((2 ** 20)) $((2 ** 20 + 1)) $((3 * 2 ** 20)) 41000003; do
-    make_data data "$size"
-    GPUCRYPT_ROUTE=cpu same_bytes data -aes-256-cbc -K "$key" -iv "$iv"
-    GPUCRYPT_ROUTE=cpu same_bytes data -aes-256-ctr -K "$key" -iv "$iv"
+    data "$size" >plain
+    GPUCRYPT_ROUTE=cpu same_bytes plain -aes-256-cbc -K "$key" -iv "$iv"
+    GPUCRYPT_ROUTE=cpu same_bytes plain -aes-256-ctr -K "$key" -iv "$iv"
   done
 }
 check "sizes around the edges of cipher and pipeline blocks" block_edges
 
 on_the_device() {
-  make_data data 2500000
-  stock -aes-256-cbc -K "$key" -iv "$iv" -in data -out theirs
-  gpucrypt enc -d -aes-256-cbc -K "$key" -iv "$iv" -in theirs --route gpu --stats stats | cmp - data
+  data 2500000 >plain
+  stock -aes-256-cbc -K "$key" -iv "$iv" -in plain -out theirs
+  gpucrypt enc -d -aes-256-cbc -K "$key" -iv "$iv" -in theirs --route gpu --stats stats | cmp - plain
   (($(stats_field stats gpu_bytes) >= 2499000))
 }
 check "--route gpu puts the work on the device" on_the_device
 
 small_input() {
-  make_data data $((2 ** 20))
-  gpucrypt enc -aes-256-ctr -K "$key" -iv "$iv" -in data -out /dev/null --verbose --stats stats-small
+  data $((2 ** 20)) >plain
+  gpucrypt enc -aes-256-ctr -K "$key" -iv "$iv" -in plain -out /dev/null --verbose --stats stats-small
   [[ $(stats_field stats-small device) =~ ^(none|0|)$ ]]
 }
 check "1 MiB starts no device" small_input
@@ -87,10 +87,10 @@ check "Base64 with a salt" exchanges -aes-256-cbc -a -pbkdf2 -k secret
 
 long_base64() {
   local options=(-aes-256-ctr -a -K "$key" -iv "$iv")
-  make_data data 1300001
-  same_bytes data "${options[@]}"
-  sed 's/$/\r/' theirs | gpucrypt enc -d "${options[@]}" | cmp - data
-  tr -d '\n' <theirs | gpucrypt enc -d "${options[@]}" | cmp - data
+  data 1300001 >plain
+  same_bytes plain "${options[@]}"
+  sed 's/$/\r/' theirs | gpucrypt enc -d "${options[@]}" | cmp - plain
+  tr -d '\n' <theirs | gpucrypt enc -d "${options[@]}" | cmp - plain
   refuses "not Base64" gpucrypt enc -d "${options[@]}" -in small
   refuses "not Base64" gpucrypt enc -d "${options[@]}" <<<"QUJD-QUJD"
   refuses "not Base64" gpucrypt enc -d "${options[@]}" <<<"QUJDQ"
@@ -98,8 +98,8 @@ long_base64() {
 check "long Base64, with CRLF, unwrapped and broken" long_base64
 
 no_padding() {
-  make_data data 4096
-  same_bytes data -aes-256-cbc -nopad -K "$key" -iv "$iv"
+  data 4096 >plain
+  same_bytes plain -aes-256-cbc -nopad -K "$key" -iv "$iv"
   fails gpucrypt enc -aes-256-cbc -nopad -K "$key" -iv "$iv" -in small -out none
   [[ ! -e none ]]
 }
@@ -130,20 +130,11 @@ key_sources() {
 }
 check "a raw key from a file or the environment" key_sources
 
-# answer SECOND: types "secret" and SECOND, each after its prompt.
-answer() {
-  wait_for grep -q Passphrase screen
-  echo secret
-  wait_for grep -q Verifying screen
-  echo "$1"
-}
 typed_passphrase() {
-  local command="gpucrypt enc -aes-256-cbc -pbkdf2 -in small -out typed"
-  : >screen
-  answer other | fails on_terminal "$command" >screen
+  local command=(gpucrypt enc -aes-256-cbc -pbkdf2 -in small -out typed)
+  fails on_terminal $'secret\nother' "${command[@]}"
   [[ ! -e typed ]]
-  : >screen
-  answer secret | on_terminal "$command" >screen
+  on_terminal secret "${command[@]}" >screen
   fails grep secret screen
   stock -d -aes-256-cbc -pbkdf2 -k secret -in typed | cmp - small
   refuses "no terminal" setsid --wait gpucrypt enc -aes-256-cbc -in small

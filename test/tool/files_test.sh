@@ -6,8 +6,8 @@
 
 options=(-aes-128-cbc -K 000102030405060708090a0b0c0d0e0f -iv 0f0e0d0c0b0a09080706050403020100)
 encrypt=(gpucrypt enc --route cpu "${options[@]}")
-make_data data 5000000
-"$OPENSSL" enc "${options[@]}" -in data -out expected
+data 5000000 >plain
+"$OPENSSL" enc "${options[@]}" -in plain -out expected
 
 # A folder with one file, which a failure must leave as it is.
 fresh_folder() {
@@ -27,9 +27,9 @@ check "a wrong key leaves what was there" wrong_key
 
 full_disk() {
   fresh_folder
-  refuses "No space left" "${encrypt[@]}" -in data -out /dev/full
+  refuses "No space left" "${encrypt[@]}" -in plain -out /dev/full
   ulimit -f 2000
-  refuses "File too large" "${encrypt[@]}" -in data -out out/file
+  refuses "File too large" "${encrypt[@]}" -in plain -out out/file
   untouched
 }
 check "a full disk leaves what was there" full_disk
@@ -41,7 +41,7 @@ signalled() {
   mkfifo "pipe-$1"
   env --default-signal "${encrypt[@]}" -in "pipe-$1" -out out/file &
   exec 3>"pipe-$1"
-  cat data >&3
+  cat plain >&3
   wait_for has_partial_output
   kill "-$1" $!
   wait $! || status=$?
@@ -52,14 +52,14 @@ for signal in INT TERM HUP; do check "SIG$signal leaves what was there" signalle
 
 stalled_input() {
   mkfifo stalled
-  { head -c 1100000 data && exec sleep 600; } >stalled 2>&- &
+  { head -c 1100000 plain && exec sleep 600; } >stalled 2>&- &
   refuses "No space left" timeout -s KILL 60 "${encrypt[@]}" -in stalled -out /dev/full
 }
 check "a failure does not wait for more input" stalled_input
 
 same_file() {
   local name
-  cp data copy && ln copy hard && ln -s copy soft
+  cp plain copy && ln copy hard && ln -s copy soft
   for name in copy ./copy hard soft; do
     refuses "also the input" "${encrypt[@]}" -in copy -out "$name"
   done
@@ -68,19 +68,19 @@ same_file() {
     refuses "also the input" "${encrypt[@]}" -out copy <copy
     fails "${encrypt[@]}" -in copy >>copy
   }
-  cmp copy data
+  cmp copy plain
 }
 check "output equal to input is refused" same_file
 
 links() {
   fresh_folder
   ln -s file out/link && ln -s out/link chain && ln -s absent out/dangling && ln -s loop loop
-  "${encrypt[@]}" -in data -out chain
-  "${encrypt[@]}" -in data -out out/dangling
+  "${encrypt[@]}" -in plain -out chain
+  "${encrypt[@]}" -in plain -out out/dangling
   [[ -L chain && -L out/link && -L out/dangling ]]
   cmp out/file expected
   cmp out/absent expected
-  refuses "symbolic links" "${encrypt[@]}" -in data -out loop
+  refuses "symbolic links" "${encrypt[@]}" -in plain -out loop
 }
 check "links are followed" links
 
@@ -88,37 +88,37 @@ permissions() {
   fresh_folder
   chmod 640 out/file
   umask 022
-  "${encrypt[@]}" -in data -out out/file
-  "${encrypt[@]}" -in data -out out/new
+  "${encrypt[@]}" -in plain -out out/file
+  "${encrypt[@]}" -in plain -out out/new
   [[ $(stat -c %a out/file out/new | xargs) == "640 644" ]]
 }
 check "a replaced file keeps its permissions" permissions
 
 special_files() {
-  "${encrypt[@]}" -in <(cat data) -out /dev/null
+  "${encrypt[@]}" -in <(cat plain) -out /dev/null
   [[ -c /dev/null ]]
   mkfifo named
-  "${encrypt[@]}" -in data -out named &
+  "${encrypt[@]}" -in plain -out named &
   cmp named expected
   echo first >log
-  "${encrypt[@]}" -in data -out /dev/stdout >>log
+  "${encrypt[@]}" -in plain -out /dev/stdout >>log
   { echo first && cat expected; } | cmp - log
-  { read -r && "${encrypt[@]}" -d; } <log | cmp - data
+  { read -r && "${encrypt[@]}" -d; } <log | cmp - plain
 }
 check "devices, pipes and open descriptors" special_files
 
 missing() {
   refuses "absent: No such file" "${encrypt[@]}" -in absent
   refuses "Is a directory" "${encrypt[@]}" -in .
-  refuses "Is a directory" "${encrypt[@]}" -in data -out .
-  refuses "absent/file: No such file" "${encrypt[@]}" -in data -out absent/file
+  refuses "Is a directory" "${encrypt[@]}" -in plain -out .
+  refuses "absent/file: No such file" "${encrypt[@]}" -in plain -out absent/file
 }
 check "a bad path is named" missing
 
 progress() {
-  local slow="{ cat data; sleep 0.6; cat data; } | ${encrypt[*]} -out /dev/null"
-  on_terminal "$slow" | grep -E '[0-9] MiB, [0-9.]+ [MG]B/s, on the CPU'
-  [[ -z $(on_terminal "$slow --quiet") ]]
+  local slow="{ cat plain; sleep 0.6; cat plain; } | ${encrypt[*]} -out /dev/null"
+  on_terminal "" bash -c "$slow" | grep -E '[0-9] MiB, [0-9.]+ [MG]B/s, on the CPU'
+  [[ -z $(on_terminal "" bash -c "$slow --quiet") ]]
   [[ -z $(bash -c "$slow" 2>&1) ]]
 }
 check "progress shows on a terminal only" progress

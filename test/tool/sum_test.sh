@@ -10,9 +10,9 @@ for name in 'two  spaces ' ' lead' '*star' $'new\nline' 'back\slash' $'tab\there
   echo "$name" >"odd/$name"
 done
 for size in 0 1 63 64 1024 1025 65536 $((2 ** 20)) $((2 ** 23 + 1)); do
-  make_data "sized/$size" "$size"
+  data "$size" >"sized/$size"
 done
-make_data whole 600000
+data 600000 >whole
 split -b 2000 whole many/
 echo one >one
 echo two >two
