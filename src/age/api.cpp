@@ -55,7 +55,7 @@ gpucrypt_status gpucrypt_age_keys_add(gpucrypt_age_keys* keys, gpucrypt_age_key_
       case GPUCRYPT_AGE_IDENTITIES:
         return set.add_identities(given);
       case GPUCRYPT_AGE_PASSPHRASE:
-        return set.set_passphrase(age::bytes_of(given));
+        return set.set_passphrase(as_bytes(given));
     }
     fail(GPUCRYPT_ERROR_ARGUMENT, "no such kind of key");
   });

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "src/base/text.h"
+
 namespace gpucrypt::age {
 namespace {
 
@@ -58,12 +60,12 @@ std::optional<std::string> from_base64(std::string_view text) {
   std::string whole_groups(text);
   whole_groups.resize((text.size() + 3) / 4 * 4, 'A');
   std::string bytes(whole_groups.size() / 4 * 3, '\0');
-  if (EVP_DecodeBlock(reinterpret_cast<uint8_t*>(bytes.data()), bytes_of(whole_groups).data(),
+  if (EVP_DecodeBlock(reinterpret_cast<uint8_t*>(bytes.data()), as_bytes(whole_groups).data(),
                       static_cast<int>(whole_groups.size())) < 0) {
     return std::nullopt;
   }
   bytes.resize(text.size() * 3 / 4);
-  if (to_base64(bytes_of(bytes)) != text) return std::nullopt;
+  if (to_base64(as_bytes(bytes)) != text) return std::nullopt;
   return bytes;
 }
 
@@ -122,9 +124,7 @@ bool from_bech32(std::string_view prefix, std::string_view text,
 }
 
 bool has_prefix(std::string_view text, std::string_view prefix) {
-  return text.size() >= prefix.size() &&
-         std::equal(prefix.begin(), prefix.end(), text.begin(),
-                    [](char a, char b) { return lower(a) == lower(b); });
+  return same_but_for_case(text.substr(0, prefix.size()), prefix);
 }
 
 }  // namespace gpucrypt::age

@@ -7,18 +7,12 @@
 #include <string>
 #include <string_view>
 
+#include "src/base/spans.h"
+
 namespace gpucrypt::age {
 
 using Bytes = std::span<uint8_t>;
 using ConstBytes = std::span<const uint8_t>;
-
-inline ConstBytes bytes_of(std::string_view text) {
-  return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};
-}
-
-inline std::string_view text_of(ConstBytes bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
 
 // Base64 without padding. Decoding takes only the one text that encoding would give.
 std::string to_base64(ConstBytes bytes);

@@ -16,11 +16,11 @@ constexpr size_t most_types_named = 4;
 std::string random_text(size_t size) {
   std::vector<uint8_t> bytes(size);
   fill_at_random(bytes);
-  return std::string(text_of(bytes));
+  return std::string(as_text(bytes));
 }
 
 Key x25519_wrap_key(const Key& shared, std::string_view share, const PublicKey& recipient) {
-  return hkdf_sha256(shared, bytes_of(text(share, text_of(recipient))),
+  return hkdf_sha256(shared, as_bytes(text(share, as_text(recipient))),
                      "age-encryption.org/v1/X25519");
 }
 
@@ -33,7 +33,7 @@ std::string header_mac(const Header& header, const FileKey& file_key) {
 }
 
 Key payload_key(const Header& header, const FileKey& file_key) {
-  return hkdf_sha256(file_key, bytes_of(header.nonce), "payload");
+  return hkdf_sha256(file_key, as_bytes(header.nonce), "payload");
 }
 
 Stanza x25519_stanza(const PublicKey& recipient, const FileKey& file_key) {
@@ -47,13 +47,13 @@ Stanza x25519_stanza(const PublicKey& recipient, const FileKey& file_key) {
   }
   return {std::string(x25519_type),
           {to_base64(share)},
-          wrap(x25519_wrap_key(*shared, text_of(share), recipient), file_key)};
+          wrap(x25519_wrap_key(*shared, as_text(share), recipient), file_key)};
 }
 
 Stanza scrypt_stanza(ConstBytes passphrase, const FileKey& file_key) {
   const std::string salt = random_text(salt_size);
   return {std::string(scrypt_type),
-          {to_base64(bytes_of(salt)), text(usual_work_factor)},
+          {to_base64(as_bytes(salt)), text(usual_work_factor)},
           wrap(scrypt_wrap_key(passphrase, salt, usual_work_factor), file_key)};
 }
 
@@ -86,7 +86,7 @@ FileKey key_by_identity(const Header& header, const std::vector<Identity>& ident
     if (stanza.type != x25519_type) continue;
     const std::string share = from_base64(stanza.arguments[0]).value();
     for (const Identity& identity : identities) {
-      const std::optional<Key> shared = shared_secret(identity.secret, bytes_of(share));
+      const std::optional<Key> shared = shared_secret(identity.secret, as_bytes(share));
       if (!shared) {
         fail(GPUCRYPT_ERROR_FORMAT, "the age header is malformed: an X25519 share is of low order");
       }

@@ -156,7 +156,7 @@ std::string text_under_mac(const Header& header) {
     text.append(stanza_mark).append(stanza.type);
     for (const std::string& argument : stanza.arguments) text.append(" ").append(argument);
     text += '\n';
-    const std::string body = to_base64(bytes_of(stanza.body));
+    const std::string body = to_base64(as_bytes(stanza.body));
     for (size_t start = 0; start <= body.size(); start += body_columns) {
       text.append(body, start, body_columns).append("\n");
     }
@@ -165,7 +165,7 @@ std::string text_under_mac(const Header& header) {
 }
 
 std::string format_header(const Header& header) {
-  return text_under_mac(header) + ' ' + to_base64(bytes_of(header.mac)) + '\n' + header.nonce;
+  return text_under_mac(header) + ' ' + to_base64(as_bytes(header.mac)) + '\n' + header.nonce;
 }
 
 std::optional<ParsedHeader> parse_header(std::string_view start) {

@@ -51,8 +51,9 @@ std::string unsupported_kind(std::string_view line) {
   const size_t separator = line.rfind('1');
   const bool is_plugin = has_prefix(line, "AGE-PLUGIN-") || (has_prefix(line, recipient_prefix) &&
                                                              separator >= recipient_prefix.size());
-  if (is_plugin && is_bech32(line))
+  if (is_plugin && is_bech32(line)) {
     return "the plugin key type " + in_quotes(line.substr(0, separator));
+  }
   return {};
 }
 
@@ -88,7 +89,7 @@ std::vector<T> read_keys(std::string_view file, size_t room, T (*read)(std::stri
     bad_key("a text of keys may have at most ", GPUCRYPT_AGE_MAX_TEXT_SIZE, " bytes");
   }
   const SecretBytes narrow = narrowed(file);
-  std::string_view rest = text_of(narrow);
+  std::string_view rest = as_text(narrow);
   const bool has_lines = rest.find_first_of("\r\n") != std::string_view::npos;
   std::vector<T> keys;
   for (size_t number = 1; !rest.empty(); ++number) {

@@ -8,12 +8,10 @@
 #include <openssl/rand.h>
 
 #include "src/base/error.h"
+#include "src/base/owned.h"
 
 namespace gpucrypt::age {
 namespace {
-
-template <class T>
-using Owned = std::unique_ptr<T, void (*)(T*)>;
 
 // Leaves the host program's error queue as it was.
 class ErrorScope {
@@ -102,7 +100,7 @@ Key hkdf_sha256(ConstBytes secret, ConstBytes salt, std::string_view info) {
               EVP_PKEY_CTX_set1_hkdf_key(context.get(), secret.data(), secret.size()) == 1 &&
               (salt.empty() ||
                EVP_PKEY_CTX_set1_hkdf_salt(context.get(), salt.data(), salt.size()) == 1) &&
-              EVP_PKEY_CTX_add1_hkdf_info(context.get(), bytes_of(info).data(), info.size()) == 1 &&
+              EVP_PKEY_CTX_add1_hkdf_info(context.get(), as_bytes(info).data(), info.size()) == 1 &&
               EVP_PKEY_derive(context.get(), key.data(), &size) == 1,
           "HKDF");
   return key;
@@ -111,17 +109,17 @@ Key hkdf_sha256(ConstBytes secret, ConstBytes salt, std::string_view info) {
 std::string hmac_sha256(const Key& key, std::string_view message) {
   const ErrorScope scope;
   std::array<uint8_t, 32> mac{};
-  require(HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), bytes_of(message).data(),
+  require(HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), as_bytes(message).data(),
                message.size(), mac.data(), nullptr) != nullptr,
           "HMAC");
-  return std::string(text_of(mac));
+  return std::string(as_text(mac));
 }
 
 Key scrypt(ConstBytes passphrase, std::string_view salt, unsigned work_factor) {
   const ErrorScope scope;
   constexpr uint64_t memory_limit = uint64_t{2048} << GPUCRYPT_AGE_MAX_WORK_FACTOR;
   Key key;
-  require(EVP_PBE_scrypt(text_of(passphrase).data(), passphrase.size(), bytes_of(salt).data(),
+  require(EVP_PBE_scrypt(as_text(passphrase).data(), passphrase.size(), as_bytes(salt).data(),
                          salt.size(), uint64_t{1} << work_factor, 8, 1, memory_limit, key.data(),
                          key.size()) == 1,
           "scrypt");
@@ -136,14 +134,14 @@ std::string wrap(const Key& key, const FileKey& file_key) {
               EVP_CIPHER_CTX_ctrl(context.get(), EVP_CTRL_AEAD_GET_TAG, GPUCRYPT_AGE_TAG_SIZE,
                                   &wrapped[sizeof(FileKey)]) == 1,
           "ChaCha20-Poly1305");
-  return std::string(text_of(wrapped));
+  return std::string(as_text(wrapped));
 }
 
 std::optional<FileKey> unwrap(const Key& key, std::string_view wrapped) {
   const ErrorScope scope;
   FileKey file_key;
   std::string tag(wrapped.substr(sizeof(FileKey)));
-  const auto context = crypt_file_key(key, false, bytes_of(wrapped).data(), file_key.data());
+  const auto context = crypt_file_key(key, false, as_bytes(wrapped).data(), file_key.data());
   require(EVP_CIPHER_CTX_ctrl(context.get(), EVP_CTRL_AEAD_SET_TAG, GPUCRYPT_AGE_TAG_SIZE,
                               tag.data()) == 1,
           "ChaCha20-Poly1305");

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "src/tool/failure.h"
-#include "src/tool/secret.h"
 #include "src/tool/text.h"
 
 namespace gpucrypt::tool {
@@ -11,8 +10,8 @@ namespace {
 
 constexpr size_t step = 64 << 10;
 
-Base64Context new_context() {
-  Base64Context context(EVP_ENCODE_CTX_new(), EVP_ENCODE_CTX_free);
+Owned<EVP_ENCODE_CTX> new_context() {
+  Owned<EVP_ENCODE_CTX> context(EVP_ENCODE_CTX_new(), EVP_ENCODE_CTX_free);
   if (!context) throw std::bad_alloc();
   return context;
 }
@@ -28,10 +27,7 @@ size_t Base64Source::read(Bytes buffer) {
   size_t done = 0;
   while (done < buffer.size() && !(unread_.empty() && ended_)) {
     if (unread_.empty()) decode_more();
-    const size_t size = std::min(buffer.size() - done, unread_.size());
-    std::copy_n(unread_.begin(), size, buffer.begin() + done);
-    unread_ = unread_.subspan(size);
-    done += size;
+    done += take_bytes(unread_, buffer.subspan(done));
   }
   return done;
 }

@@ -3,14 +3,12 @@
 
 #include <openssl/evp.h>
 
-#include <memory>
 #include <vector>
 
+#include "src/base/owned.h"
 #include "src/tool/stream.h"
 
 namespace gpucrypt::tool {
-
-using Base64Context = std::unique_ptr<EVP_ENCODE_CTX, void (*)(EVP_ENCODE_CTX*)>;
 
 // Takes lines of any length.
 class Base64Source final : public Source {
@@ -25,7 +23,7 @@ class Base64Source final : public Source {
   void decode_more();
 
   Source& source_;
-  Base64Context context_;
+  Owned<EVP_ENCODE_CTX> context_;
   std::vector<uint8_t> text_;
   std::vector<uint8_t> decoded_;
   ConstBytes unread_;
@@ -45,7 +43,7 @@ class Base64Sink final : public Sink {
 
   Sink& sink_;
   bool one_line_;
-  Base64Context context_;
+  Owned<EVP_ENCODE_CTX> context_;
   std::vector<uint8_t> text_;
 };
 

@@ -22,6 +22,11 @@ inline void check(gpucrypt_status status) {
   if (status != GPUCRYPT_OK) fail(gpucrypt_last_error());
 }
 
+// Fails with "SUBJECT: the library's cause".
+inline void check(gpucrypt_status status, const std::string& subject) {
+  if (status != GPUCRYPT_OK) fail(subject + ": " + gpucrypt_last_error());
+}
+
 inline void warn(const std::string& text) {
   std::fflush(stdout);
   std::fprintf(stderr, "gpucrypt: %s\n", text.c_str());

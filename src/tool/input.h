@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "src/base/secret.h"
 #include "src/tool/descriptor.h"
-#include "src/tool/secret.h"
 #include "src/tool/stream.h"
 #include "src/tool/workers.h"
 
@@ -48,7 +48,7 @@ class Input final : public Source {
   Descriptor file_;
   struct stat status_ {};
   std::atomic<uint64_t> unread_ = 0;  // of a regular file, by its size when opened
-  Secret ahead_;                      // read from the file, and from ahead_start_ on not consumed
+  SecretBytes ahead_;                 // read from the file, and from ahead_start_ on not consumed
   size_t ahead_start_ = 0;
   bool ended_ = false;
   std::atomic<bool> interrupted_ = false;

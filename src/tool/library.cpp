@@ -2,9 +2,9 @@
 
 #include <cstdlib>
 #include <map>
-#include <memory>
 #include <nlohmann/json.hpp>
 
+#include "src/base/owned.h"
 #include "src/tool/failure.h"
 #include "src/tool/text.h"
 
@@ -67,8 +67,7 @@ bool is_serial(const gpucrypt_algorithm& algorithm, gpucrypt_direction direction
 std::string library_json(gpucrypt_status (*query)(char**)) {
   char* text = nullptr;
   check(query(&text));
-  const std::unique_ptr<char, void (*)(char*)> owner(text, gpucrypt_free_text);
-  return text;
+  return Owned<char>(text, gpucrypt_free_text).get();
 }
 
 Statistics read_statistics() {

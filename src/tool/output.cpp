@@ -122,8 +122,9 @@ void Output::write(ConstBytes data) {
 
 void Output::commit() {
   // A key cannot be made again, so it must be on the disk before anything is sealed to it.
-  if (kind_ == OutputKind::key && !temporary_.empty() && fsync(file_.get()) != 0)
+  if (kind_ == OutputKind::key && !temporary_.empty() && fsync(file_.get()) != 0) {
     fail_with_errno(name_);
+  }
   if (!file_.close()) fail_with_errno(name_);
   if (temporary_.empty()) return;
   // Unlike rename(), link() fails if a file has appeared meanwhile. Some file systems lack it.
@@ -132,18 +133,6 @@ void Output::commit() {
     if (errno == EEXIST) fail_with_errno(name_);
   }
   if (rename(temporary_.c_str(), target_.c_str()) != 0) fail_with_errno(name_);
-}
-
-void refuse_to_replace_keys(const std::string& output, const std::vector<std::string>& key_files) {
-  struct stat there {};
-  if (output == "-" || stat(output.c_str(), &there) != 0 || !S_ISREG(there.st_mode)) return;
-  for (const std::string& path : key_files) {
-    struct stat key {};
-    const bool found = (path == "-" ? fstat(STDIN_FILENO, &key) : stat(path.c_str(), &key)) == 0;
-    if (found && key.st_dev == there.st_dev && key.st_ino == there.st_ino) {
-      fail(output + " is also a file of keys: write to another file");
-    }
-  }
 }
 
 }  // namespace gpucrypt::tool

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "src/tool/descriptor.h"
 #include "src/tool/input.h"
@@ -37,8 +36,5 @@ class Output final : public Sink {
   std::string temporary_;  // empty when writing directly
   Descriptor file_;
 };
-
-// Fails if the output would take the place of a key or passphrase that is in use.
-void refuse_to_replace_keys(const std::string& output, const std::vector<std::string>& key_files);
 
 }  // namespace gpucrypt::tool

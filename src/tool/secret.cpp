@@ -18,14 +18,14 @@ constexpr int longest_typed = 1023;
 
 }  // namespace
 
-Secret secret_file(const std::string& path, size_t limit) {
+SecretBytes secret_file(const std::string& path, size_t limit) {
   Input input(path);
   const std::string_view text = input.peek(limit + 1);
   if (text.size() > limit) fail(input.name() + " is larger than " + size_text(limit));
   return {text.begin(), text.end()};
 }
 
-Secret secret_from_file(const std::string& path) {
+SecretBytes secret_from_file(const std::string& path) {
   Input input(path);
   std::string_view line = without_byte_order_mark(input.read_line(longest_line));
   if (line.empty()) fail(input.name() + " is empty");
@@ -33,23 +33,22 @@ Secret secret_from_file(const std::string& path) {
   if (line.starts_with("\xff\xfe") || line.starts_with("\xfe\xff")) {
     fail(input.name() + " is in UTF-16: save the passphrase as UTF-8");
   }
-  if (line.ends_with('\n')) line.remove_suffix(1);
-  if (line.ends_with('\r')) line.remove_suffix(1);
+  line = without_line_end(line);
   return {line.begin(), line.end()};
 }
 
-Secret secret_from_environment(const std::string& variable) {
+SecretBytes secret_from_environment(const std::string& variable) {
   const char* value = std::getenv(variable.c_str());
   if (value == nullptr) fail("the environment variable " + variable + " is not set");
   return {value, value + std::strlen(value)};
 }
 
-Secret secret_from_terminal(const char* prompt, bool confirm) {
+SecretBytes secret_from_terminal(const char* prompt, bool confirm) {
   // Without a terminal OpenSSL would read standard input, which may hold the data.
   if (Descriptor terminal; !terminal.adopt(open("/dev/tty", O_RDWR | O_CLOEXEC))) {
     fail("there is no terminal to ask for the passphrase: give it in a file or the environment");
   }
-  Secret typed(longest_typed + 1);
+  SecretBytes typed(longest_typed + 1);
   char* text = reinterpret_cast<char*>(typed.data());
   if (EVP_read_pw_string(text, longest_typed, prompt, confirm ? 1 : 0) != 0) {
     fail(confirm ? "the passphrase was not given twice alike" : "no passphrase was given");

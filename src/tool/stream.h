@@ -1,6 +1,7 @@
 // The two ends of a pipeline. Files are one kind; a filter such as Base64 wraps another.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -9,6 +10,14 @@ namespace gpucrypt::tool {
 
 using Bytes = std::span<uint8_t>;
 using ConstBytes = std::span<const uint8_t>;
+
+// Fills as much of `buffer` as it can from the front of `unread`, and returns that size.
+inline size_t take_bytes(ConstBytes& unread, Bytes buffer) {
+  const size_t size = std::min(unread.size(), buffer.size());
+  std::copy_n(unread.begin(), size, buffer.begin());
+  unread = unread.subspan(size);
+  return size;
+}
 
 class Source {
  public:

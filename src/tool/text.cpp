@@ -2,7 +2,6 @@
 
 #include <openssl/crypto.h>
 
-#include <cctype>
 #include <charconv>
 #include <cstdarg>
 #include <cstdio>
@@ -11,22 +10,15 @@
 
 namespace gpucrypt::tool {
 
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view blanks = " \t\r\n";
-  const size_t first = text.find_first_not_of(blanks);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(blanks) + 1 - first);
-}
-
 std::string_view without_byte_order_mark(std::string_view text) {
   constexpr std::string_view mark = "\xEF\xBB\xBF";
   return text.starts_with(mark) ? text.substr(mark.size()) : text;
 }
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& each : lower) each = static_cast<char>(std::tolower(static_cast<uint8_t>(each)));
-  return lower;
+std::string_view without_line_end(std::string_view line) {
+  if (line.ends_with('\n')) line.remove_suffix(1);
+  if (line.ends_with('\r')) line.remove_suffix(1);
+  return line;
 }
 
 std::string to_hex(std::span<const uint8_t> bytes) {

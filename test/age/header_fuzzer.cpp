@@ -42,6 +42,6 @@ void try_text(std::string_view text) {
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  gpucrypt::age::try_text(gpucrypt::age::text_of({data, size}));
+  gpucrypt::age::try_text(gpucrypt::as_text({data, size}));
   return 0;
 }

@@ -1,11 +1,12 @@
+#include "src/base/owned.h"
 #include "src/tool/base64.h"
 #include "src/tool/commands.h"
 #include "src/tool/enc/keying.h"
 #include "src/tool/failure.h"
+#include "src/tool/key_files.h"
 #include "src/tool/library.h"
 #include "src/tool/output.h"
 #include "src/tool/pipeline.h"
-#include "src/tool/shared_stream.h"
 
 namespace gpucrypt::tool {
 namespace {
@@ -38,8 +39,7 @@ void transform_all(const EncOptions& options, const gpucrypt_algorithm& cipher,
   gpucrypt_cipher* context = nullptr;
   check(gpucrypt_cipher_new(&context, cipher.name, direction, keying.key.data(), keying.key.size(),
                             keying.iv.data(), keying.iv.size(), options.no_padding ? 0 : 1));
-  const std::unique_ptr<gpucrypt_cipher, void (*)(gpucrypt_cipher*)> owner(context,
-                                                                           gpucrypt_cipher_free);
+  const Owned<gpucrypt_cipher> owner(context, gpucrypt_cipher_free);
   const auto apply = [&](ConstBytes in, Bytes out, bool last) {
     size_t written = 0;
     size_t ending = 0;

@@ -7,8 +7,10 @@
 #include <climits>
 #include <cstdlib>
 
+#include "src/base/owned.h"
 #include "src/tool/failure.h"
 #include "src/tool/library.h"
+#include "src/tool/secret.h"
 #include "src/tool/text.h"
 
 namespace gpucrypt::tool {
@@ -27,7 +29,7 @@ void caution(const std::string& text) {
   if (!is_quiet()) warn(text);
 }
 
-Secret first_line(Input& input, size_t limit, std::string_view line_ends) {
+SecretBytes first_line(Input& input, size_t limit, std::string_view line_ends) {
   std::string_view line = input.read_line(longest_line);
   if (line.empty()) fail(input.name() + " is empty");
   line = line.substr(0, std::min(limit, line.find('\0')));
@@ -44,7 +46,7 @@ std::optional<std::string> path_of(const std::string& source) {
 }
 
 // Nothing if `source` names neither a path nor, with env:, a variable.
-std::optional<Secret> read_source(const std::string& source) {
+std::optional<SecretBytes> read_source(const std::string& source) {
   if (source.starts_with("env:")) {
     return secret_from_environment(source.substr(source.find(':') + 1));
   }
@@ -55,11 +57,12 @@ std::optional<Secret> read_source(const std::string& source) {
 }
 
 // The digits of -K. A file may have comments and blank lines, and wrap them as `xxd -p` does.
-Secret key_digits(const std::string& source) {
+SecretBytes key_digits(const std::string& source) {
   const std::optional<std::string> path = path_of(source);
-  const Secret text = path ? secret_file(*path, longest_line)
-                           : read_source(source).value_or(Secret(source.begin(), source.end()));
-  Secret digits;
+  const SecretBytes text =
+      path ? secret_file(*path, longest_line)
+           : read_source(source).value_or(SecretBytes(source.begin(), source.end()));
+  SecretBytes digits;
   for (std::string_view rest = without_byte_order_mark(as_text(text)); !rest.empty();) {
     const std::string_view line = rest.substr(0, rest.find('\n'));
     rest.remove_prefix(std::min(line.size() + 1, rest.size()));
@@ -74,12 +77,12 @@ bool passphrase_precedes_data(const EncOptions& options) {
 }
 
 // As in OpenSSL, zeros fill a short value and a long one is cut. Old archives depend on both.
-Secret from_hex(std::string_view hex, size_t size, const char* what) {
+SecretBytes from_hex(std::string_view hex, size_t size, const char* what) {
   if (hex.empty()) fail(formatted("the %s is empty", what));
-  Secret digits(hex.begin(), hex.end());
+  SecretBytes digits(hex.begin(), hex.end());
   digits.resize(2 * size, '0');
   digits.push_back('\0');
-  Secret bytes(size);
+  SecretBytes bytes(size);
   size_t written = 0;
   if (OPENSSL_hexstr2buf_ex(bytes.data(), size, &written, as_text(digits).data(), '\0') != 1 ||
       written != size) {
@@ -110,7 +113,7 @@ void find_salt(const EncOptions& options, Source& ciphertext, Keying& keying) {
     keying.salt = from_hex(*options.salt, size, "salt");
     return;
   }
-  Secret header(magic.size() + size);
+  SecretBytes header(magic.size() + size);
   if (!options.decrypt) {
     std::copy(magic.begin(), magic.end(), header.begin());
     if (RAND_bytes(&header[magic.size()], static_cast<int>(size)) != 1) fail("no random salt");
@@ -121,15 +124,14 @@ void find_salt(const EncOptions& options, Source& ciphertext, Keying& keying) {
   keying.salt.assign(header.begin() + magic.size(), header.end());
 }
 
-// EVP_BytesToKey() with one round. That call wants a cipher that OpenSSL knows, and IDEA may not
-// be.
-Secret derive_the_old_way(const EVP_MD* digest, const Secret& passphrase, const Secret& salt,
-                          size_t size) {
-  Secret derived;
-  for (Secret block; derived.size() < size;) {
+// EVP_BytesToKey() with one round. That call needs OpenSSL's own cipher, and it may lack IDEA.
+SecretBytes derive_the_old_way(const EVP_MD* digest, const SecretBytes& passphrase,
+                               const SecretBytes& salt, size_t size) {
+  SecretBytes derived;
+  for (SecretBytes block; derived.size() < size;) {
     block.insert(block.end(), passphrase.begin(), passphrase.end());
     block.insert(block.end(), salt.begin(), salt.end());
-    Secret next(EVP_MD_get_size(digest));
+    SecretBytes next(EVP_MD_get_size(digest));
     if (next.empty() ||
         EVP_Digest(block.data(), block.size(), next.data(), nullptr, digest, nullptr) != 1) {
       return {};
@@ -141,15 +143,15 @@ Secret derive_the_old_way(const EVP_MD* digest, const Secret& passphrase, const 
 }
 
 // The key, then the IV.
-Secret derive(const EncOptions& options, const Secret& passphrase, const Secret& salt,
-              size_t size) {
-  const std::unique_ptr<EVP_MD, void (*)(EVP_MD*)> digest(
-      EVP_MD_fetch(nullptr, options.digest.c_str(), nullptr), EVP_MD_free);
+SecretBytes derive(const EncOptions& options, const SecretBytes& passphrase,
+                   const SecretBytes& salt, size_t size) {
+  const Owned<EVP_MD> digest(EVP_MD_fetch(nullptr, options.digest.c_str(), nullptr), EVP_MD_free);
   if (!digest) fail("unknown digest '" + options.digest + "'");
-  Secret derived(size);
+  SecretBytes derived(size);
   if (!uses_pbkdf2(options)) {
-    if (!options.decrypt)
+    if (!options.decrypt) {
       caution("this key derivation is weak: add -pbkdf2, or use `gpucrypt seal`");
+    }
     derived = derive_the_old_way(digest.get(), passphrase, salt, size);
   } else if (PKCS5_PBKDF2_HMAC(as_text(passphrase).data(), static_cast<int>(passphrase.size()),
                                salt.data(), static_cast<int>(salt.size()), iteration_count(options),
@@ -173,11 +175,12 @@ std::vector<std::string> key_files(const EncOptions& options) {
   return paths;
 }
 
-std::optional<Secret> read_passphrase(const EncOptions& options, Input& input) {
-  if (options.passphrase) return Secret(options.passphrase->begin(), options.passphrase->end());
+std::optional<SecretBytes> read_passphrase(const EncOptions& options, Input& input) {
+  if (options.passphrase)
+    return SecretBytes(options.passphrase->begin(), options.passphrase->end());
   if (options.passphrase_file) {
     Input file(*options.passphrase_file);
-    Secret line = first_line(file, kfile_limit, "\r\n");
+    SecretBytes line = first_line(file, kfile_limit, "\r\n");
     if (line.empty()) fail("the passphrase in " + file.name() + " is empty");
     return line;
   }
@@ -186,8 +189,9 @@ std::optional<Secret> read_passphrase(const EncOptions& options, Input& input) {
     return secret_from_terminal("Passphrase: ", !options.decrypt);
   }
   const std::string& source = *options.pass;
-  if (source.starts_with("pass:"))
-    return Secret(source.begin() + source.find(':') + 1, source.end());
+  if (source.starts_with("pass:")) {
+    return SecretBytes(source.begin() + source.find(':') + 1, source.end());
+  }
   auto passphrase = passphrase_precedes_data(options) ? first_line(input, pass_file_limit, "\n")
                                                       : read_source(source);
   if (!passphrase) fail("-pass takes file:PATH, env:NAME, fd:N, stdin or pass:TEXT");
@@ -199,19 +203,20 @@ std::optional<Secret> read_passphrase(const EncOptions& options, Input& input) {
 }
 
 Keying make_keying(const EncOptions& options, const gpucrypt_algorithm& cipher,
-                   const std::optional<Secret>& passphrase, Source& ciphertext) {
+                   const std::optional<SecretBytes>& passphrase, Source& ciphertext) {
   Keying keying;
   if (passphrase) {
     if (!options.no_salt) find_salt(options, ciphertext, keying);
-    const Secret derived =
+    const SecretBytes derived =
         derive(options, *passphrase, keying.salt, cipher.key_size + cipher.iv_size);
     keying.key.assign(derived.begin(), derived.begin() + cipher.key_size);
     keying.iv.assign(derived.begin() + cipher.key_size,
                      derived.begin() + cipher.key_size + cipher.iv_size);
   }
   if (options.key) keying.key = from_hex(as_text(key_digits(*options.key)), cipher.key_size, "key");
-  if (options.iv && cipher.iv_size > 0)
+  if (options.iv && cipher.iv_size > 0) {
     keying.iv = from_hex(trimmed(*options.iv), cipher.iv_size, "IV");
+  }
   if (keying.iv.size() != cipher.iv_size) fail(formatted("%s needs -iv beside -K", cipher.name));
   return keying;
 }

@@ -9,10 +9,10 @@
 namespace gpucrypt::tool {
 
 struct Keying {
-  Secret key;
-  Secret iv;
-  Secret salt;
-  Secret header;  // what is to be written before the ciphertext
+  SecretBytes key;
+  SecretBytes iv;
+  SecretBytes salt;
+  SecretBytes header;  // what is to be written before the ciphertext
 };
 
 // The paths that the key and the passphrase are read from, other than as the input's first line.
@@ -20,10 +20,10 @@ std::vector<std::string> key_files(const EncOptions& options);
 
 // The passphrase, unless there is only a raw key. With `-pass stdin` it is the first line of
 // `input`, if that is standard input.
-std::optional<Secret> read_passphrase(const EncOptions& options, Input& input);
+std::optional<SecretBytes> read_passphrase(const EncOptions& options, Input& input);
 
 // When decrypting, takes the salt from the start of `ciphertext` if it is there.
 Keying make_keying(const EncOptions& options, const gpucrypt_algorithm& cipher,
-                   const std::optional<Secret>& passphrase, Source& ciphertext);
+                   const std::optional<SecretBytes>& passphrase, Source& ciphertext);
 
 }  // namespace gpucrypt::tool

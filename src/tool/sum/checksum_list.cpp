@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cctype>
 #include <nlohmann/json.hpp>
 
 #include "src/tool/text.h"
@@ -74,8 +73,9 @@ std::optional<ListEntry> split_tagged(std::string_view line) {
   const std::string_view hex = trimmed(rest.substr(1));
   const auto* hash = gpucrypt_algorithm_named(std::string(trimmed(line.substr(0, open))).c_str());
   if (hash == nullptr || hash->kind != GPUCRYPT_KIND_HASH ||
-      hex.find_first_not_of(hex_digits) != npos)
+      hex.find_first_not_of(hex_digits) != npos) {
     return {};
+  }
   return ListEntry{std::string(line.substr(open + 1, close - open - 1)), lower_case(hex), hash};
 }
 
@@ -91,9 +91,7 @@ std::string checksum_line(const gpucrypt_algorithm& hash, const std::string& hex
   if (style.nameless) return hex + end;
   const auto [prefix, shown] = style.zero ? Spelling{"", name} : spell(hash, name);
   if (!style.tagged) return prefix + hex + (style.binary ? " *" : "  ") + shown + end;
-  std::string tag = hash.name;
-  for (char& each : tag) each = static_cast<char>(std::toupper(each));
-  return prefix + tag + " (" + shown + ") = " + hex + end;
+  return prefix + upper_case(hash.name) + " (" + shown + ") = " + hex + end;
 }
 
 std::string verdict_name(const gpucrypt_algorithm& hash, const std::string& name) {

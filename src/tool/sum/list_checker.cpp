@@ -93,8 +93,9 @@ class ListChecker {
       count(malformed_, "line is", "lines are", "improperly formatted");
       count(unreadable_, "listed file", "listed files", "could not be read");
       count(mismatched_, "computed checksum", "computed checksums", "did NOT match");
-      if (options_.ignore_missing && matched_ == 0)
+      if (options_.ignore_missing && matched_ == 0) {
         complain(list_.name() + ": no file was verified");
+      }
     }
     if (guessed_ && matched_ == 0 && (listed_ == 0 || mismatched_ > 0)) {
       complain("the list was read as BLAKE3: one from sha256sum, say, needs -a sha256");
@@ -104,8 +105,8 @@ class ListChecker {
   }
 
   void count(size_t number, const char* one, const char* many, const char* what) const {
-    if (number > 0)
-      complain(formatted("WARNING: %zu %s %s", number, number == 1 ? one : many, what));
+    if (number == 0) return;
+    complain(formatted("WARNING: %zu %s %s", number, number == 1 ? one : many, what));
   }
 
   void complain(const std::string& text) const {

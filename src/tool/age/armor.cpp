@@ -1,8 +1,6 @@
-#include "src/tool/age_armor.h"
+#include "src/tool/age/armor.h"
 
 #include <openssl/evp.h>
-
-#include <algorithm>
 
 #include "src/tool/failure.h"
 #include "src/tool/text.h"
@@ -12,7 +10,6 @@ namespace {
 
 constexpr std::string_view begin_line = "-----BEGIN AGE ENCRYPTED FILE-----";
 constexpr std::string_view end_line = "-----END AGE ENCRYPTED FILE-----";
-constexpr std::string_view white_space = " \t\r\n";
 constexpr size_t columns = 64;
 constexpr size_t most_white_space = 1024;  // before the armor, and after it
 
@@ -36,7 +33,7 @@ ArmorReader::ArmorReader(Input& input) : input_(input) {
   const std::string_view start = input_.peek(most_white_space);
   input_.skip(start.size() - without_byte_order_mark(start).size());
   std::string_view line = next_line();
-  while (line.find_first_not_of(white_space) == std::string_view::npos) line = next_line();
+  while (trimmed(line).empty()) line = next_line();
   check_spacing(line);
   if (line != begin_line) refuse("expected -----BEGIN AGE ENCRYPTED FILE-----");
 }
@@ -45,10 +42,7 @@ size_t ArmorReader::read(Bytes buffer) {
   size_t done = 0;
   while (done < buffer.size() && !ended_) {
     if (unread_.empty()) decode_line();
-    const size_t size = std::min(unread_.size(), buffer.size() - done);
-    std::copy_n(unread_.begin(), size, &buffer[done]);
-    unread_ = unread_.subspan(size);
-    done += size;
+    done += take_bytes(unread_, buffer.subspan(done));
   }
   return done;
 }
@@ -59,12 +53,10 @@ std::optional<uint64_t> ArmorReader::remaining() const {
 }
 
 std::string_view ArmorReader::next_line() {
-  std::string_view line = input_.read_line(most_white_space);
+  const std::string_view line = input_.read_line(most_white_space);
   ++line_number_;
   if (line.empty()) refuse("the file was cut short before the end line");
-  if (line.ends_with('\n')) line.remove_suffix(1);
-  if (line.ends_with('\r')) line.remove_suffix(1);
-  return line;
+  return without_line_end(line);
 }
 
 void ArmorReader::check_spacing(std::string_view line) const {
@@ -101,7 +93,7 @@ void ArmorReader::decode_line() {
 }
 
 void ArmorReader::refuse(const char* fault) const {
-  fail(input_.name() + ": bad armor at line " + std::to_string(line_number_) + ": " + fault);
+  fail(text(input_.name(), ": bad armor at line ", line_number_, ": ", fault));
 }
 
 }  // namespace gpucrypt::tool

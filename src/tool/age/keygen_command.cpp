@@ -1,0 +1,70 @@
+#include <ctime>
+
+#include "src/tool/age/keys.h"
+#include "src/tool/commands.h"
+#include "src/tool/failure.h"
+#include "src/tool/output.h"
+#include "src/tool/text.h"
+
+namespace gpucrypt::tool {
+namespace {
+
+struct KeygenOptions {
+  std::string output = "-";
+  bool convert = false;
+  std::optional<std::string> input;
+};
+
+void declare(Arguments& arguments, KeygenOptions& options) {
+  arguments.option("-o,--output", options.output,
+                   "Where to write (default: standard output); no file is replaced");
+  arguments.flag("-y", options.convert,
+                 "Write the public keys of the secret keys in INPUT instead");
+  arguments.option("INPUT", options.input, "For -y (default: standard input)");
+}
+
+std::string time_now() {
+  const time_t now = time(nullptr);
+  tm parts{};
+  std::string text(32, '\0');
+  text.resize(strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &parts)));
+  return text;
+}
+
+void write_new_identity(Output& output) {
+  SecretBytes identity(GPUCRYPT_AGE_KEY_TEXT_SIZE);
+  check(gpucrypt_age_keygen(reinterpret_cast<char*>(identity.data())));
+  identity.back() = '\n';
+  Keys keys;
+  keys.add(GPUCRYPT_AGE_IDENTITIES, identity, "the new key");
+  output.write(as_bytes("# created: " + time_now() + "\n# public key: " + keys.recipients()));
+  output.write(identity);
+  const bool on_terminal = output.is_terminal();
+  output.commit();
+  if (!on_terminal) std::fprintf(stderr, "Public key: %s", keys.recipients().c_str());
+}
+
+int run(const KeygenOptions& options) {
+  if (options.input && !options.convert) fail("keygen reads a file only with -y: write with -o");
+  Output output(options.output, nullptr, OutputKind::key);
+  if (options.convert) {
+    Keys keys;
+    keys.add_files(GPUCRYPT_AGE_IDENTITIES, {options.input.value_or("-")});
+    output.write(as_bytes(keys.recipients()));
+    output.commit();
+    return 0;
+  }
+  struct stat file {};
+  if (options.output == "-" && fstat(STDOUT_FILENO, &file) == 0 && S_ISREG(file.st_mode) &&
+      (file.st_mode & S_IROTH) != 0) {
+    warn("anyone may read the file that this secret key goes to; -o makes a private one");
+  }
+  write_new_identity(output);
+  return 0;
+}
+
+}  // namespace
+
+Command keygen_command() { return make_command("keygen", "Make an age key pair", declare, run); }
+
+}  // namespace gpucrypt::tool

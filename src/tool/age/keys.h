@@ -1,0 +1,35 @@
+#pragma once
+
+#include <gpucrypt_age.h>
+
+#include <string>
+#include <vector>
+
+#include "src/base/secret.h"
+#include "src/tool/stream.h"
+
+namespace gpucrypt::tool {
+
+// The library's set of keys, filled from what a command was given.
+class Keys {
+ public:
+  Keys();
+  Keys(const Keys&) = delete;
+  Keys& operator=(const Keys&) = delete;
+  ~Keys() { gpucrypt_age_keys_free(keys_); }
+
+  const gpucrypt_age_keys* get() const { return keys_; }
+
+  // An error names `origin`.
+  void add(gpucrypt_age_key_kind kind, ConstBytes text, const std::string& origin);
+  void add_files(gpucrypt_age_key_kind kind, const std::vector<std::string>& paths);
+  void add_passphrase(const SecretBytes& passphrase);
+
+  // The public keys, one a line.
+  std::string recipients() const;
+
+ private:
+  gpucrypt_age_keys* keys_ = nullptr;
+};
+
+}  // namespace gpucrypt::tool
