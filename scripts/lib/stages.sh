@@ -97,7 +97,7 @@ stage_distcheck() {
 # install_from tarball|git|debian
 install_from() {
   step "makes the tarball" quietly build_main dist &&
-    GPUCRYPT_INSTALL_FROM=$1 run_tests "$main" --timeout 7200 --script test/install/system.sh
+    GPUCRYPT_TEST_INSTALL=$1 run_tests "$main" --timeout 7200 --script test/install/system.sh
 }
 
 stage_tarball() {

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# Builds afresh from $GPUCRYPT_INSTALL_FROM (tarball, git or debian), installs system-wide, tries
+# Builds afresh from $GPUCRYPT_TEST_INSTALL (tarball, git or debian), installs system-wide, tries
 # the install with the build tree gone and no environment set, and removes it again.
 . "$GPUCRYPT_SOURCE/test/support/tap.sh"
 . "$GPUCRYPT_SOURCE/test/install/installed.sh"
 . "$GPUCRYPT_SOURCE/scripts/lib/setup.sh"
 
-from=$GPUCRYPT_INSTALL_FROM
+from=$GPUCRYPT_TEST_INSTALL
 modules=$(pkg-config --variable=modulesdir libcrypto)
 export CC="ccache gcc" CXX="ccache g++"
 
@@ -24,7 +24,9 @@ make_and_install() {
 
 install_tarball() {
   unpack
-  make_and_install --with-cuda-archs=90
+  choose_cuda
+  make_and_install "${cuda_options[@]}"
+  [[ ${cuda_options[0]} == --without-cuda ]] || build_has . CUDA
 }
 
 install_git() {
