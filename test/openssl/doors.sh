@@ -88,9 +88,32 @@ on_gpu() {
 }
 
 # encrypts [NAME=VALUE...]: `openssl enc` gives the right bytes. Its standard error is in `said`.
+# shellcheck disable=SC2120  # It needs no argument.
 encrypts() {
   ours "$@" "$OPENSSL" enc "${ctr[@]}" -in plain -out out 2>said || { cat said && false; }
   cmp out plain.ctr
+}
+
+# loads_as ID [PATH]: `openssl enc -engine` finds the engine by its id, or at that path.
+loads_as() {
+  "$OPENSSL" enc -engine "${2-$1}" "${ctr[@]}" -in plain 2>said | cmp - plain.ctr
+  diff - said <<<"Engine \"$1\" set."
+  on_gpu aes-256-ctr
+}
+
+# leaves_to_openssl OPTION...: a cipher that we lack works, whether these options or the
+# configuration load us.
+leaves_to_openssl() {
+  local lacked=(-aes-256-cfb8 -K "$key" -iv "$iv" -in plain)
+  "$OPENSSL" enc "${lacked[@]}" -out expected
+  "$OPENSSL" enc "$@" "${lacked[@]}" | cmp - expected
+  ours "$OPENSSL" enc "${lacked[@]}" | cmp - expected
+  holds 'total(.gpu_bytes + .cpu_bytes) == 0'
+}
+
+# with_legacy COMMAND OPTION...: OpenSSL alone, with the legacy provider from its own folder.
+with_legacy() {
+  env -u OPENSSL_MODULES "$OPENSSL" "$1" -provider legacy -provider default "${@:2}"
 }
 
 # refuses PATTERN COMMAND...: the command fails, and says why in words that match.

@@ -1,16 +1,9 @@
 #!/usr/bin/env bash
 # Every way to load the engine from the openssl command.
-# shellcheck disable=SC2119  # `encrypts` needs no argument.
 # shellcheck source=test/openssl/doors.sh
 . "$GPUCRYPT_SOURCE/test/openssl/doors.sh"
 
 export GPUCRYPT_ROUTE=gpu
-
-loads_as() {
-  "$OPENSSL" enc -engine "$1" "${ctr[@]}" -in plain 2>said | cmp - plain.ctr
-  diff - said <<<'Engine "gpucrypt" set.'
-  on_gpu aes-256-ctr
-}
 
 loads_from_a_configuration() {
   configure "$@"
@@ -50,14 +43,6 @@ lists_what_it_is_told_to() {
   fails says CTR
 }
 
-leaves_to_openssl() {
-  local cipher=("-$1" -K "$key" -iv "$iv" -in plain)
-  "$OPENSSL" enc "${cipher[@]}" -out expected
-  "$OPENSSL" enc -engine gpucrypt "${cipher[@]}" | cmp - expected
-  ours "$OPENSSL" enc "${cipher[@]}" | cmp - expected
-  holds 'total(.gpu_bytes + .cpu_bytes) == 0'
-}
-
 dumps_its_statistics() {
   "$OPENSSL" engine -t -post DUMP_INFO gpucrypt 2>said
   grep -o '{.*' said >stats
@@ -65,7 +50,7 @@ dumps_its_statistics() {
 }
 
 check_engine "loads by its id" loads_as gpucrypt
-check_engine "loads by its path" loads_as "$OPENSSL_ENGINES/gpucrypt.so"
+check_engine "loads by its path" loads_as gpucrypt "$OPENSSL_ENGINES/gpucrypt.so"
 check_engine "loads from openssl.cnf" loads_from_a_configuration
 check_engine "loads from a dynamic_path" loads_from_a_configuration \
   "dynamic_path = $OPENSSL_ENGINES/gpucrypt.so"
@@ -73,6 +58,6 @@ check_engine "takes settings after init" loads_from_a_configuration 'init = 1' '
 check_engine "loads from openssl.cnf and -engine at once" loads_twice
 check_engine "describes itself, and starts no device for that" describes_itself
 check_engine "lists the ciphers that CIPHERS names" lists_what_it_is_told_to
-check_engine "leaves a cipher that it lacks to OpenSSL" leaves_to_openssl aes-256-cfb8
+check_engine "leaves a cipher that it lacks to OpenSSL" leaves_to_openssl -engine gpucrypt
 check_engine "DUMP_INFO prints the statistics" dumps_its_statistics
 finish

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # What users of engine-cuda type still works.
-# shellcheck disable=SC2119  # `encrypts` needs no argument.
 # shellcheck source=test/openssl/doors.sh
 . "$GPUCRYPT_SOURCE/test/openssl/doors.sh"
 
@@ -11,12 +10,6 @@ mkdir engines
 module=$scratch/engines/libcudamrg.so
 ln -s "$OPENSSL_ENGINES/cudamrg.so" "$module"
 ln -s "$GPUCRYPT_BUILD/libgpucrypt.so.1" .
-
-loads_as() {
-  "$OPENSSL" enc -engine "$1" "${ctr[@]}" -in plain 2>said | cmp - plain.ctr
-  diff - said <<<'Engine "cudamrg" set.'
-  on_gpu aes-256-ctr
-}
 
 loads_through_the_dynamic_engine() {
   "$OPENSSL" engine dynamic -t -pre "SO_PATH:$module" -pre ID:cudamrg -pre LIST_ADD:1 -pre LOAD \
@@ -57,7 +50,7 @@ shares_a_process_with_gpucrypt() {
 
 # has_cipher NAME KEY-DIGITS IV-DIGITS. The reference for IDEA may have to be our own host code.
 has_cipher() {
-  local reference=(env -u OPENSSL_MODULES "$OPENSSL" enc -provider legacy -provider default)
+  local reference=(with_legacy enc)
   [[ $1 != idea ]] || reference=(env GPUCRYPT_ROUTE=cpu "$OPENSSL" enc "${provider_options[@]}")
   for mode in ecb cbc; do
     local cipher=("-$1-$mode" -nosalt -v -bufsize 8388608 -K "${key:0:$2}")
@@ -84,8 +77,8 @@ runs_under_speed() {
 }
 
 check_engine "loads as cudamrg" loads_as cudamrg
-check_engine "loads as cudamrg.so" loads_as "$OPENSSL_ENGINES/cudamrg.so"
-check_engine "loads as libcudamrg.so" loads_as "$module"
+check_engine "loads as cudamrg.so" loads_as cudamrg "$OPENSSL_ENGINES/cudamrg.so"
+check_engine "loads as libcudamrg.so" loads_as cudamrg "$module"
 check_engine "loads through the dynamic engine" loads_through_the_dynamic_engine
 check_engine "keeps the four commands, in their order" keeps_its_commands_in_order
 check_engine "takes the old openssl.cnf section" takes_its_configuration

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # The examples, and the commands in the manual's pages on the engine and the provider.
-# shellcheck disable=SC2119  # `encrypts` needs no argument.
 # shellcheck source=test/openssl/doors.sh
 . "$GPUCRYPT_SOURCE/test/openssl/doors.sh"
 

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # Every way to load the provider from the openssl command.
-# shellcheck disable=SC2119  # `encrypts` needs no argument.
 # shellcheck source=test/openssl/doors.sh
 . "$GPUCRYPT_SOURCE/test/openssl/doors.sh"
 
@@ -52,13 +51,6 @@ offers_what_it_is_told_to() {
   holds 'served("aes-256-ctr") == 0'
 }
 
-leaves_to_openssl() {
-  local cipher=(-aes-256-cfb8 -K "$key" -iv "$iv" -in plain)
-  "$OPENSSL" enc "${cipher[@]}" -out expected
-  ours "$OPENSSL" enc "${cipher[@]}" | cmp - expected
-  holds 'total(.gpu_bytes + .cpu_bytes) == 0'
-}
-
 shares_a_process_with_the_provider() {
   ours "$OPENSSL" enc "${provider_options[@]}" "${ctr[@]}" -in plain | cmp - plain.ctr
   holds 'length == 1 and gpu("aes-256-ctr") == size'
@@ -78,6 +70,6 @@ check_provider "loads from openssl.cnf and -provider at once" loads_from_a_confi
 check_provider "describes itself, and starts no device for that" describes_itself
 check_provider "names its algorithms as OpenSSL does" keeps_the_names_of_openssl
 check_provider "offers what CIPHERS and DIGESTS name" offers_what_it_is_told_to
-check_provider "leaves a cipher that it lacks to OpenSSL" leaves_to_openssl
+check_provider "leaves a cipher that it lacks to OpenSSL" leaves_to_openssl "${provider_options[@]}"
 check_engine "shares one runtime with the provider" shares_a_process_with_the_provider
 finish

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # Settings from the environment, control commands and openssl.cnf: good, bad and oddly typed.
-# shellcheck disable=SC2119  # `encrypts` needs no argument.
 # shellcheck source=test/openssl/doors.sh
 . "$GPUCRYPT_SOURCE/test/openssl/doors.sh"
 

@@ -3,13 +3,12 @@
 # shellcheck source=test/openssl/doors.sh
 . "$GPUCRYPT_SOURCE/test/openssl/doors.sh"
 
-legacy=(-provider legacy -provider default)
 sm4=(-sm4-ctr -K "${key:0:32}" -iv "$iv")
 
-# Ours runs with no legacy provider. The reference finds that in OpenSSL's own folder.
+# needs_no_legacy_provider NAME KEY-DIGITS IV-DIGITS
 needs_no_legacy_provider() {
   local cipher=("-$1" -K "${key:0:$2}" -iv "${iv:0:$3}")
-  env -u OPENSSL_MODULES "$OPENSSL" enc "${legacy[@]}" "${cipher[@]}" -in plain -out expected
+  with_legacy enc "${cipher[@]}" -in plain -out expected
   ours "$OPENSSL" enc "${cipher[@]}" -in plain | cmp - expected
   ours GPUCRYPT_ROUTE=gpu "$OPENSSL" enc -d "${cipher[@]}" -in expected | cmp - plain
   on_gpu "$1"
@@ -41,7 +40,7 @@ short_run_starts_no_device() {
   holds 'idle and cpu("sm4-ctr") == 16 * 1048576'
 }
 
-# The device starts after 24 MB, or more on a faster CPU, which goes on working meanwhile.
+# The device starts after 17 MiB, or more on a faster CPU, which goes on working meanwhile.
 long_run_moves_to_the_device() {
   for mebibytes in 40 160 640; do
     encrypts_mebibytes "$mebibytes"
@@ -50,7 +49,7 @@ long_run_moves_to_the_device() {
   holds 'gpu("sm4-ctr") > 0 and cpu("sm4-ctr") > 16 * 1048576'
 }
 
-if env -u OPENSSL_MODULES "$OPENSSL" list -providers "${legacy[@]}" &>/dev/null; then
+if with_legacy list -providers &>/dev/null; then
   check_both "Blowfish needs no legacy provider" needs_no_legacy_provider bf-cbc 32 16
   check_both "CAST5 needs no legacy provider" needs_no_legacy_provider cast5-cbc 32 16
   check_both "DES needs no legacy provider" needs_no_legacy_provider des-cbc 16 16
