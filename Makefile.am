@@ -26,10 +26,8 @@ include_HEADERS = include/gpucrypt.h
 check_PROGRAMS =
 noinst_PROGRAMS =
 dist_man_MANS =
-dist_doc_DATA =
-exampledir = $(docdir)/examples
-dist_example_DATA =
-EXTRA_DIST = $(script_tests) $(python_tests) LICENSE .ci .clang-format .clang-tidy \
+nobase_dist_doc_DATA =
+EXTRA_DIST = $(script_tests) $(python_tests) .ci .clang-format .clang-tidy \
   .shellcheckrc ruff.toml scripts \
   debian/changelog debian/control debian/copyright debian/rules debian/source/format
 CLEANFILES =

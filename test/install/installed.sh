@@ -36,7 +36,10 @@ a_c_program_builds() {
 }
 
 has_the_manual() {
-  ls "$1"/share/man/man1/gpucrypt.1* "$1"/share/doc/gpucrypt/examples/openssl.cnf
+  ls "$1"/share/man/man1/gpucrypt.1*
+  cd "$1/share/doc/gpucrypt" || return
+  ls examples/openssl.cnf
+  grep -oP '\]\(\K[^:#)]+(?=[#)])' README.md | xargs ls
 }
 
 # check_install PREFIX
@@ -52,5 +55,5 @@ check_install() {
     -provider gpucrypt -provider default -propquery '?provider=gpucrypt'
   check "the command runs" clean "$1/bin/gpucrypt" info
   check "a C program builds with pkg-config" a_c_program_builds
-  check "the man page and the example configuration are there" has_the_manual "$1"
+  check "the manual is there, with what its README links to" has_the_manual "$1"
 }
