@@ -9,18 +9,10 @@
 
 #include "src/base/error.h"
 #include "src/base/owned.h"
+#include "src/base/quiet_errors.h"
 
 namespace gpucrypt::age {
 namespace {
-
-// Leaves the host program's error queue as it was.
-class ErrorScope {
- public:
-  ErrorScope() { ERR_set_mark(); }
-  ErrorScope(const ErrorScope&) = delete;
-  ErrorScope& operator=(const ErrorScope&) = delete;
-  ~ErrorScope() { ERR_pop_to_mark(); }
-};
 
 void require(bool succeeded, const char* primitive) {
   if (succeeded) return;
@@ -60,12 +52,12 @@ bool finish(EVP_CIPHER_CTX* context) {
 }  // namespace
 
 void fill_at_random(Bytes bytes) {
-  const ErrorScope scope;
+  const QuietErrors quiet;
   require(RAND_priv_bytes(bytes.data(), static_cast<int>(bytes.size())) == 1, "random generator");
 }
 
 PublicKey public_key_of(const Key& secret) {
-  const ErrorScope scope;
+  const QuietErrors quiet;
   PublicKey point{};
   size_t size = point.size();
   require(EVP_PKEY_get_raw_public_key(private_key(secret).get(), point.data(), &size) == 1,
@@ -74,7 +66,7 @@ PublicKey public_key_of(const Key& secret) {
 }
 
 std::optional<Key> shared_secret(const Key& secret, ConstBytes point) {
-  const ErrorScope scope;
+  const QuietErrors quiet;
   const Owned<EVP_PKEY> peer(
       EVP_PKEY_new_raw_public_key(EVP_PKEY_X25519, nullptr, point.data(), point.size()),
       EVP_PKEY_free);
@@ -91,7 +83,7 @@ std::optional<Key> shared_secret(const Key& secret, ConstBytes point) {
 }
 
 Key hkdf_sha256(ConstBytes secret, ConstBytes salt, std::string_view info) {
-  const ErrorScope scope;
+  const QuietErrors quiet;
   const Owned<EVP_PKEY_CTX> context(EVP_PKEY_CTX_new_id(EVP_PKEY_HKDF, nullptr), EVP_PKEY_CTX_free);
   Key key;
   size_t size = key.size();
@@ -107,7 +99,7 @@ Key hkdf_sha256(ConstBytes secret, ConstBytes salt, std::string_view info) {
 }
 
 std::string hmac_sha256(const Key& key, std::string_view message) {
-  const ErrorScope scope;
+  const QuietErrors quiet;
   std::array<uint8_t, 32> mac{};
   require(HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), as_bytes(message).data(),
                message.size(), mac.data(), nullptr) != nullptr,
@@ -116,7 +108,7 @@ std::string hmac_sha256(const Key& key, std::string_view message) {
 }
 
 Key scrypt(ConstBytes passphrase, std::string_view salt, unsigned work_factor) {
-  const ErrorScope scope;
+  const QuietErrors quiet;
   constexpr uint64_t memory_limit = uint64_t{2048} << GPUCRYPT_AGE_MAX_WORK_FACTOR;
   Key key;
   require(EVP_PBE_scrypt(as_text(passphrase).data(), passphrase.size(), as_bytes(salt).data(),
@@ -127,7 +119,7 @@ Key scrypt(ConstBytes passphrase, std::string_view salt, unsigned work_factor) {
 }
 
 std::string wrap(const Key& key, const FileKey& file_key) {
-  const ErrorScope scope;
+  const QuietErrors quiet;
   std::array<uint8_t, sizeof(FileKey) + GPUCRYPT_AGE_TAG_SIZE> wrapped{};
   const auto context = crypt_file_key(key, true, file_key.data(), wrapped.data());
   require(finish(context.get()) &&
@@ -138,7 +130,7 @@ std::string wrap(const Key& key, const FileKey& file_key) {
 }
 
 std::optional<FileKey> unwrap(const Key& key, std::string_view wrapped) {
-  const ErrorScope scope;
+  const QuietErrors quiet;
   FileKey file_key;
   std::string tag(wrapped.substr(sizeof(FileKey)));
   const auto context = crypt_file_key(key, false, as_bytes(wrapped).data(), file_key.data());

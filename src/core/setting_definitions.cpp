@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "src/base/process.h"
+#include "src/base/values.h"
 
 namespace gpucrypt {
 namespace {
@@ -35,16 +36,9 @@ bool parse_choice(string_view value, std::initializer_list<std::pair<string_view
 }
 
 bool parse_switch(string_view value, bool& result) {
-  return value.find('-') == string_view::npos && parse_choice(value,
-                                                              {{"1", true},
-                                                               {"on", true},
-                                                               {"yes", true},
-                                                               {"true", true},
-                                                               {"0", false},
-                                                               {"off", false},
-                                                               {"no", false},
-                                                               {"false", false}},
-                                                              result);
+  const std::optional<bool> on = switch_from_text(value);
+  if (on) result = *on;
+  return on.has_value();
 }
 
 template <class T>
@@ -55,20 +49,9 @@ bool parse_number(string_view value, T least, T most, T& result) {
 }
 
 bool parse_size(string_view value, size_t bare_unit, size_t least, size_t most, size_t& result) {
-  value = trimmed(value);
-  const size_t digits = std::min(value.find_first_not_of("0123456789"), value.size());
-  const std::string suffix = lower_case(trimmed(value.substr(digits)));
-  size_t unit = suffix.empty() ? bare_unit : 1;
-  if (!suffix.empty() && suffix != "b") {
-    const size_t power = string_view("kmgt").find(suffix[0]);
-    const string_view rest = string_view(suffix).substr(1);
-    if (power == string_view::npos || !(rest.empty() || rest == "b" || rest == "ib")) return false;
-    unit = kib << (10 * power);
-  }
-  size_t count = 0;
-  if (!parse_number<size_t>(value.substr(0, digits), 0, most / unit, count)) return false;
-  result = count * unit;
-  return result >= least;
+  const std::optional<size_t> size = size_from_text(value, bare_unit);
+  if (size) result = *size;
+  return size && least <= *size && *size <= most;
 }
 
 // "name:rest"; without a colon there is no rest.

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "src/base/owned.h"
+#include "src/base/values.h"
 #include "src/tool/failure.h"
 #include "src/tool/text.h"
 
@@ -31,9 +32,10 @@ std::string given_setting(const std::string& name) {
   return value == nullptr ? "" : lower_case(trimmed(value));
 }
 
-bool is_quiet() {
-  const std::string quiet = given_setting("QUIET");
-  return quiet == "1" || quiet == "on" || quiet == "yes";
+bool is_quiet() { return switch_from_text(given_setting("QUIET")).value_or(false); }
+
+void caution(const std::string& text) {
+  if (!is_quiet()) warn(text);
 }
 
 SettingOverride::SettingOverride(const char* name, const std::string& value)

@@ -17,6 +17,9 @@ std::string given_setting(const std::string& name);
 
 bool is_quiet();
 
+// A warning that QUIET silences.
+void caution(const std::string& text);
+
 // Changes a setting until the end of a scope. An empty value changes nothing.
 class SettingOverride {
  public:

@@ -2,10 +2,10 @@
 
 #include <openssl/crypto.h>
 
-#include <charconv>
 #include <cstdarg>
 #include <cstdio>
 
+#include "src/base/values.h"
 #include "src/tool/failure.h"
 
 namespace gpucrypt::tool {
@@ -49,16 +49,7 @@ std::string size_text(uint64_t bytes) {
 }
 
 uint64_t parse_size(std::string_view text) {
-  const std::string_view digits = trimmed(text);
-  uint64_t number = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
-  const std::string suffix = lower_case(trimmed({end, digits.end()}));
-  int shift = 0;
-  for (const std::string unit : {"", "k", "m", "g", "t"}) {
-    const bool named = suffix == unit || suffix == unit + "b" || suffix == unit + "ib";
-    if (error == std::errc() && named && number <= UINT64_MAX >> shift) return number << shift;
-    shift += 10;
-  }
+  if (const auto size = size_from_text(text)) return *size;
   fail("'" + std::string(text) + "' is not a size, such as 16, 4K, 8MiB or 1G");
 }
 

@@ -16,7 +16,7 @@ std::string to_hex(std::span<const uint8_t> bytes);
 // "4 KiB", "1.5 GiB". It hides the library's, which never rounds.
 std::string size_text(uint64_t bytes);
 
-// Reads "16", "4K", "8MiB" or "1 gb", in powers of 1024.
+// Fails unless size_from_text() takes it.
 uint64_t parse_size(std::string_view text);
 
 }  // namespace gpucrypt::tool

@@ -119,6 +119,7 @@ progress() {
   local slow="{ cat plain; sleep 0.6; cat plain; } | ${encrypt[*]} -out /dev/null"
   on_terminal "" bash -c "$slow" | grep -E '[0-9] MiB, [0-9.]+ [MG]B/s, on the CPU'
   [[ -z $(on_terminal "" bash -c "$slow --quiet") ]]
+  [[ -z $(GPUCRYPT_QUIET=True on_terminal "" bash -c "$slow") ]]
   [[ -z $(bash -c "$slow" 2>&1) ]]
 }
 check "progress shows on a terminal only" progress

@@ -2,20 +2,11 @@
 #pragma once
 
 #include <openssl/core_dispatch.h>
-#include <openssl/err.h>
 
+#include "src/base/quiet_errors.h"
 #include "src/core/aead/scheme.h"
 
 namespace gpucrypt {
-
-// Drops the errors that OpenSSL raises on this thread while it lives.
-class QuietErrors {
- public:
-  QuietErrors() { ERR_set_mark(); }
-  QuietErrors(const QuietErrors&) = delete;
-  QuietErrors& operator=(const QuietErrors&) = delete;
-  ~QuietErrors() { ERR_pop_to_mark(); }
-};
 
 class OpenSslAead {
  public:

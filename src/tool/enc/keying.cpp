@@ -25,10 +25,6 @@ constexpr size_t longest_line = 64 << 10;
 constexpr size_t pass_file_limit = 1023;
 constexpr size_t kfile_limit = 127;
 
-void caution(const std::string& text) {
-  if (!is_quiet()) warn(text);
-}
-
 SecretBytes first_line(Input& input, size_t limit, std::string_view line_ends) {
   std::string_view line = input.read_line(longest_line);
   if (line.empty()) fail(input.name() + " is empty");
