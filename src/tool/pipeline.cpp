@@ -5,6 +5,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
+#include <system_error>
 #include <thread>
 
 #include "src/tool/buffer.h"
@@ -51,8 +52,8 @@ class Pipeline {
     }
     stages_[reading].done = 1;
     {
-      const std::jthread reader([&] { run_stage(reading, &Pipeline::read); });
-      const std::jthread writer([&] { run_stage(writing, &Pipeline::write); });
+      const std::jthread reader = start_stage(reading, &Pipeline::read);
+      const std::jthread writer = start_stage(writing, &Pipeline::write);
       run_stage(applying, &Pipeline::apply);
     }
     if (error_) std::rethrow_exception(error_);
@@ -65,6 +66,19 @@ class Pipeline {
     size_t done = 0;  // blocks
     bool stopped = false;
   };
+
+  // Without a thread the whole run fails, and a stage that has started must not wait for the rest.
+  std::jthread start_stage(StageName name, void (Pipeline::*step)(Slot&)) {
+    try {
+      return std::jthread([this, name, step] { run_stage(name, step); });
+    } catch (const std::system_error& error) {
+      const std::lock_guard lock(mutex_);
+      stages_[applying].stopped = true;
+      source_.interrupt();
+      changed_.notify_all();
+      throw std::system_error(error.code(), "cannot start a thread");
+    }
+  }
 
   // Takes each block from the stage before, until the last block or a failure.
   void run_stage(StageName name, void (Pipeline::*step)(Slot&)) {

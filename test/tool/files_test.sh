@@ -107,6 +107,14 @@ special_files() {
 }
 check "devices, pipes and open descriptors" special_files
 
+closed_streams() {
+  "${encrypt[@]}" -d --route gpu --verbose -in expected -out opened >&- 2>&-
+  cmp opened plain
+  refuses "standard input: Bad file" "${encrypt[@]}" -out new <&-
+  refuses "standard output: Bad file" "${encrypt[@]}" -in plain >&-
+}
+check "no file takes the place of a closed standard stream" closed_streams
+
 missing() {
   refuses "absent: No such file" "${encrypt[@]}" -in absent
   refuses "Is a directory" "${encrypt[@]}" -in .
@@ -133,7 +141,22 @@ peak_memory() {
   exec 3>&-
   wait $!
 }
-if ldd "$GPUCRYPT_BUILD/gpucrypt" | grep -q libtsan; then
+
+# There is room for the stack of one thread, and not for a second.
+too_few_threads() {
+  fresh_folder
+  ulimit -s $((1024 * 1024)) -v $((1536 * 1024))
+  refuses "cannot start a thread" timeout -s KILL 60 "${encrypt[@]}" -in <(cat plain) -out out/file
+  untouched
+}
+
+linked=$(ldd "$GPUCRYPT_BUILD/gpucrypt")
+if [[ $linked == *lib[at]san* || $(ulimit -H -s) != unlimited ]]; then
+  skip "a thread that cannot start is an error" "needs an unlimited stack, and no sanitizer"
+else
+  check "a thread that cannot start is an error" too_few_threads
+fi
+if [[ $linked == *libtsan* ]]; then
   skip "1 GiB passes in under 512 MiB" "ThreadSanitizer multiplies memory"
 else
   check "1 GiB passes in under 512 MiB" peak_memory
