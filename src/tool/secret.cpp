@@ -8,6 +8,7 @@
 
 #include "src/tool/failure.h"
 #include "src/tool/input.h"
+#include "src/tool/library.h"
 #include "src/tool/text.h"
 
 namespace gpucrypt::tool {
@@ -30,11 +31,16 @@ SecretBytes secret_from_file(const std::string& path) {
   std::string_view line = without_byte_order_mark(input.read_line(longest_line));
   if (line.empty()) fail(input.name() + " is empty");
   // Its bytes would make a passphrase that nobody could type.
-  if (line.starts_with("\xff\xfe") || line.starts_with("\xfe\xff")) {
-    fail(input.name() + " is in UTF-16: save the passphrase as UTF-8");
-  }
+  refuse_utf16(line, input.name());
   line = without_line_end(line);
+  caution_about_blanks(line, input.name());
   return {line.begin(), line.end()};
+}
+
+void caution_about_blanks(std::string_view passphrase, const std::string& file_name) {
+  if (passphrase.ends_with(' ') || passphrase.ends_with('\t')) {
+    caution("the passphrase in " + file_name + " ends in a space or tab, which counts");
+  }
 }
 
 SecretBytes secret_from_environment(const std::string& variable) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "src/base/secret.h"
 
@@ -12,6 +13,9 @@ SecretBytes secret_file(const std::string& path, size_t limit);
 
 // A file's first line, without a byte order mark, "\n" or "\r\n".
 SecretBytes secret_from_file(const std::string& path);
+
+// Blanks at the end of a line are part of a passphrase, but an editor does not show them.
+void caution_about_blanks(std::string_view passphrase, const std::string& file_name);
 
 SecretBytes secret_from_environment(const std::string& variable);
 

@@ -21,6 +21,12 @@ std::string_view without_line_end(std::string_view line) {
   return line;
 }
 
+void refuse_utf16(std::string_view start, const std::string& file_name) {
+  if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
+    fail(file_name + " is in UTF-16: save it as UTF-8");
+  }
+}
+
 std::string to_hex(std::span<const uint8_t> bytes) {
   std::string hex(2 * bytes.size(), '\0');
   OPENSSL_buf2hexstr_ex(hex.data(), hex.size() + 1, nullptr, bytes.data(), bytes.size(), '\0');

@@ -8,6 +8,10 @@ namespace gpucrypt::tool {
 
 std::string_view without_byte_order_mark(std::string_view text);
 std::string_view without_line_end(std::string_view line);
+
+// Fails if a file begins as the UTF-16 that Windows PowerShell writes.
+void refuse_utf16(std::string_view start, const std::string& file_name);
+
 std::string to_hex(std::span<const uint8_t> bytes);
 
 // printf into a string.

@@ -71,6 +71,13 @@ wide_passphrase() {
 }
 check "a passphrase file in UTF-16 is refused" wide_passphrase
 
+blank_after_passphrase() {
+  echo 'secret ' >phrase
+  gpucrypt seal --passphrase-file phrase -o sealed alice.pub 2>&1 | grep "space or tab, which counts"
+  PHRASE='secret ' gpucrypt open --passphrase-env PHRASE sealed | cmp - alice.pub
+}
+check "a blank after a passphrase counts, with a warning" blank_after_passphrase
+
 shared_stream() {
   refuses "not both" gpucrypt seal -R - <alice.pub
   refuses "not both" gpucrypt seal -R /dev/stdin < <(cat alice.pub)

@@ -120,12 +120,33 @@ passphrase_sources() {
 }
 check "passphrases from files, the environment and descriptors" passphrase_sources
 
+# warns PATTERN TEXT: a passphrase file with this text gives a warning, unless --quiet.
+warns() {
+  local command=(gpucrypt enc -aes-256-cbc -pbkdf2 -iter 1 -pass file:pass -P)
+  printf %b "$2" >pass
+  "${command[@]}" 2>&1 | grep "$1"
+  [[ -z $("${command[@]}" --quiet 2>&1 >/dev/null) ]]
+}
+passphrase_quirks() {
+  warns "carriage return" 'secret\r\n'
+  warns "space or tab" 'secret \n'
+  warns "byte order mark" '\xef\xbb\xbfsecret\n'
+  warns "cut after 3 bytes, at a zero" '\xff\xfep\0w\0\r\0\n\0'
+  warns "cut after 1023 bytes" "$(printf %01024d 7)"
+  [[ -z $(gpucrypt enc -aes-256-cbc -pbkdf2 -kfile <(printf 'secret\r\n') -P 2>&1 >/dev/null) ]]
+}
+check "what a passphrase file hides gives a warning" passphrase_quirks
+
 key_sources() {
   stock -aes-256-ecb -K "$key" -in small -out theirs
   printf '\xef\xbb\xbf%s\r\n' "${key^^}" >key
   gpucrypt enc -aes-256-ecb -K file:key -in small | cmp - theirs
   printf '# the archive\r\n\r\n%s\r\n%s' "${key:0:60}" "${key:60}" >key
   gpucrypt enc -aes-256-ecb -K file:key -in small | cmp - theirs
+  tr -d '\n' <key >old-style
+  gpucrypt enc -aes-256-ecb -K file:old-style -in small | cmp - theirs
+  iconv -t UTF-16 key >wide
+  refuses UTF-16 gpucrypt enc -aes-256-ecb -K file:wide -in small
   KEY=$key gpucrypt enc --cipher AES-256-ECB -K env:KEY --in small | cmp - theirs
 }
 check "a raw key from a file or the environment" key_sources

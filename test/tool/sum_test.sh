@@ -98,6 +98,9 @@ saved_lists() {
   [[ $(gpucrypt sum -c list) == "$expected" ]]
   printf '%s\tone\n%s two  \r\n' "$first" "$second" >list
   [[ $(gpucrypt sum -c <list) == "$expected" ]]
+  printf '# A comment\r%s  one\r\r%s  two\r' "$first" "$second" >list
+  [[ $(gpucrypt sum -c list) == "$expected" ]]
+  refuses UTF-16 gpucrypt sum -c <(gpucrypt sum one | iconv -t UTF-16)
   "$OPENSSL" dgst -sha3-256 one two | sed 's/$/\r/' >list
   [[ $(gpucrypt sum -c list) == "$expected" ]]
   echo text >$'return\r'

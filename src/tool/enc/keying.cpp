@@ -25,11 +25,22 @@ constexpr size_t longest_line = 64 << 10;
 constexpr size_t pass_file_limit = 1023;
 constexpr size_t kfile_limit = 127;
 
+// A passphrase as OpenSSL reads it, with a warning for what its user may not expect.
 SecretBytes first_line(Input& input, size_t limit, std::string_view line_ends) {
-  std::string_view line = input.read_line(longest_line);
-  if (line.empty()) fail(input.name() + " is empty");
-  line = line.substr(0, std::min(limit, line.find('\0')));
+  const std::string_view whole = input.read_line(longest_line);
+  if (whole.empty()) fail(input.name() + " is empty");
+  std::string_view line = whole.substr(0, std::min(limit, whole.find('\0')));
+  const auto remark = [&](const std::string& quirk) {
+    caution(text("the passphrase in ", input.name(), " ", quirk, ", as with openssl"));
+  };
+  if (line.size() < without_line_end(whole).size()) {
+    remark(text("is cut after ", line.size(), " bytes",
+                line.size() < limit ? ", at a zero byte" : ""));
+  }
   line = line.substr(0, line.find_last_not_of(line_ends) + 1);
+  if (without_byte_order_mark(line) != line) remark("begins with a byte order mark, which counts");
+  if (line.ends_with('\r')) remark("ends in a carriage return, which counts (-kfile drops it)");
+  caution_about_blanks(line, input.name());
   return {line.begin(), line.end()};
 }
 
@@ -55,13 +66,12 @@ std::optional<SecretBytes> read_source(const std::string& source) {
 // The digits of -K. A file may have comments and blank lines, and wrap them as `xxd -p` does.
 SecretBytes key_digits(const std::string& source) {
   const std::optional<std::string> path = path_of(source);
-  const SecretBytes text =
+  const SecretBytes given =
       path ? secret_file(*path, longest_line)
            : read_source(source).value_or(SecretBytes(source.begin(), source.end()));
+  refuse_utf16(as_text(given), "the key");
   SecretBytes digits;
-  for (std::string_view rest = without_byte_order_mark(as_text(text)); !rest.empty();) {
-    const std::string_view line = rest.substr(0, rest.find('\n'));
-    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+  for (const std::string_view line : split(without_byte_order_mark(as_text(given)), "\r\n")) {
     const std::string_view part = trimmed(line.substr(0, line.find('#')));
     digits.insert(digits.end(), part.begin(), part.end());
   }
@@ -191,10 +201,6 @@ std::optional<SecretBytes> read_passphrase(const EncOptions& options, Input& inp
   auto passphrase = passphrase_precedes_data(options) ? first_line(input, pass_file_limit, "\n")
                                                       : read_source(source);
   if (!passphrase) fail("-pass takes file:PATH, env:NAME, fd:N, stdin or pass:TEXT");
-  if (as_text(*passphrase).ends_with('\r')) {
-    caution(
-        "the passphrase ends in a carriage return, which counts, as with openssl; -kfile drops it");
-  }
   return passphrase;
 }
 

@@ -26,9 +26,17 @@ class ListChecker {
       std::string_view line = list_.read_line(longest_line);
       if (line.empty()) break;
       pending_bytes_ += line.size();
-      if (line.ends_with('\n')) line.remove_suffix(1);
-      line = without_byte_order_mark(line);
-      if (!trimmed(line).empty() && !trimmed(line).starts_with('#')) take(line, number);
+      if (number == 1) refuse_utf16(line, list_.name());
+      if (line.ends_with('\n')) {
+        line.remove_suffix(1);
+      } else if (number == 1) {
+        // In a list without any line feed, carriage returns end the lines.
+        for (size_t end = 0; (end = line.find('\r')) != std::string_view::npos; ++number) {
+          take(line.substr(0, end), number);
+          line.remove_prefix(end + 1);
+        }
+      }
+      take(line, number);
       if (pending_bytes_ >= window_bytes) check_pending();
     }
     check_pending();
@@ -37,6 +45,8 @@ class ListChecker {
 
  private:
   void take(std::string_view line, size_t number) {
+    line = without_byte_order_mark(line);
+    if (trimmed(line).empty() || trimmed(line).starts_with('#')) return;
     std::optional<ListEntry> entry = parse_checksum_line(line);
     if (entry && hash_ == nullptr) {
       guessed_ = entry->hash == nullptr;
