@@ -96,6 +96,7 @@ no_secret_is_quoted() {
   keeps_secret "mistyped" gpucrypt keygen -y <<<"${identity/Q4/14}"
   keeps_secret "found no key" gpucrypt keygen -y <<<"key=$identity"
   keeps_secret "not the key" gpucrypt open -i "$identity"
+  keeps_secret "not the key" gpucrypt open -i "${identity,,}"
   keeps_secret "not the key" gpucrypt open -i $'# created: today\n'"$identity"
   refuses "found a public key" gpucrypt keygen -y alice.pub
 }

@@ -184,6 +184,8 @@ check "reading a key takes nothing from the data" shared_stream
 bad_input() {
   refuses "name a cipher" gpucrypt enc -k secret
   refuses "unknown cipher or option 'aes-512-cbc'" gpucrypt enc -aes-512-cbc -k secret
+  refuses "unknown cipher or option 'pbkfd2'" gpucrypt enc -aes-256-cbc -pbkfd2 -k secret
+  refuses "only one cipher" gpucrypt enc -aes-256-cbc -aes-128-cbc -k secret
   refuses "no format for aes-256-xts" gpucrypt enc -aes-256-xts -k secret
   refuses "needs -iv" gpucrypt enc -aes-256-cbc -K "$key"
   refuses "key is not in hex" gpucrypt enc -aes-256-ecb -K 0xfe

@@ -18,7 +18,8 @@ void Keys::add(gpucrypt_age_key_kind kind, ConstBytes text, const std::string& o
 void Keys::add_files(gpucrypt_age_key_kind kind, const std::vector<std::string>& paths) {
   for (const std::string& path : paths) {
     // The error for a missing file would print the key.
-    if (path.find("AGE-SECRET-KEY-") != std::string::npos && access(path.c_str(), F_OK) != 0) {
+    if (upper_case(path).find("AGE-SECRET-KEY-") != std::string::npos &&
+        access(path.c_str(), F_OK) != 0) {
       fail("give the file that holds a key, not the key");
     }
     add(kind, secret_file(path, GPUCRYPT_AGE_MAX_TEXT_SIZE), path == "-" ? "standard input" : path);

@@ -14,11 +14,16 @@ namespace {
 constexpr size_t largest_cipher_block = 64;  // ChaCha20's
 
 const gpucrypt_algorithm& chosen_cipher(const EncOptions& options) {
-  if (options.cipher.empty()) fail("name a cipher, as in -aes-256-ctr: `gpucrypt info` lists them");
-  const gpucrypt_algorithm* cipher = gpucrypt_algorithm_named(options.cipher.c_str());
-  if (cipher == nullptr) fail("unknown cipher or option '" + options.cipher + "'");
+  const gpucrypt_algorithm* cipher = nullptr;
+  for (const std::string& name : options.ciphers) {
+    cipher = gpucrypt_algorithm_named(name.c_str());
+    if (cipher == nullptr) fail("unknown cipher or option '" + name + "'");
+  }
+  if (cipher == nullptr) fail("name a cipher, as in -aes-256-ctr: `gpucrypt info` lists them");
+  if (options.ciphers.size() > 1) fail("name only one cipher");
   if (cipher->kind != GPUCRYPT_KIND_CIPHER || std::string_view(cipher->mode) == "xts") {
-    fail("`openssl enc` has no format for " + options.cipher + "; `gpucrypt seal` authenticates");
+    fail("`openssl enc` has no format for " + options.ciphers[0] +
+         "; `gpucrypt seal` authenticates");
   }
   return *cipher;
 }

@@ -23,8 +23,8 @@ bool is_flag(std::string_view name) {
 }  // namespace
 
 void declare_enc_options(Arguments& arguments, EncOptions& options) {
-  arguments.option("--cipher", options.cipher,
-                   "The cipher; -aes-256-ctr and the like say the same");
+  arguments.repeated("--cipher", options.ciphers,
+                     "The cipher; -aes-256-ctr and the like say the same");
   arguments.flag("-e", options.encrypt, "Encrypt (the default)");
   arguments.flag("-d", options.decrypt, "Decrypt");
   arguments.option("--in", options.in, "The input file (default: standard input)");

@@ -6,7 +6,7 @@ namespace gpucrypt::tool {
 
 // Those of `openssl enc`, under the same names.
 struct EncOptions {
-  std::string cipher;
+  std::vector<std::string> ciphers;  // every word with one dash that is no known option
   bool encrypt = false;
   bool decrypt = false;
   std::string in = "-";
