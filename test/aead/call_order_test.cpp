@@ -49,7 +49,7 @@ class Recorder {
     return note(result >= 0 ? 1 : 0, data);
   }
 
-  bool end() { return !note(finish(context_) ? 1 : 0, {1}).empty(); }
+  bool end() { return !note(try_finish(context_) ? 1 : 0, {1}).empty(); }
 
  private:
   Data note(int result, Data bytes = {}) {

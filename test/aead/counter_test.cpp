@@ -23,7 +23,7 @@ Element inverse(const Element& element) {
 Data encrypt_block(const Data& key, const Data& block) {
   const CipherHandle context = start_cipher(Door::openssl, "aes-128-ecb", true);
   EVP_CipherInit_ex(context.get(), nullptr, nullptr, key.data(), nullptr, -1);
-  return update(context, block);
+  return feed(context, block);
 }
 
 // The 16-byte nonce whose first counter block is `counter`.
@@ -59,9 +59,9 @@ TEST(GcmCounter, WrapsWithoutACarryOnEveryRoute) {
   // The message moves with its first byte, and the CPU does the rest.
   const CipherHandle context = begin(Door::provider, sample, true);
   Data data = sample.plaintext;
-  update(context, data.data(), data.data(), 1);
+  feed(context, data.data(), data.data(), 1);
   const With settings{{"ROUTE", "cpu"}};
-  update(context, &data[1], &data[1], data.size() - 1);
+  feed(context, &data[1], &data[1], data.size() - 1);
   EXPECT_TRUE(same(data, sample.ciphertext));
   expect_tag(context, sample, true);
 }

@@ -23,7 +23,7 @@ class Evp : public AeadTest {
     const auto in_pieces = [&](const uint8_t* in, uint8_t* out, size_t size) {
       size_t done = 0;
       for (const size_t piece : random.pieces(size)) {
-        update(context, in + done, out == nullptr ? nullptr : out + done, piece);
+        feed(context, in + done, out == nullptr ? nullptr : out + done, piece);
         done += piece;
         if (random.chance(30)) context = copy_of(context);
       }
@@ -66,10 +66,10 @@ TEST_P(Evp, ChangesRouteInsideABlock) {
     for (const bool sealing : {true, false}) {
       const Tally tally;
       const CipherHandle context = begin(door, sample, sealing);
-      update(context, sample.aad.data(), nullptr, sample.aad.size());
+      feed(context, sample.aad.data(), nullptr, sample.aad.size());
       Data data = sample.in(sealing);
       uint8_t* at = data.data();
-      for (const size_t piece : pieces) update(context, at, at, piece), at += piece;
+      for (const size_t piece : pieces) feed(context, at, at, piece), at += piece;
       EXPECT_TRUE(same(data, sample.out(sealing)));
       expect_tag(context, sample, sealing);
       EXPECT_EQ(tally.gpu_bytes(), 5 * threshold + 1);
@@ -86,10 +86,10 @@ TEST_P(Evp, RejectsAnyFlippedBit) {
       (sample.*part)[random.between(0, (sample.*part).size() - 1)] ^= 1 << random.between(0, 7);
       const CipherHandle context = begin(door, sample, false);
       control(context, EVP_CTRL_AEAD_SET_TAG, 16, sample.tag.data());
-      update(context, sample.aad.data(), nullptr, sample.aad.size());
-      update(context, sample.ciphertext);
-      EXPECT_FALSE(finish(context));
-      EXPECT_FALSE(finish(context)) << "at the second try";
+      feed(context, sample.aad.data(), nullptr, sample.aad.size());
+      feed(context, sample.ciphertext);
+      EXPECT_FALSE(try_finish(context));
+      EXPECT_FALSE(try_finish(context)) << "at the second try";
       openssl_errors();
     }
   }
@@ -104,13 +104,13 @@ TEST_P(Evp, TakesGpuPointersInAnyPiece) {
       const CipherHandle context = begin(Door::provider, sample, sealing);
       const Placed aad(GPUCRYPT_GPU, sample.aad);
       const Placed data(GPUCRYPT_GPU, sample.in(sealing));
-      update(context, sample.aad.data(), nullptr, on_host);
-      update(context, aad.data() + on_host, nullptr, aad.size() - on_host);
+      feed(context, sample.aad.data(), nullptr, on_host);
+      feed(context, aad.data() + on_host, nullptr, aad.size() - on_host);
       Data head(on_host);
-      update(context, sample.in(sealing).data(), head.data(), on_host);
-      update(context, data.data() + on_host, data.data() + on_host, 3);
-      update(context, data.data() + on_host + 3, data.data() + on_host + 3,
-             data.size() - on_host - 3);
+      feed(context, sample.in(sealing).data(), head.data(), on_host);
+      feed(context, data.data() + on_host, data.data() + on_host, 3);
+      feed(context, data.data() + on_host + 3, data.data() + on_host + 3,
+           data.size() - on_host - 3);
       Data out = data.read();
       std::copy(head.begin(), head.end(), out.begin());
       EXPECT_TRUE(same(out, sample.out(sealing)));
@@ -130,8 +130,8 @@ TEST_P(EvpMode, LeavesAMessageWithOpenSslOnceBegunThere) {
   const Tally tally;
   const CipherHandle context = begin(Door::provider, sample, true);
   Data data = sample.plaintext;
-  update(context, data.data(), data.data(), 10);
-  update(context, &data[10], &data[10], 5000);
+  feed(context, data.data(), data.data(), 10);
+  feed(context, &data[10], &data[10], 5000);
   EXPECT_TRUE(same(data, sample.ciphertext));
   expect_tag(context, sample, true);
   EXPECT_EQ(tally.cpu_bytes("begun_on_cpu"), 5000U);
@@ -143,8 +143,8 @@ TEST_P(EvpMode, SharesALongCallBetweenCpuThreads) {
   const Tally tally;
   for (const bool sealing : {true, false}) {
     const CipherHandle context = begin(Door::provider, sample, sealing);
-    update(context, sample.aad.data(), nullptr, sample.aad.size());
-    EXPECT_TRUE(same(update(context, sample.in(sealing)), sample.out(sealing)));
+    feed(context, sample.aad.data(), nullptr, sample.aad.size());
+    EXPECT_TRUE(same(feed(context, sample.in(sealing)), sample.out(sealing)));
     expect_tag(context, sample, sealing);
   }
   EXPECT_EQ(tally.cpu_bytes(), 2 * sample.plaintext.size());
@@ -155,7 +155,7 @@ TEST_P(EvpMode, DecryptsOverTheStartOfItsInput) {
   const CipherHandle context = begin(Door::provider, sample, false);
   Data buffer(8);
   buffer.insert(buffer.end(), sample.ciphertext.begin(), sample.ciphertext.end());
-  update(context, &buffer[8], buffer.data(), sample.ciphertext.size());
+  feed(context, &buffer[8], buffer.data(), sample.ciphertext.size());
   buffer.resize(sample.plaintext.size());
   EXPECT_TRUE(same(buffer, sample.plaintext));
   expect_tag(context, sample, false);
@@ -170,11 +170,11 @@ TEST_P(EvpMode, PassesFourGiBWithCallsOfTheLargestSize) {
   Data data(INT_MAX, 0x5a);
   for (const size_t size : {INT_MAX, INT_MAX, 19}) {
     data.resize(size);
-    const Data expected = update(theirs, data);
-    update(ours, data.data(), data.data(), size);
+    const Data expected = feed(theirs, data);
+    feed(ours, data.data(), data.data(), size);
     ASSERT_TRUE(data == expected);
   }
-  ASSERT_TRUE(finish(ours) && finish(theirs));
+  ASSERT_TRUE(try_finish(ours) && try_finish(theirs));
   EXPECT_TRUE(same(tag_of(ours), tag_of(theirs)));
   EXPECT_EQ(tally.gpu_bytes(), (uint64_t{1} << 32) + 17);
 }

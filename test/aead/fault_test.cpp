@@ -100,11 +100,11 @@ TEST_P(AeadFault, AContextStaysFailedUntilItsNextIv) {
     }
     EXPECT_EQ(EVP_CipherUpdate(context.get(), out.data(), &written, sample.plaintext.data(), 100),
               0);
-    EXPECT_FALSE(finish(context));
+    EXPECT_FALSE(try_finish(context));
     openssl_errors();
     ASSERT_EQ(EVP_CipherInit_ex(context.get(), nullptr, nullptr, nullptr, sample.nonce.data(), -1),
               1);
-    EXPECT_TRUE(same(update(context, sample.plaintext), sample.ciphertext));
+    EXPECT_TRUE(same(feed(context, sample.plaintext), sample.ciphertext));
     expect_tag(context, sample, true);
   }
 }

@@ -8,9 +8,9 @@ bool is_gcm(const std::string& name) { return name.ends_with("gcm"); }
 
 void Sample::seal_with_openssl(size_t tag_size) {
   const CipherHandle context = begin(Door::openssl, *this, true);
-  update(context, aad.data(), nullptr, aad.size());
-  ciphertext = update(context, plaintext);
-  EXPECT_TRUE(finish(context));
+  feed(context, aad.data(), nullptr, aad.size());
+  ciphertext = feed(context, plaintext);
+  EXPECT_TRUE(try_finish(context));
   tag = tag_of(context, tag_size);
 }
 
@@ -58,7 +58,7 @@ CipherHandle begin(Door door, const Sample& sample, bool sealing) {
   return context;
 }
 
-void update(const CipherHandle& context, const uint8_t* in, uint8_t* out, size_t size) {
+void feed(const CipherHandle& context, const uint8_t* in, uint8_t* out, size_t size) {
   // To an engine, a null input is the end of the message.
   if (in == nullptr) return;
   size_t done = 0;
@@ -73,13 +73,13 @@ void update(const CipherHandle& context, const uint8_t* in, uint8_t* out, size_t
   } while (done < size);
 }
 
-Data update(const CipherHandle& context, const Data& in) {
+Data feed(const CipherHandle& context, const Data& in) {
   Data out(in.size());
-  update(context, in.data(), out.data(), in.size());
+  feed(context, in.data(), out.data(), in.size());
   return out;
 }
 
-bool finish(const CipherHandle& context) {
+bool try_finish(const CipherHandle& context) {
   uint8_t nothing = 0;
   int written = 0;
   const bool finished = EVP_CipherFinal_ex(context.get(), &nothing, &written) == 1;
@@ -97,7 +97,7 @@ void expect_tag(const CipherHandle& context, const Sample& sample, bool sealing)
   if (!sealing) {
     EXPECT_EQ(control(context, EVP_CTRL_AEAD_SET_TAG, sample.tag.size(), sample.tag.data()), 1);
   }
-  EXPECT_TRUE(finish(context)) << openssl_errors();
+  EXPECT_TRUE(try_finish(context)) << openssl_errors();
   if (sealing) {
     EXPECT_TRUE(same(tag_of(context, sample.tag.size()), sample.tag));
   }

@@ -38,9 +38,9 @@ int control(const CipherHandle& context, int command, int number, const void* po
 CipherHandle begin(Door door, const Sample& sample, bool sealing);
 
 // A null `out` means AAD.
-void update(const CipherHandle& context, const uint8_t* in, uint8_t* out, size_t size);
-Data update(const CipherHandle& context, const Data& in);
-bool finish(const CipherHandle& context);
+void feed(const CipherHandle& context, const uint8_t* in, uint8_t* out, size_t size);
+Data feed(const CipherHandle& context, const Data& in);
+bool try_finish(const CipherHandle& context);
 Data tag_of(const CipherHandle& context, size_t size = 16);
 
 // Ends a message, and checks its tag either way.

@@ -1,15 +1,10 @@
 // Every size of key of the block ciphers: on the CPU, in each ECB kernel, and on the test device.
-#include <gtest/gtest.h>
-#include <openssl/evp.h>
-#include <openssl/provider.h>
-
 #include <array>
-#include <memory>
 #include <vector>
 
 #include "kernels/ciphers/catalog.h"
 #include "kernels/emulator.h"
-#include "test/support/fixture.h"
+#include "test/support/ciphers.h"
 
 namespace gpucrypt::kernels {
 namespace {
@@ -49,68 +44,6 @@ void expect_both_ways(const BlockCipher& cipher, const Data& key, const Data& pl
   expect_result(cipher, key, Direction::decrypt, ciphertext, plaintext);
 }
 
-struct KeySizes {
-  const char* name;
-  const BlockCipher* cipher;
-  size_t shortest;
-  size_t longest;
-};
-
-void PrintTo(const KeySizes& sizes, std::ostream* out) { *out << sizes.name; }
-
-class KeySizeTest : public testing::TestWithParam<KeySizes> {};
-
-TEST_P(KeySizeTest, MatchesOpenSsl) {
-  const auto& [name, cipher, shortest, longest] = GetParam();
-  const std::unique_ptr<OSSL_PROVIDER, decltype(&OSSL_PROVIDER_unload)> legacy(
-      OSSL_PROVIDER_try_load(nullptr, "legacy", 1), OSSL_PROVIDER_unload);
-  const std::unique_ptr<EVP_CIPHER, decltype(&EVP_CIPHER_free)> reference(
-      EVP_CIPHER_fetch(nullptr, name, nullptr), EVP_CIPHER_free);
-  if (reference == nullptr) GTEST_SKIP() << "this OpenSSL lacks " << name;
-  const std::unique_ptr<EVP_CIPHER_CTX, decltype(&EVP_CIPHER_CTX_free)> context(
-      EVP_CIPHER_CTX_new(), EVP_CIPHER_CTX_free);
-
-  // Enough for every lane and every table entry, with half a unit left over by 8-byte blocks.
-  test::Random random(name);
-  const Data plaintext = random.bytes(257 * cipher->block_size);
-  for (size_t size = shortest; size <= longest; ++size) {
-    const Data key = random.bytes(size);
-    Data ciphertext(plaintext.size());
-    int written = 0;
-    ASSERT_EQ(EVP_EncryptInit_ex2(context.get(), reference.get(), nullptr, nullptr, nullptr), 1);
-    ASSERT_EQ(EVP_CIPHER_CTX_set_key_length(context.get(), size), 1);
-    ASSERT_EQ(EVP_EncryptInit_ex2(context.get(), nullptr, key.data(), nullptr, nullptr), 1);
-    ASSERT_EQ(EVP_EncryptUpdate(context.get(), ciphertext.data(), &written, plaintext.data(),
-                                plaintext.size()),
-              1);
-    expect_both_ways(*cipher, key, plaintext, ciphertext);
-
-    const test::Tally tally;
-    Data out(plaintext.size());
-    ASSERT_OK(gpucrypt_crypt(name, GPUCRYPT_ENCRYPT, key.data(), size, nullptr, 0, plaintext.data(),
-                             out.data(), out.size(), nullptr));
-    EXPECT_TRUE(same(out, ciphertext)) << "with a key of " << size << " bytes";
-    EXPECT_EQ(tally.gpu_bytes(), out.size());
-  }
-}
-
-const KeySizes all_key_sizes[] = {{"aria-128-ecb", &aria, 16, 16},
-                                  {"aria-192-ecb", &aria, 24, 24},
-                                  {"aria-256-ecb", &aria, 32, 32},
-                                  {"bf-ecb", &blowfish, 1, 72},
-                                  {"camellia-128-ecb", &camellia, 16, 16},
-                                  {"camellia-192-ecb", &camellia, 24, 24},
-                                  {"camellia-256-ecb", &camellia, 32, 32},
-                                  {"cast5-ecb", &cast5, 1, 16},
-                                  {"des-ecb", &des, 8, 8},
-                                  {"des-ede-ecb", &triple_des, 16, 16},
-                                  {"des-ede3-ecb", &triple_des, 24, 24},
-                                  {"idea-ecb", &idea, 16, 16},
-                                  {"seed-ecb", &seed, 16, 16},
-                                  {"sm4-ecb", &sm4, 16, 16}};
-
-INSTANTIATE_TEST_SUITE_P(Ciphers, KeySizeTest, testing::ValuesIn(all_key_sizes));
-
 // IDEA as it is defined, since many builds of OpenSSL lack it.
 Data plain_idea(const Data& key, Data data) {
   std::array<uint16_t, 52> subkeys{};
@@ -139,6 +72,58 @@ Data plain_idea(const Data& key, Data data) {
   }
   return data;
 }
+
+struct KeySizes {
+  const char* name;
+  const BlockCipher* cipher;
+  size_t shortest;
+  size_t longest;
+};
+
+void PrintTo(const KeySizes& sizes, std::ostream* out) { *out << sizes.name; }
+
+class KeySizeTest : public testing::TestWithParam<KeySizes> {};
+
+TEST_P(KeySizeTest, MatchesOpenSsl) {
+  const auto& [name, cipher, shortest, longest] = GetParam();
+  const bool in_openssl = test::cipher_of(test::Door::openssl, name) != nullptr;
+  if (!in_openssl && cipher != &idea) GTEST_SKIP() << "this OpenSSL lacks " << name;
+
+  // Enough for every lane and every table entry, with half a unit left over by 8-byte blocks.
+  test::Random random(name);
+  const Data plaintext = random.bytes(257 * cipher->block_size);
+  for (size_t size = shortest; size <= longest; ++size) {
+    const Data key = random.bytes(size);
+    const Data ciphertext = in_openssl
+                                ? test::crypt(test::Door::openssl, {name, true, key, {}}, plaintext)
+                                : plain_idea(key, plaintext);
+    expect_both_ways(*cipher, key, plaintext, ciphertext);
+
+    const test::Tally tally;
+    Data out(plaintext.size());
+    ASSERT_OK(gpucrypt_crypt(name, GPUCRYPT_ENCRYPT, key.data(), size, nullptr, 0, plaintext.data(),
+                             out.data(), out.size(), nullptr));
+    EXPECT_TRUE(same(out, ciphertext)) << "with a key of " << size << " bytes";
+    EXPECT_EQ(tally.gpu_bytes(), out.size());
+  }
+}
+
+const KeySizes all_key_sizes[] = {{"aria-128-ecb", &aria, 16, 16},
+                                  {"aria-192-ecb", &aria, 24, 24},
+                                  {"aria-256-ecb", &aria, 32, 32},
+                                  {"bf-ecb", &blowfish, 1, 72},
+                                  {"camellia-128-ecb", &camellia, 16, 16},
+                                  {"camellia-192-ecb", &camellia, 24, 24},
+                                  {"camellia-256-ecb", &camellia, 32, 32},
+                                  {"cast5-ecb", &cast5, 1, 16},
+                                  {"des-ecb", &des, 8, 8},
+                                  {"des-ede-ecb", &triple_des, 16, 16},
+                                  {"des-ede3-ecb", &triple_des, 24, 24},
+                                  {"idea-ecb", &idea, 16, 16},
+                                  {"seed-ecb", &seed, 16, 16},
+                                  {"sm4-ecb", &sm4, 16, 16}};
+
+INSTANTIATE_TEST_SUITE_P(Ciphers, KeySizeTest, testing::ValuesIn(all_key_sizes));
 
 // The kernel's multiplication rounds a fraction. Its error peaks at 0, which stands for 65536, and
 // on either side of 32768.

@@ -17,9 +17,9 @@ class Table {
     for (const size_t length : lengths) offsets_.push_back(offsets_.back() + length);
     data_ = random.bytes(offsets_.back());
     for (size_t i = 0; i < count(); ++i) {
-      const Data message = slice(data_, offsets_[i], lengths[i]);
-      append(digests_, expected_digest(hash_, message));
-      append(macs_, expected_hmac(hash_, key_, message));
+      const Data message = part(data_, offsets_[i], lengths[i]);
+      digests_ += expected_digest(hash_, message);
+      macs_ += expected_hmac(hash_, key_, message);
     }
   }
 
@@ -147,7 +147,7 @@ TEST_P(Batch, EmptyMessagesAndEmptyBatches) {
   const gpucrypt_message null[] = {{nullptr, 0}, {nullptr, 0}};
   Data out(2 * size);
   ASSERT_OK(gpucrypt_digest_batch(name, null, 2, out.data(), nullptr));
-  EXPECT_TRUE(same(slice(out, size, size), expected_digest(hash, {})));
+  EXPECT_TRUE(same(part(out, size, size), expected_digest(hash, {})));
   EXPECT_OK(gpucrypt_digest_rows(name, nullptr, nullptr, 0, nullptr, nullptr));
 }
 

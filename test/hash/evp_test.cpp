@@ -5,7 +5,6 @@
 #include <set>
 
 #include "test/hash/reference.h"
-#include "test/support/doors.h"
 
 namespace gpucrypt::test {
 namespace {
@@ -97,7 +96,7 @@ TEST_P(Evp, CopyOutlivesItsOriginal) {
           Digest original(door, hash);
           original.update(message.data(), first);
           copy = original;
-          EXPECT_TRUE(same(original.finish(), expected_digest(hash, slice(message, 0, first))));
+          EXPECT_TRUE(same(original.finish(), expected_digest(hash, part(message, 0, first))));
         }
         copy.update(message.data() + first, message.size() - first);
         EXPECT_TRUE(same(Digest(copy).finish(), expected)) << name_of(door) << route << first;
@@ -135,7 +134,7 @@ TEST_P(Evp, HasOpensslsNamesAndConstants) {
 
 TEST_P(Evp, ServesHmac) {
   const Data key = random.bytes(33);
-  const Data text = slice(message, 0, 3000);
+  const Data text = part(message, 0, 3000);
   Data mac(size);
   OSSL_LIB_CTX* library = OSSL_LIB_CTX_new();
   OSSL_PROVIDER_add_builtin(library, "gpucrypt", OSSL_provider_init);

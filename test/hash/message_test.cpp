@@ -84,17 +84,6 @@ TEST_P(Message, AnyPlacesAndTransferMethod) {
   }
 }
 
-TEST_P(Message, LongPinnedTreeIsCopiedInParts) {
-  if (!is_tree) GTEST_SKIP() << "only a tree has parts that are independent";
-  const With settings({{"TRANSFER", "zero-copy"}, {"BUFFER_SIZE", "1M"}, {"MEMORY_LIMIT", "8M"}});
-  const Data message = random.bytes(2 * mib + tile + 77);
-  const Tally tally;
-  EXPECT_TRUE(same(digest_in(hash, message, GPUCRYPT_PINNED, GPUCRYPT_ORDINARY, 3),
-                   expected_digest(hash, message)));
-  EXPECT_EQ(tally.launches(), 3U);
-  EXPECT_EQ(tally.gpu_bytes(), message.size());
-}
-
 TEST_P(Message, PiecesMayChangePlaceAndRoute) {
   const Data message = long_message();
   const Data expected = expected_digest(hash, message);
@@ -174,7 +163,7 @@ TEST(Blake3, TreesOfEveryShape) {
   for (const size_t whole : {kib, 2 * kib, 3 * kib, 5 * kib, 9 * kib, 17 * kib, 32 * kib, 129 * kib,
                              tile, 2 * tile, 5 * tile}) {
     for (const size_t length : {whole - 1, whole, whole + 1}) {
-      const Data message = slice(data, 0, length);
+      const Data message = part(data, 0, length);
       const Data expected = expected_digest("blake3", message);
       EXPECT_TRUE(same(digest_in("blake3", message, GPUCRYPT_GPU), expected)) << length;
       const With settings({{"ROUTE", "cpu"}});
@@ -184,6 +173,16 @@ TEST(Blake3, TreesOfEveryShape) {
       EXPECT_TRUE(same(context.finish(), expected)) << length;
     }
   }
+}
+
+TEST(Blake3, LongPinnedInputIsCopiedInParts) {
+  const With settings({{"TRANSFER", "zero-copy"}, {"BUFFER_SIZE", "1M"}, {"MEMORY_LIMIT", "8M"}});
+  const Data message = Random("pinned").bytes(2 * mib + tile + 77);
+  const Tally tally;
+  EXPECT_TRUE(same(digest_in("blake3", message, GPUCRYPT_PINNED, GPUCRYPT_ORDINARY, 3),
+                   expected_digest("blake3", message)));
+  EXPECT_EQ(tally.launches(), 3U);
+  EXPECT_EQ(tally.gpu_bytes(), message.size());
 }
 
 TEST(Blake3, TreeOfSeveralGroupsEqualsTheCpus) {
@@ -228,7 +227,7 @@ TEST(Blake3, OutputHasAnyLength) {
           const Placed in(from, message);
           const Placed out(to, Data(size), size % 2);
           ASSERT_OK(gpucrypt_digest("blake3", in.data(), length, out.data(), size, nullptr));
-          EXPECT_TRUE(same(out.read(), slice(longest, 0, size))) << length << " to " << size;
+          EXPECT_TRUE(same(out.read(), part(longest, 0, size))) << length << " to " << size;
         }
       }
     }

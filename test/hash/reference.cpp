@@ -5,8 +5,6 @@
 #include <cmath>
 #include <cstring>
 
-#include "test/support/doors.h"
-
 namespace gpucrypt::test {
 namespace {
 
@@ -123,17 +121,11 @@ Data expected_hmac(const std::string& hash, const Data& key, const Data& message
     Data all = key.size() > 64 ? expected_digest(hash, key) : key;
     all.resize(64);
     for (uint8_t& byte : all) byte ^= pad;
-    append(all, rest);
+    all += rest;
     return expected_digest(hash, all);
   };
   return keyed(0x5c, keyed(0x36, message));
 }
-
-Data slice(const Data& data, size_t offset, size_t size) {
-  return {data.data() + offset, data.data() + offset + size};
-}
-
-void append(Data& data, const Data& more) { data.insert(data.end(), more.begin(), more.end()); }
 
 Data digest_in(const std::string& hash, const Data& message, gpucrypt_place from, gpucrypt_place to,
                size_t offset) {

@@ -1,7 +1,7 @@
 // What a hash should give, from code that is not ours.
 #pragma once
 
-#include "test/support/fixture.h"
+#include "test/support/ciphers.h"
 
 namespace gpucrypt::test {
 
@@ -14,9 +14,6 @@ size_t digest_size(const std::string& hash);
 // A size of 0 asks for the usual one.
 Data expected_digest(const std::string& hash, const Data& message, size_t size = 0);
 Data expected_hmac(const std::string& hash, const Data& key, const Data& message);
-
-Data slice(const Data& data, size_t offset, size_t size);
-void append(Data& data, const Data& more);
 
 // gpucrypt_digest() between two places.
 Data digest_in(const std::string& hash, const Data& message,
