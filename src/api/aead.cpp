@@ -23,7 +23,7 @@ constexpr const char* wrong_tag =
     "the tag is wrong: the data, AAD, nonce or key is not what was sealed";
 
 // Returns how many items were rejected.
-size_t run(Batch& batch, uint8_t* verdicts, const gpucrypt_order* given_order) {
+size_t run(const Batch& batch, uint8_t* verdicts, const gpucrypt_order* given_order) {
   const bool opening = batch.direction() == Direction::decrypt;
   if (opening && verdicts == nullptr && given_order != nullptr &&
       (given_order->flags & GPUCRYPT_ASYNC) != 0) {
@@ -39,8 +39,7 @@ gpucrypt_status run_one(const char* aead, Direction direction, const gpucrypt_ae
   return guarded([&] {
     const Algorithm& algorithm = algorithm_named(aead, GPUCRYPT_KIND_AEAD);
     check_batch(&required(item, "the item"), 1);
-    Batch batch(algorithm, direction, {item, 1});
-    batch.check(0);
+    const Batch batch(algorithm, direction, {item, 1});
     if (run(batch, verdict, order) != 0) fail(GPUCRYPT_ERROR_AUTHENTICATION, wrong_tag);
   });
 }
@@ -51,8 +50,7 @@ gpucrypt_status run_many(const char* aead, Direction direction, const gpucrypt_a
     const Algorithm& algorithm = algorithm_named(aead, GPUCRYPT_KIND_AEAD);
     check_batch(items, count);
     if (count == 0) return;
-    Batch batch(algorithm, direction, {items, count});
-    for_each_item(count, [&](size_t i) { batch.check(i); });
+    const Batch batch(algorithm, direction, {items, count});
     if (const size_t rejected = run(batch, verdicts, order); rejected != 0) {
       fail(GPUCRYPT_ERROR_AUTHENTICATION, "the tag is wrong in ", rejected, " of ", count,
            " items");
@@ -105,7 +103,7 @@ gpucrypt_status gpucrypt_aead_new(gpucrypt_aead** context, const char* aead,
   return guarded([&] {
     required(context, "the result") = nullptr;
     const Algorithm& algorithm = algorithm_named(aead, GPUCRYPT_KIND_AEAD);
-    const Direction way = is_encrypting(direction) ? Direction::encrypt : Direction::decrypt;
+    const Direction way = direction_of(direction);
     check_key_size(algorithm, key_size);
     check_nonce_size(algorithm, nonce_size);
     std::unique_ptr<gpucrypt_aead> made(

@@ -59,12 +59,12 @@ void check_batch(const void* items, size_t count) {
   }
 }
 
-bool is_encrypting(gpucrypt_direction direction) {
+Direction direction_of(gpucrypt_direction direction) {
   const auto number = static_cast<int>(direction);
   if (number != GPUCRYPT_ENCRYPT && number != GPUCRYPT_DECRYPT) {
     fail(GPUCRYPT_ERROR_ARGUMENT, "the direction must be GPUCRYPT_ENCRYPT or GPUCRYPT_DECRYPT");
   }
-  return number == GPUCRYPT_ENCRYPT;
+  return number == GPUCRYPT_ENCRYPT ? Direction::encrypt : Direction::decrypt;
 }
 
 SecretBytes fetch_argument(Locator& locator, const void* data, size_t size, const char* what,

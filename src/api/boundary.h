@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/core/buffers.h"
+#include "src/core/cipher/position.h"
 #include "src/core/exit_report.h"
 
 namespace gpucrypt::api {
@@ -34,19 +35,8 @@ void check_apart(const Input& in, const Input& out);
 // Throws if a batch is too long, or its array is null.
 void check_batch(const void* items, size_t count);
 
-// Runs `check(i)` for each item of a batch, and adds the item's number to an error.
-template <class Check>
-void for_each_item(size_t count, Check&& check) {
-  size_t i = 0;
-  try {
-    for (; i < count; ++i) check(i);
-  } catch (const Error& error) {
-    fail(error.status(), "item ", i, ": ", error.what());
-  }
-}
-
-// Whether `direction` is GPUCRYPT_ENCRYPT. Throws if it is neither direction.
-bool is_encrypting(gpucrypt_direction direction);
+// Throws if it is neither direction.
+Direction direction_of(gpucrypt_direction direction);
 
 // A host copy of a key or IV that may be anywhere. The caller has checked its size.
 SecretBytes fetch_argument(Locator& locator, const void* data, size_t size, const char* what,

@@ -16,10 +16,6 @@ namespace {
 
 constexpr auto api_caller = CipherStream::Caller::api;
 
-Direction direction_of(gpucrypt_direction direction) {
-  return is_encrypting(direction) ? Direction::encrypt : Direction::decrypt;
-}
-
 const Algorithm& cipher_named(const char* name, bool (*suits)(Mode) = nullptr,
                               const char* takes = "") {
   const Algorithm& algorithm = algorithm_named(name, GPUCRYPT_KIND_CIPHER);
@@ -41,10 +37,7 @@ class Arguments {
   }
 
   Iv iv(const void* data, size_t size) {
-    if (size != algorithm_.iv_size) {
-      fail(GPUCRYPT_ERROR_IV, algorithm_.name, " takes an IV of ", algorithm_.iv_size,
-           " bytes, not ", size);
-    }
+    check_iv_size(algorithm_, size);
     Iv iv{};
     const Input found = locator_.input(data, size, "the IV");
     copy_bytes(found, {iv.data(), size}, found.on_host() ? Order{} : blocking(order()));
@@ -154,10 +147,9 @@ gpucrypt_status gpucrypt_cbc_encrypt_batch(const char* cipher, const void* key, 
     Arguments arguments(algorithm, order);
     const CipherKey checked(algorithm, Direction::encrypt, arguments.key(key, key_size));
     check_batch(items, count);
+    if (count == 0) return;
     CbcBatch batch(checked, {items, count});
-    const auto batch_order = [&] { return order_for(order, batch.footprint()); };
-    for_each_item(count, [&](size_t i) { batch.check(i, batch_order); });
-    batch.encrypt(batch_order());
+    batch.encrypt(order_for(order, batch.footprint()));
   });
 }
 

@@ -1,5 +1,6 @@
 // The C API's hashes.
 #include "src/api/boundary.h"
+#include "src/core/batch_check.h"
 #include "src/core/hash/batch.h"
 #include "src/core/hash/hasher.h"
 
@@ -14,8 +15,13 @@ namespace {
 
 const Algorithm& hash_named(const char* name) { return algorithm_named(name, GPUCRYPT_KIND_HASH); }
 
-void run_batch(const Recipe& recipe, const Rows& rows, void* out, const gpucrypt_order* order) {
+// The rows are read from `array` while digests are written.
+template <class Entry>
+void run_batch(const Recipe& recipe, const Rows& rows, std::span<const Entry> array, void* out,
+               const gpucrypt_order* order) {
   const Output to = Locator().output(out, rows.count() * recipe.output_size(), "the output");
+  if (overlap(array_of(array), to))
+    fail(GPUCRYPT_ERROR_ARGUMENT, "the output overlaps the batch's array");
   hash_batch(recipe, rows, to, order_for(order, Footprint(rows.footprint()).add(to)));
 }
 
@@ -39,7 +45,8 @@ gpucrypt_status gpucrypt_digest_batch(const char* hash, const gpucrypt_message* 
   return guarded([&] {
     const Algorithm& algorithm = hash_named(hash);
     check_batch(messages, count);
-    run_batch(Recipe::digest(algorithm), Rows(messages, count), digests, order);
+    run_batch(Recipe::digest(algorithm), Rows(messages, count), std::span(messages, count), digests,
+              order);
   });
 }
 
@@ -48,7 +55,8 @@ gpucrypt_status gpucrypt_digest_rows(const char* hash, const void* in, const uin
   return guarded([&] {
     const Algorithm& algorithm = hash_named(hash);
     check_batch(offsets, count);
-    run_batch(Recipe::digest(algorithm), Rows(in, offsets, count), digests, order);
+    run_batch(Recipe::digest(algorithm), Rows(in, offsets, count),
+              std::span(offsets, count == 0 ? 0 : count + 1), digests, order);
   });
 }
 
@@ -60,8 +68,8 @@ gpucrypt_status gpucrypt_hmac_batch(const char* hash, const void* key, size_t ke
     check_batch(messages, count);
     Locator locator;
     const SecretBytes secret = fetch_argument(locator, key, key_size, "the key", order);
-    run_batch(Recipe::hmac(algorithm, {secret.data(), secret.size()}), Rows(messages, count), macs,
-              order);
+    run_batch(Recipe::hmac(algorithm, {secret.data(), secret.size()}), Rows(messages, count),
+              std::span(messages, count), macs, order);
   });
 }
 

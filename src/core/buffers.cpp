@@ -38,7 +38,7 @@ void move_through_host(const Input& from, const Output& to, const Order& order) 
 
 Input Locator::ask(const uint8_t* first, size_t size, const char* what) {
   if (size == 0) return {first, 0};
-  const auto address = reinterpret_cast<uintptr_t>(first);
+  const uintptr_t address = address_of(first);
   if (first == nullptr) fail(GPUCRYPT_ERROR_ARGUMENT, what, " is null");
   if (size > PTRDIFF_MAX || address + size < address) {
     fail(GPUCRYPT_ERROR_ARGUMENT, what, " of ", size, " bytes passes the end of memory");
@@ -121,6 +121,17 @@ SecretBytes fetch_bytes(const Input& from, const Order& order) {
   SecretBytes bytes(from.size);
   copy_bytes(from, {bytes.data(), bytes.size()}, from.on_host() ? Order{} : blocking(order));
   return bytes;
+}
+
+bool fetch_in_pieces(const Input& from, const Order& order,
+                     const std::function<bool(size_t, const Output&)>& use) {
+  SecretBytes room(std::min(from.size, mib));
+  for (size_t done = 0; done < from.size; done += room.size()) {
+    const Output piece = {room.data(), std::min(room.size(), from.size - done)};
+    copy_bytes(from.slice(done, piece.size), piece, blocking(order));
+    if (!use(done, piece)) return false;
+  }
+  return true;
 }
 
 }  // namespace gpucrypt

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstring>
+#include <functional>
 
 #include "src/base/secret.h"
 #include "src/core/settings.h"
@@ -9,9 +10,10 @@
 
 namespace gpucrypt {
 
+inline uintptr_t address_of(const void* data) { return reinterpret_cast<uintptr_t>(data); }
+
 inline bool holds(const device::Location& known, const void* data, size_t size) {
-  const size_t offset =
-      reinterpret_cast<uintptr_t>(data) - reinterpret_cast<uintptr_t>(known.begin);
+  const size_t offset = address_of(data) - address_of(known.begin);
   return offset < known.size && size <= known.size - offset;
 }
 
@@ -67,8 +69,8 @@ template <class Byte>
 Buffer<Byte> located(const Buffer<Byte>& buffer);
 
 inline bool overlap(const Input& a, const Input& b) {
-  const auto first = reinterpret_cast<uintptr_t>(a.data);
-  const auto second = reinterpret_cast<uintptr_t>(b.data);
+  const uintptr_t first = address_of(a.data);
+  const uintptr_t second = address_of(b.data);
   return a.data != nullptr && a.size != 0 && b.size != 0 && first < second + b.size &&
          second < first + a.size;
 }
@@ -101,6 +103,11 @@ void clear_bytes(const Output& to, const Order& order);
 
 // A host copy of something small, such as a key, from wherever it is.
 SecretBytes fetch_bytes(const Input& from, const Order& order = {});
+
+// Hands `use(offset, piece)` a host copy of each piece of something of any size. It may change the
+// piece, and returns whether to go on. Blocks, and returns whether all were used.
+bool fetch_in_pieces(const Input& from, const Order& order,
+                     const std::function<bool(size_t, const Output&)>& use);
 
 // For the steps of a call that must have their result before the next one.
 inline Order blocking(Order order) {

@@ -1,40 +1,21 @@
-// For going through the items of a large batch quickly.
+// Errors that say which item of a batch is wrong.
 #pragma once
 
-#include <cstdint>
-#include <vector>
+#include "src/base/error.h"
 
 namespace gpucrypt {
 
-inline uintptr_t address_of(const void* data) { return reinterpret_cast<uintptr_t>(data); }
-
-// In one comparison, for buffers that have been located and are not empty.
-inline bool are_apart(const void* a, size_t a_size, const void* b, size_t b_size) {
-  return address_of(b) + b_size - 1 - address_of(a) >= b_size - 1 + a_size;
-}
-
-// A value for each item. Takes no memory while all are equal, as they mostly are: touching fresh
-// pages for a large batch takes longer than the GPU does over it.
-template <class T>
-class PerItem {
- public:
-  void append(const T& value, size_t count = 1) {
-    if (count_ == 0) first_ = value;
-    if (!are_equal() || value != first_) {
-      if (are_equal()) all_.assign(count_, first_);
-      all_.insert(all_.end(), count, value);
-    }
-    count_ += count;
+// Runs `check(i)` for items `first` up to `end` of a batch of `count`. An error gets the item's
+// number, unless there is only one.
+template <class Check>
+void for_each_item(size_t first, size_t end, size_t count, Check&& check) {
+  size_t i = first;
+  try {
+    for (; i < end; ++i) check(i);
+  } catch (const Error& error) {
+    if (count == 1) throw;
+    fail(error.status(), "item ", i, ": ", error.what());
   }
-
-  size_t count() const { return count_; }
-  bool are_equal() const { return all_.empty(); }
-  const T& operator[](size_t index) const { return are_equal() ? first_ : all_[index]; }
-
- private:
-  T first_{};
-  size_t count_ = 0;
-  std::vector<T> all_;
-};
+}
 
 }  // namespace gpucrypt

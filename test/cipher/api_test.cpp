@@ -128,13 +128,13 @@ TEST_F(Api, RefusesBadArgumentsBeforeAnyLaunch) {
           GPUCRYPT_ERROR_ALGORITHM, "CTR");
   const gpucrypt_cbc_item item{data, data, data, 15};
   refused(gpucrypt_cbc_encrypt_batch("aes128", data, 16, &item, 1, nullptr), GPUCRYPT_ERROR_LENGTH,
-          "item 0");
+          "whole blocks");
   refused(gpucrypt_cbc_encrypt_batch("aes128", data, 16, &item, GPUCRYPT_MAX_BATCH + 1, nullptr),
           GPUCRYPT_ERROR_LENGTH, "at most");
   const gpucrypt_aead_item sealed{data,      32,        data, 12,        nullptr, 0,
                                   data + 64, data + 64, 64,   data + 32, 16};
   refused(gpucrypt_open("aes-256-gcm", &sealed, data + 70, nullptr), GPUCRYPT_ERROR_ARGUMENT,
-          "verdicts overlap");
+          "overlaps the verdicts");
   refused(gpucrypt_free(data), GPUCRYPT_ERROR_ARGUMENT, "gpucrypt_alloc");
   EXPECT_EQ(tally.launches(), 0);
 }

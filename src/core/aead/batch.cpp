@@ -2,123 +2,81 @@
 
 #include "src/core/aead/batch_work.h"
 #include "src/core/aead/whole_work.h"
+#include "src/core/batch_check.h"
 #include "src/core/monitor.h"
+#include "src/core/per_item.h"
 
 namespace gpucrypt {
 namespace {
 
-bool have_like_sizes(const gpucrypt_aead_item& a, const gpucrypt_aead_item& b) {
+using Given = gpucrypt_aead_item;
+using Use = Column::Use;
+
+bool have_like_sizes(const Given& a, const Given& b) {
   return ((a.key_size ^ b.key_size) | (a.nonce_size ^ b.nonce_size) | (a.aad_size ^ b.aad_size) |
           (a.tag_size ^ b.tag_size)) == 0;
 }
 
 }  // namespace
 
-Batch::Batch(const Algorithm& algorithm, Direction direction,
-             std::span<const gpucrypt_aead_item> items)
+Batch::Batch(const Algorithm& algorithm, Direction direction, std::span<const Given> items)
     : algorithm_(algorithm),
       direction_(direction),
       items_(items),
-      largest_staged_(
-          std::max({effective_buffer_size(), settings().memory_limit / 64, small_aad})) {}
-
-void Batch::check_from(size_t index) {
-  const Places places = check_in_full(index);
-  sizes_differ_ |= !have_like_sizes(items_[index], items_[0]);
-  places_.append(places, 1 + pass_like_items(index, places));
+      columns_{{{"the input", Use::read, items, &Given::in, &Given::size},
+                {"the output", Use::written, items, &Given::out, &Given::size},
+                {"the key", Use::read, items, &Given::key, &Given::key_size},
+                {"the nonce", Use::read, items, &Given::nonce, &Given::nonce_size},
+                {"the AAD", Use::read, items, &Given::aad, &Given::aad_size},
+                {"the tag", direction == Direction::encrypt ? Use::written : Use::read, items,
+                 &Given::tag, &Given::tag_size}}} {
+  check_items(columns_, array_of(items),
+              [this](size_t first, size_t end) { check_sizes(first, end); });
+  for (const Column& column : columns_) is_uniform_ &= column.is_in_one_place();
+  for (const Kind kind : {inputs, outputs}) columns_[kind].add_to(bulk_);
+  buffers_ = bulk_;
+  for (const Kind kind : {aads, tags}) columns_[kind].add_to(buffers_);
+  for (const Kind kind : {keys, nonces}) buffers_.add(columns_[kind].on_gpu());
+  find_large_buffers();
 }
 
-// Counts the items after `model` that are right and lie where it does, and so change no footprint.
-// Most are like this, and the GPU waits meanwhile.
-size_t Batch::pass_like_items(size_t model, const Places& places) {
-  const gpucrypt_aead_item first = items_[model];
-  if (first.size == 0 || first.aad_size > small_aad) return 0;
-  const auto around = [&](const Locator& locator, unsigned kind) {
-    return locator.latest_in(static_cast<Place>(places[kind]));
-  };
-  const device::Location known[] = {around(keys_, 0),   around(nonces_, 1),  around(aads_, 2),
-                                    around(inputs_, 3), around(outputs_, 4), around(tags_, 5)};
-  const size_t largest = largest_staged_ - first.aad_size;
-  const uintptr_t alignment_bits = bulk_.pinned ? kernels::unit_size - 1 : 0;
-  size_t payload = 0;
+void Batch::check_sizes(size_t first, size_t end) {
+  const Given model = items_[0];
+  const uint64_t longest_message = algorithm_.aead->longest_message;
+  size_t payload = payload_;
   size_t longest = longest_;
-  size_t index = model + 1;
-  for (; index < count(); ++index) {
-    const gpucrypt_aead_item& item = items_[index];
-    const gpucrypt_aead_item& last = items_[index - 1];
-    const auto is_apart = [&](const void* data, size_t size) {
-      return are_apart(data, size, item.out, item.size);
-    };
-    const auto is_right = [&](unsigned kind, const void* data, size_t size) {
-      return holds(known[kind], data, size) && is_apart(data, size);
-    };
-    const uintptr_t moved = (address_of(item.in) ^ address_of(first.in)) |
-                            (address_of(item.out) ^ address_of(first.out));
-    const bool passes = have_like_sizes(item, first) && item.size != 0 && item.size <= largest &&
-                        (moved & alignment_bits) == 0 && is_right(0, item.key, first.key_size) &&
-                        is_right(1, item.nonce, first.nonce_size) &&
-                        (first.aad_size == 0 || is_right(2, item.aad, first.aad_size)) &&
-                        holds(known[3], item.in, item.size) &&
-                        (item.in == item.out || is_apart(item.in, item.size)) &&
-                        holds(known[4], item.out, item.size) && is_apart(last.out, last.size) &&
-                        is_right(5, item.tag, first.tag_size);
-    if (!passes) break;
+  for_each_item(first, end, count(), [&](size_t i) {
+    const Given& item = items_[i];
+    if (i == 0 || !have_like_sizes(item, model) || item.size > longest_message) [[unlikely]] {
+      check_key_size(algorithm_, item.key_size);
+      check_nonce_size(algorithm_, item.nonce_size);
+      check_tag_size(algorithm_, item.tag_size);
+      check_message_length(algorithm_, 0, item.size);
+      longest_aad_ = std::max(longest_aad_, item.aad_size);
+      is_uniform_ &= i == 0;
+    }
     payload += item.size;
     longest = std::max(longest, item.size);
-  }
-  payload_ += payload;
+  });
+  payload_ = payload;
   longest_ = longest;
-  return index - model - 1;
 }
 
-Batch::Places Batch::check_in_full(size_t index) {
-  const gpucrypt_aead_item& given = items_[index];
-  if (given.key_size != algorithm_.key_size) check_key_size(algorithm_, given.key_size);
-  if (given.nonce_size != usual_nonce_size) check_nonce_size(algorithm_, given.nonce_size);
-  if (given.tag_size != full_tag_size) check_tag_size(algorithm_, given.tag_size);
-  check_message_length(algorithm_, 0, given.size);
-  const Input key = keys_.input(given.key, given.key_size, "the key");
-  const Input nonce = nonces_.input(given.nonce, given.nonce_size, "the nonce");
-  const Input aad =
-      given.aad_size == 0 ? Input{} : aads_.input(given.aad, given.aad_size, "the AAD");
-  const Input in = inputs_.input(given.in, given.size, "the input");
-  const Input out = outputs_.input(given.out, given.size, "the output");
-  const Input tag = tags_.input(given.tag, given.tag_size, "the tag");
-
-  const auto keep_apart = [&out](const Input& buffer, const char* what) {
-    if (overlap(buffer, out)) fail(GPUCRYPT_ERROR_ARGUMENT, "the output overlaps ", what);
-  };
-  if (in.data != out.data) keep_apart(in, "the input without being the same");
-  keep_apart(key, "the key");
-  keep_apart(nonce, "the nonce");
-  keep_apart(aad, "the AAD");
-  keep_apart(tag, "the tag");
-  // Comparing all pairs would cost more than the batch, but neighbours show a wrong stride.
-  if (index != 0)
-    keep_apart(input(items_[index - 1].out, items_[index - 1].size, 0), "the last item's");
-
-  if (!key.on_host()) buffers_.add(key);
-  if (!nonce.on_host()) buffers_.add(nonce);
-  buffers_.add(aad).add(in).add(out).add(tag);
-  bulk_.add(in).add(out);
-  if (aad.size > small_aad) bulk_.add(aad);
-  payload_ += in.size;
-  longest_ = std::max(longest_, in.size);
-  if ((in.on_host() || out.on_host() ? in.size : 0) + (aad.on_host() ? aad.size : 0) >
-      largest_staged_) {
-    oversized_.push_back(index);
+void Batch::find_large_buffers() {
+  const size_t largest_staged =
+      std::max({effective_buffer_size(), settings().memory_limit / 64, small_aad});
+  const size_t longest_on_host = bulk_.ordinary || bulk_.pinned ? longest_ : 0;
+  if (longest_aad_ <= small_aad && longest_on_host + longest_aad_ <= largest_staged) return;
+  for (size_t i = 0; i < count(); ++i) {
+    const Item item = (*this)[i];
+    if (item.aad.size > small_aad) bulk_.add(item.aad);
+    const size_t data = item.in.on_host() || item.out.on_host() ? item.in.size : 0;
+    if (data + (item.aad.on_host() ? item.aad.size : 0) > largest_staged) oversized_.push_back(i);
   }
-  const auto place = [](const Input& buffer) { return static_cast<uint8_t>(buffer.place); };
-  return {place(key), place(nonce), place(aad), place(in), place(out), place(tag)};
 }
 
 size_t Batch::run(const Output& verdicts, const Order& order) const {
-  for (size_t i = 0; verdicts.size != 0 && i < count(); ++i) {
-    if (items_[i].size != 0 &&
-        !are_apart(verdicts.data, verdicts.size, items_[i].out, items_[i].size)) {
-      fail(GPUCRYPT_ERROR_ARGUMENT, "the verdicts overlap the output of item ", i);
-    }
-  }
+  for (const Column& column : columns_) keep_apart(column, verdicts, "the verdicts");
   if (order.async) {
     enqueue(verdicts, order);
     return 0;

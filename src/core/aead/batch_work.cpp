@@ -241,7 +241,7 @@ class BatchTask final : public transfer::Task {
   uint32_t cut(kernels::AeadPiece* cuts) const {
     uint32_t total = 0;
     for (uint32_t item = 0; item < count(); ++item) {
-      const uint32_t pieces = kernels::count_pieces(batch_[first_ + item].in.size, piece_);
+      const uint32_t pieces = kernels::count_pieces(batch_.given()[first_ + item].size, piece_);
       for (uint32_t index = 0; index < pieces; ++index) cuts[total++] = {item, index, 0};
     }
     return total;
@@ -305,8 +305,7 @@ std::vector<uint8_t> BatchWork::known_answer(const Runner& run) const {
     items.push_back({from, algorithm.key_size, from, usual_nonce_size, from, 21, from, to, size,
                      to + size, full_tag_size});
   }
-  Batch sample(algorithm, Direction::encrypt, items);
-  for (size_t i = 0; i < items.size(); ++i) sample.check(i);
+  const Batch sample(algorithm, Direction::encrypt, items);
   BatchWork work(sample, {}, {}, sizes[0] + sizes[1], sample.buffers());
   run(work);
   return out;

@@ -289,15 +289,14 @@ bool AeadContext::pass_on(Entry entry, const Input& in, const Output& out, size_
   if (order.follow) wait_for_turn(order, {});
   if (in.on_host() && out.on_host()) return openssl_.process(entry, in, out, written);
   *written = 0;
-  for (size_t done = 0; done < in.size; done += mib) {
-    SecretBytes piece = fetch_bytes(in.slice(done, std::min(mib, in.size - done)), order);
-    const Output room = {out.data == nullptr ? nullptr : piece.data(), piece.size()};
+  return fetch_in_pieces(in, order, [&](size_t offset, const Output& piece) {
+    const Output room = {out.data == nullptr ? nullptr : piece.data, piece.size};
     size_t more = 0;
-    if (!openssl_.process(entry, {piece.data(), piece.size()}, room, &more)) return false;
-    if (out.data != nullptr) copy_bytes(room, out.slice(done, piece.size()), order);
+    if (!openssl_.process(entry, piece, room, &more)) return false;
+    if (out.data != nullptr) copy_bytes(piece, out.slice(offset, piece.size), order);
     *written += more;
-  }
-  return true;
+    return true;
+  });
 }
 
 }  // namespace gpucrypt

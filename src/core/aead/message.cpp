@@ -19,10 +19,10 @@ void Message::add_aad(const Input& aad, const Order& order) {
     wait_for_turn(order, {});
     return append(aad_size_, aad.size, key_.total_of(aad_size_, {aad.data, aad.size}));
   }
-  for (size_t done = 0; done < aad.size; done += mib) {
-    const SecretBytes piece = fetch_bytes(aad.slice(done, std::min(mib, aad.size - done)), order);
-    append(aad_size_, piece.size(), key_.total_of(aad_size_, piece));
-  }
+  fetch_in_pieces(aad, order, [this](size_t /*offset*/, const Output& piece) {
+    append(aad_size_, piece.size, key_.total_of(aad_size_, {piece.data, piece.size}));
+    return true;
+  });
 }
 
 void Message::crypt(Route& route, Direction direction, const Input& in, const Output& out) {

@@ -2,11 +2,16 @@
 
 #include <bit>
 
-#include "src/core/cipher/cpu_cipher.h"
+#include "src/core/batch_check.h"
+#include "src/core/cipher/stream.h"
+#include "src/core/per_item.h"
 #include "src/core/router.h"
 
 namespace gpucrypt {
 namespace {
+
+using Given = gpucrypt_cbc_item;
+using Use = Column::Use;
 
 const kernels::Kernel& batch_kernel(const CipherKey& key) {
   return *key.algorithm().cipher->cbc_encrypt_batch;
@@ -16,11 +21,16 @@ struct CbcBatchTask final : transfer::Task {
   CbcBatchTask(const CbcBatch& whole, size_t from) : batch(whole), first(from) {}
 
   [[gnu::flatten]] void describe(transfer::Slot& slot, kernels::CbcMessage* messages) const {
-    for (size_t i = 0; i < count; ++i) {
-      const auto [iv, in, out] = batch[first + i];
-      const auto ends =
-          in.on_host() || out.on_host() ? slot.through(in, out) : std::pair{in.data, out.data};
-      messages[i] = {std::bit_cast<kernels::Unit>(iv), ends.first, ends.second, in.size};
+    const bool in_reach = !batch.footprint().ordinary && !batch.footprint().pinned;
+    for (size_t i = first; i < first + count; ++i) {
+      if (const Given& item = batch.given()[i]; in_reach) {
+        *messages++ = {batch.iv(i), static_cast<const uint8_t*>(item.in),
+                       static_cast<uint8_t*>(item.out), item.size};
+      } else {
+        const auto [in, out] = batch.ends(i);
+        const auto [from, to] = slot.through(in, out);
+        *messages++ = {batch.iv(i), from, to, in.size};
+      }
     }
   }
 
@@ -39,10 +49,10 @@ struct CbcBatchTask final : transfer::Task {
 
   void run_on_cpu() override {
     const auto cipher = CpuCipher::make(batch.key(), {});
-    for (size_t i = 0; i < count; ++i) {
-      const CbcBatch::Item item = batch[first + i];
-      cipher->seek({item.iv});
-      if (item.in.size != 0) cipher->crypt(item.in.data, item.out.data, item.in.size);
+    for (size_t i = first; i < first + count; ++i) {
+      const auto [in, out] = batch.ends(i);
+      cipher->seek({std::bit_cast<Iv>(batch.iv(i))});
+      if (in.size != 0) cipher->crypt(in.data, out.data, in.size);
     }
   }
 
@@ -70,7 +80,7 @@ class CbcBatchWork final : public transfer::Work {
       task->slot_bytes = listed;
     }
     for (; dealt_ < batch_.count(); ++dealt_) {
-      const size_t size = batch_[dealt_].in.size;
+      const size_t size = batch_.ends(dealt_).first.size;
       const size_t needed = sizeof(kernels::CbcMessage) +
                             (budget.staged ? 2 * (size + transfer::Arena::slack(size)) : 0);
       if (task->count != 0 &&
@@ -89,10 +99,8 @@ class CbcBatchWork final : public transfer::Work {
     const CipherKey key = batch_.key().sample();
     const std::vector<uint8_t> in = transfer::sample_bytes(96);
     std::vector<uint8_t> out(in.size());
-    const gpucrypt_cbc_item items[] = {{&in[1], in.data(), out.data(), 32},
-                                       {&in[2], &in[32], &out[32], 64}};
-    CbcBatch batch(key, items);
-    for (size_t i = 0; i < batch.count(); ++i) batch.check(i, [] { return Order{}; });
+    const Given items[] = {{&in[1], in.data(), out.data(), 32}, {&in[2], &in[32], &out[32], 64}};
+    const CbcBatch batch(key, items);
     CbcBatchWork sample(batch);
     run(sample);
     return out;
@@ -105,82 +113,108 @@ class CbcBatchWork final : public transfer::Work {
 
 }  // namespace
 
-Input CbcBatch::check_from(size_t index) {
-  const gpucrypt_cbc_item& item = items_[index];
-  check_whole_blocks(key_.algorithm(), item.size);
-  const Input in = inputs_.input(item.in, item.size, "the input");
-  const Input out = outputs_.input(item.out, item.size, "the output");
-  if (overlap_partly(in, out))
-    fail(GPUCRYPT_ERROR_ARGUMENT, "the input and the output overlap without being the same");
-  const Input iv = ivs_.input(item.iv, key_.algorithm().iv_size, "the IV");
-  footprint_.add(in).add(out);
-  payload_ += item.size;
-  longest_ = std::max(longest_, item.size);
-  // A failing device might write over an IV that the CPU then needs.
-  const bool holds_iv = !iv.on_host() || overlap(iv, out);
-  const size_t more =
-      holds_iv || item.size == 0 ? 0 : pass_like_items(index, iv.place, in.place, out.place);
-  places_.append({static_cast<uint8_t>(in.place), static_cast<uint8_t>(out.place), holds_iv},
-                 1 + more);
-  return holds_iv ? iv : Input{};
+CbcBatch::CbcBatch(const CipherKey& key, std::span<const Given> items)
+    : key_(key),
+      items_(items),
+      columns_{{{"the input", Use::read, items, &Given::in, &Given::size},
+                {"the output", Use::written, items, &Given::out, &Given::size},
+                {"the IV", Use::copied, items, &Given::iv, key.algorithm().iv_size}}} {
+  check_items(columns_, array_of(items),
+              [this](size_t first, size_t end) { check_sizes(first, end); });
+  for (const Kind kind : {inputs, outputs}) columns_[kind].add_to(footprint_);
 }
 
-// Counts the items after `model` that are right and lie where it does, and so change no footprint.
-size_t CbcBatch::pass_like_items(size_t model, Place iv, Place in, Place out) {
-  const gpucrypt_cbc_item first = items_[model];
-  const device::Location known[] = {ivs_.latest_in(iv), inputs_.latest_in(in),
-                                    outputs_.latest_in(out)};
-  const size_t block_size = key_.algorithm().block_size;
-  const uintptr_t alignment_bits = footprint_.pinned ? kernels::unit_size - 1 : 0;
-  size_t payload = 0;
+void CbcBatch::check_sizes(size_t first, size_t end) {
+  const size_t part_of_block = key_.algorithm().block_size - 1;
+  size_t payload = payload_;
   size_t longest = longest_;
-  size_t index = model + 1;
-  for (; index < count(); ++index) {
-    const gpucrypt_cbc_item& item = items_[index];
-    const uintptr_t moved = (address_of(item.in) ^ address_of(first.in)) |
-                            (address_of(item.out) ^ address_of(first.out));
-    const bool passes = item.size != 0 && (item.size & (block_size - 1)) == 0 &&
-                        (moved & alignment_bits) == 0 && holds(known[0], item.iv, block_size) &&
-                        holds(known[1], item.in, item.size) &&
-                        holds(known[2], item.out, item.size) &&
-                        are_apart(item.iv, block_size, item.out, item.size) &&
-                        (item.in == item.out || are_apart(item.in, item.size, item.out, item.size));
-    if (!passes) break;
-    payload += item.size;
-    longest = std::max(longest, item.size);
-  }
-  payload_ += payload;
+  for_each_item(first, end, count(), [&](size_t i) {
+    const size_t size = items_[i].size;
+    if ((size & part_of_block) != 0) check_whole_blocks(key_.algorithm(), size);
+    payload += size;
+    longest = std::max(longest, size);
+  });
+  payload_ = payload;
   longest_ = longest;
-  return index - model - 1;
 }
 
-void CbcBatch::hold(size_t index, const Input& iv, const Order& order) {
-  held_ivs_.resize(count());
-  copy_bytes(iv, {held_ivs_[index].data(), iv.size}, order);
-}
-
-CbcBatch::Item CbcBatch::operator[](size_t index) const {
-  const gpucrypt_cbc_item& given = items_[index];
-  const Places places = places_[index];
-  const void* from = places.holds_iv ? held_ivs_[index].data() : given.iv;
-  Iv iv{};
-  // Copies of a constant size are single moves.
-  if (key_.algorithm().block_size == iv.size()) {
-    std::memcpy(iv.data(), from, iv.size());
-  } else {
-    std::memcpy(iv.data(), from, iv.size() / 2);
+// IVs that lie back to back in one allocation come in one copy.
+void CbcBatch::hold_ivs(const Order& order) {
+  const size_t size = key_.algorithm().iv_size;
+  held_ivs_.resize(count() * size);
+  Locator locator;
+  for (size_t i = 0; i < count();) {
+    Input run = locator.input(columns_[ivs].data(i), size, "the IV");
+    const device::Location around = locator.latest_in(run.place);
+    uint8_t* to = &held_ivs_[i * size];
+    while (++i < count() && columns_[ivs].data(i) == run.data + run.size &&
+           holds(around, run.data, run.size + size)) {
+      run.size += size;
+    }
+    copy_bytes(run, {to, run.size}, run.on_host() ? Order{} : blocking(order));
   }
-  return {iv,
-          {static_cast<const uint8_t*>(given.in), given.size, static_cast<Place>(places.in),
-           footprint_.gpu},
-          {static_cast<uint8_t*>(given.out), given.size, static_cast<Place>(places.out),
-           footprint_.gpu}};
 }
 
-void CbcBatch::encrypt(const Order& order) const {
+kernels::Unit CbcBatch::iv(size_t index) const {
+  const size_t size = key_.algorithm().iv_size;
+  const void* from = held_ivs_.empty() ? items_[index].iv : &held_ivs_[index * size];
+  // Copies of a constant size are single moves.
+  kernels::Unit iv = {};
+  size == sizeof iv ? std::memcpy(&iv, from, sizeof iv) : std::memcpy(&iv, from, sizeof iv / 2);
+  return iv;
+}
+
+bool CbcBatch::runs_alone(const Input& in, const Input& out) const {
+  return in.size > longest_staged_ && (in.on_host() || out.on_host());
+}
+
+std::pair<Input, Output> CbcBatch::ends(size_t index) const {
+  const Input in = columns_[inputs][index];
+  const Output out = columns_[outputs][index];
+  if (runs_alone(in, out)) return {};
+  return {in, out};
+}
+
+// A slot could not hold them, and a core is faster at one message than a GPU thread anyway.
+void CbcBatch::encrypt_long_items_alone(const Order& order) {
+  longest_ = 0;
+  for (size_t i = 0; i < count(); ++i) {
+    const Input in = columns_[inputs][i];
+    const Output out = columns_[outputs][i];
+    if (!runs_alone(in, out)) {
+      longest_ = std::max(longest_, in.size);
+      continue;
+    }
+    CipherStream stream(key_.algorithm(), CipherStream::Caller::api);
+    stream.init(Direction::encrypt, key_.bytes().data(), key_.bytes().size(),
+                std::bit_cast<Iv>(iv(i)).data());
+    stream.run_once(in, out, order);
+    payload_ -= in.size;
+  }
+}
+
+void CbcBatch::encrypt(const Order& order) {
   if (payload_ == 0) return;
+  // A failing device might write over an IV that the CPU then needs.
+  if (columns_[ivs].on_gpu().size != 0 || overlap(columns_[ivs].hull(), columns_[outputs].hull()))
+    hold_ivs(order);
+  const auto choose_route = [&] {
+    return Route({.algorithm = key_.algorithm(),
+                  .size = payload_,
+                  .footprint = footprint_,
+                  .order = order,
+                  .serial_bytes = longest_});
+  };
+  std::optional route = choose_route();
+  const size_t slot_share = settings().memory_limit / 8;
+  if (route->on_gpu() && !order.async && longest_ > slot_share) {
+    longest_staged_ = slot_share;
+    encrypt_long_items_alone(order);
+    if (payload_ == 0) return;
+    route.emplace(choose_route());
+  }
   CbcBatchWork work(*this);
-  Route({key_.algorithm(), payload_, footprint_, order, longest_}).run(work);
+  route->run(work);
 }
 
 }  // namespace gpucrypt

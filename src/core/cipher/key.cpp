@@ -49,6 +49,13 @@ void check_key_size(const Algorithm& algorithm, size_t size) {
   }
 }
 
+void check_iv_size(const Algorithm& algorithm, size_t size) {
+  if (size != algorithm.iv_size) {
+    refuse(PROV_R_INVALID_IV_LENGTH, GPUCRYPT_ERROR_IV, algorithm.name, " takes an IV of ",
+           algorithm.iv_size, " bytes, not ", size);
+  }
+}
+
 void check_whole_blocks(const Algorithm& algorithm, size_t size) {
   if (size % algorithm.block_size != 0) {
     fail(GPUCRYPT_ERROR_LENGTH, algorithm.name, " needs whole blocks of ", algorithm.block_size,

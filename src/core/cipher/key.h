@@ -26,6 +26,7 @@ class ExpandedKey {
 };
 
 void check_key_size(const Algorithm& algorithm, size_t size);
+void check_iv_size(const Algorithm& algorithm, size_t size);
 void check_whole_blocks(const Algorithm& algorithm, size_t size);
 
 // A cipher, a direction and a key that has been checked.

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "src/base/bytes.h"
 #include "src/core/hash/blake3_stream.h"
 #include "src/core/hash/places.h"
 #include "src/core/hash/serial_stream.h"
@@ -82,12 +81,10 @@ void Hasher::update_openssl(const Input& in, const Order& order) {
     if (order.follow) wait_for_turn(order, {});
     openssl_.update(in.data, in.size);
   } else {
-    Gathered piece;
-    for (size_t done = 0; done < in.size; done += piece.size()) {
-      piece.clear();
-      piece.append(in.slice(done, std::min(in.size - done, mib)), order, mib);
-      openssl_.update(piece.bytes().data, piece.size());
-    }
+    fetch_in_pieces(in, order, [this](size_t /*offset*/, const Output& piece) {
+      openssl_.update(piece.data, piece.size);
+      return true;
+    });
   }
   count_cpu(algorithm_, reason_, in.size);
 }

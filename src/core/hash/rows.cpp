@@ -90,13 +90,9 @@ std::vector<Input> locate_each(const gpucrypt_message* messages, size_t count) {
   Locator locator;
   std::vector<Input> located;
   located.reserve(count);
-  try {
-    for (size_t i = 0; i < count; ++i) {
-      located.push_back(locator.input(messages[i].in, messages[i].size, "the input"));
-    }
-  } catch (const Error& error) {
-    fail(error.status(), "item ", located.size(), ": ", error.what());
-  }
+  for_each_item(0, count, count, [&](size_t i) {
+    located.push_back(locator.input(messages[i].in, messages[i].size, "the input"));
+  });
   return located;
 }
 

@@ -1,0 +1,142 @@
+#include "src/core/batch_check.h"
+
+#include <algorithm>
+
+#include "src/core/per_item.h"
+
+namespace gpucrypt {
+namespace {
+
+// So many items stay in the fastest cache while each column goes over them.
+constexpr size_t stretch = 128;
+
+bool are_same(const Column& a, const Column& b, size_t first, size_t end) {
+  for (size_t i = first; i < end; ++i) {
+    if (a.data(i) != b.data(i)) return false;
+  }
+  return true;
+}
+
+struct Extent {
+  uintptr_t begin;
+  uintptr_t end;
+  size_t item;
+
+  bool is_empty() const { return begin == end; }
+};
+
+Extent extent_of(const Column& column, size_t item) {
+  const uintptr_t begin = address_of(column.data(item));
+  return {begin, begin + column.size(item), item};
+}
+
+template <class... Parts>
+void refuse_overlap(const Column& column, size_t item, const Parts&... other) {
+  for_each_item(item, item + 1, column.count(), [&](size_t /*item*/) {
+    fail(GPUCRYPT_ERROR_ARGUMENT, column.name(), " overlaps ", other...);
+  });
+}
+
+// A written column beside another.
+struct Pair {
+  const Column& written;
+  const Column& other;
+  bool may_be_same;
+
+  // For two buffers that overlap. Throws unless they may.
+  [[gnu::noinline]] void judge(const Extent& ours, const Extent& theirs) const {
+    if (ours.item != theirs.item)
+      return refuse_overlap(written, ours.item, other.name(), " of item ", theirs.item);
+    if (other.use() == Column::Use::copied || (may_be_same && ours.begin == theirs.begin)) return;
+    refuse_overlap(written, ours.item, other.name(), may_be_same ? " without being the same" : "");
+  }
+
+  // Settles the matter if each item's two buffers lie above those of the item before.
+  bool check_in_turns() const {
+    uintptr_t reach = 0;
+    for (size_t i = 0; i < written.count(); ++i) {
+      const Extent ours = extent_of(written, i);
+      const Extent theirs = extent_of(other, i);
+      if (ours.is_empty() || theirs.is_empty()) {
+        const Extent& only = ours.is_empty() ? theirs : ours;
+        if (only.is_empty()) continue;
+        if (only.begin < reach) return false;
+        reach = only.end;
+      } else {
+        if (std::min(ours.begin, theirs.begin) < reach) return false;
+        if (ours.begin < theirs.end && theirs.begin < ours.end) judge(ours, theirs);
+        reach = std::max(ours.end, theirs.end);
+      }
+    }
+    return true;
+  }
+
+  void check_by_search(std::span<const Extent> sorted) const {
+    for (size_t i = 0; i < other.count(); ++i) {
+      const Extent theirs = extent_of(other, i);
+      if (theirs.is_empty()) continue;
+      auto ours = std::partition_point(sorted.begin(), sorted.end(), [&](const Extent& extent) {
+        return extent.end <= theirs.begin;
+      });
+      for (; ours != sorted.end() && ours->begin < theirs.end; ++ours) judge(*ours, theirs);
+    }
+  }
+};
+
+// Throws unless they are apart.
+std::vector<Extent> sorted_extents(const Column& written) {
+  std::vector<Extent> sorted;
+  sorted.reserve(written.count());
+  for (size_t i = 0; i < written.count(); ++i) {
+    if (written.size(i) != 0) sorted.push_back(extent_of(written, i));
+  }
+  if (written.ascends()) return sorted;
+  std::sort(sorted.begin(), sorted.end(),
+            [](const Extent& a, const Extent& b) { return a.begin < b.begin; });
+  for (size_t i = 1; i < sorted.size(); ++i) {
+    if (sorted[i].begin < sorted[i - 1].end)
+      refuse_overlap(written, sorted[i].item, written.name(), " of item ", sorted[i - 1].item);
+  }
+  return sorted;
+}
+
+void check_written(const Column& written, std::span<const Column> columns, bool in_place) {
+  std::vector<Extent> sorted;
+  if (!written.ascends()) sorted = sorted_extents(written);
+  for (const Column& other : columns.subspan(in_place ? 1 : 0)) {
+    const bool is_done = other.use() == Column::Use::written && &other <= &written;
+    if (is_done || !overlap(written.hull(), other.hull())) continue;
+    const Pair pair{written, other, &other == &columns[0] && &written == &columns[1]};
+    if (pair.check_in_turns()) continue;
+    if (sorted.empty()) sorted = sorted_extents(written);
+    pair.check_by_search(sorted);
+  }
+}
+
+}  // namespace
+
+void check_items(std::span<Column> columns, const Input& array,
+                 const std::function<void(size_t, size_t)>& check_sizes) {
+  const size_t count = columns[0].count();
+  bool in_place = true;
+  for (size_t first = 0; first < count; first += stretch) {
+    const size_t end = std::min(count, first + stretch);
+    check_sizes(first, end);
+    for (Column& column : columns) column.locate(first, end);
+    in_place = in_place && are_same(columns[0], columns[1], first, end);
+  }
+  for (const Column& column : columns) {
+    if (column.use() != Column::Use::written) continue;
+    keep_apart(column, array, "the batch's array");
+    check_written(column, columns, in_place);
+  }
+}
+
+void keep_apart(const Column& column, const Input& other, const char* what) {
+  if (!overlap(column.hull(), other)) return;
+  for (size_t i = 0; i < column.count(); ++i) {
+    if (overlap(column[i], other)) refuse_overlap(column, i, what);
+  }
+}
+
+}  // namespace gpucrypt

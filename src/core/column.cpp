@@ -1,0 +1,61 @@
+#include "src/core/column.h"
+
+#include "kernels/unit.h"
+#include "src/core/per_item.h"
+
+namespace gpucrypt {
+
+void Column::locate(size_t first, size_t end) {
+  for (size_t i = first; i < end; ++i) {
+    i = ascends_ ? pass_like_items<true>(i, end) : pass_like_items<false>(i, end);
+    if (i < end) for_each_item(i, i + 1, count_, [this](size_t item) { take(item); });
+  }
+}
+
+// Most buffers lie in the same allocation as the one before, and only stretch the hull upwards.
+// Returns the first item that does more, or `end`.
+template <bool Ascending>
+size_t Column::pass_like_items(size_t first, size_t end) {
+  const device::Location known = locator_.latest_in(place_);
+  const uintptr_t limit = address_of(known.begin) + known.size;
+  uintptr_t floor = std::max(address_of(known.begin), Ascending ? end_ : begin_);
+  uintptr_t reach = end_;
+  uintptr_t bits = address_bits_;
+  const size_t stride = stride_;
+  const uint8_t* next = addresses_ + first * stride;
+  size_t i = first;
+  for (; i < end; ++i, next += stride) {
+    const size_t length = size(i);
+    if (length == 0) continue;
+    const auto address = field<uintptr_t>(next);
+    const uintptr_t after = address + length;
+    if (after < address || address < floor || after > limit) break;
+    bits |= address;
+    reach = Ascending ? floor = after : std::max(reach, after);
+  }
+  end_ = reach;
+  address_bits_ = bits;
+  return i;
+}
+
+void Column::take(size_t item) {
+  const Input found = locator_.input(data(item), size(item), name_);
+  footprint_.add(found);
+  if (!found.on_host()) on_gpu_ = found;
+  if (end_ != 0 && found.place != place_) earlier_.resize(item, static_cast<uint8_t>(place_));
+  place_ = found.place;
+  const uintptr_t address = address_of(found.data);
+  address_bits_ |= address;
+  ascends_ &= address >= end_;
+  begin_ = std::min(begin_, address);
+  end_ = std::max(end_, address + found.size);
+}
+
+void Column::add_to(Footprint& footprint) const {
+  footprint.add(on_gpu_);
+  footprint.ordinary |= footprint_.ordinary;
+  footprint.pinned |= footprint_.pinned;
+  footprint.misaligned_pinned |= footprint_.pinned && address_bits_ % kernels::unit_size != 0;
+}
+
+}  // namespace gpucrypt
