@@ -23,13 +23,6 @@ void* new_context(const Algorithm& algorithm, void* provider) {
   return owner.guarded([&] { return new State{owner, {algorithm, AeadContext::Caller::evp}}; });
 }
 
-void* copy_context(void* address) {
-  const State& state = *static_cast<State*>(address);
-  return state.provider.guarded([&] { return new State(state); });
-}
-
-void free_context(void* address) { delete static_cast<State*>(address); }
-
 template <Direction Way>
 int init(void* address, const uint8_t* key, size_t key_size, const uint8_t* iv, size_t iv_size,
          const OSSL_PARAM params[]) {
@@ -63,8 +56,8 @@ int set_params(void* address, const OSSL_PARAM params[]) {
 
 Functions aead_functions(const Algorithm& algorithm) {
   Functions functions = {bound_entry<new_context>(OSSL_FUNC_CIPHER_NEWCTX, algorithm),
-                         entry(OSSL_FUNC_CIPHER_DUPCTX, copy_context),
-                         entry(OSSL_FUNC_CIPHER_FREECTX, free_context),
+                         entry(OSSL_FUNC_CIPHER_DUPCTX, copy_context<State>),
+                         entry(OSSL_FUNC_CIPHER_FREECTX, free_context<State>),
                          entry(OSSL_FUNC_CIPHER_ENCRYPT_INIT, init<Direction::encrypt>),
                          entry(OSSL_FUNC_CIPHER_DECRYPT_INIT, init<Direction::decrypt>),
                          entry(OSSL_FUNC_CIPHER_UPDATE, process<AeadContext::Entry::update>),

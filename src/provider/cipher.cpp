@@ -14,13 +14,6 @@ void* new_context(const Algorithm& algorithm, void* provider) {
   return owner.guarded([&] { return new CipherContext(owner, algorithm); });
 }
 
-void* copy_context(void* address) {
-  const CipherContext& context = context_at(address);
-  return context.provider.guarded([&] { return new CipherContext(context); });
-}
-
-void free_context(void* address) { delete static_cast<CipherContext*>(address); }
-
 template <Direction Way>
 int init(void* address, const uint8_t* key, size_t key_size, const uint8_t* iv, size_t iv_size,
          const OSSL_PARAM params[]) {
@@ -28,10 +21,7 @@ int init(void* address, const uint8_t* key, size_t key_size, const uint8_t* iv, 
   return context.provider.guarded([&] {
     const Algorithm& algorithm = context.algorithm();
     if (algorithm.iv_size == 0) iv = nullptr;
-    if (iv != nullptr && iv_size != algorithm.iv_size) {
-      refuse(PROV_R_INVALID_IV_LENGTH, GPUCRYPT_ERROR_IV, algorithm.name, " takes an IV of ",
-             algorithm.iv_size, " bytes, not ", iv_size);
-    }
+    if (iv != nullptr) check_iv_size(algorithm, iv_size);
     context.cipher.init(Way, key, key_size, iv);
     if (key != nullptr) context.key_size = key_size;
     const CipherStream& stream = context.cipher.stream();
@@ -39,13 +29,6 @@ int init(void* address, const uint8_t* key, size_t key_size, const uint8_t* iv, 
       context.tls->rekey(stream.key(), stream.position());
     return params == nullptr ? 1 : set_parameters(context, params);
   });
-}
-
-void check_room(size_t room, size_t needed) {
-  if (room < needed) {
-    refuse(PROV_R_OUTPUT_BUFFER_TOO_SMALL, GPUCRYPT_ERROR_ARGUMENT, "the output needs ", needed,
-           " bytes, but has ", room);
-  }
 }
 
 void check_present(const uint8_t* in, size_t in_size, const uint8_t* out, size_t out_size) {
@@ -115,8 +98,8 @@ int crypt(void* address, uint8_t* out, size_t* written, size_t room, const uint8
 
 Functions cipher_functions(const Algorithm& algorithm) {
   Functions functions = {bound_entry<new_context>(OSSL_FUNC_CIPHER_NEWCTX, algorithm),
-                         entry(OSSL_FUNC_CIPHER_DUPCTX, copy_context),
-                         entry(OSSL_FUNC_CIPHER_FREECTX, free_context),
+                         entry(OSSL_FUNC_CIPHER_DUPCTX, copy_context<CipherContext>),
+                         entry(OSSL_FUNC_CIPHER_FREECTX, free_context<CipherContext>),
                          entry(OSSL_FUNC_CIPHER_ENCRYPT_INIT, init<Direction::encrypt>),
                          entry(OSSL_FUNC_CIPHER_DECRYPT_INIT, init<Direction::decrypt>),
                          entry(OSSL_FUNC_CIPHER_UPDATE, update),

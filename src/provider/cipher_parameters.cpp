@@ -10,10 +10,14 @@ namespace {
 
 using std::string_view;
 
+const Implementation& any_block_cipher() {
+  return *default_implementation(*find_algorithm("aes-128-cbc"));
+}
+
 // For a cipher that OpenSSL lacks: the lists of any block cipher, with what is particular to it.
 struct Lists {
   explicit Lists(const Algorithm& algorithm) {
-    const Implementation& model = *default_implementation(*find_algorithm("aes-128-cbc"));
+    const Implementation& model = any_block_cipher();
     for (const auto& [id, list] : {std::pair{OSSL_FUNC_CIPHER_GETTABLE_CTX_PARAMS, &gettable},
                                    {OSSL_FUNC_CIPHER_SETTABLE_CTX_PARAMS, &settable}}) {
       auto* read = model.find<OSSL_FUNC_cipher_gettable_ctx_params_fn>(id);
@@ -59,22 +63,15 @@ const OSSL_PARAM* list_parameters(const Algorithm& algorithm, void* /*context*/,
 }
 
 int get_legacy_constants(const Algorithm& algorithm, OSSL_PARAM params[]) {
-  for (OSSL_PARAM* param = params; param != nullptr && param->key != nullptr; ++param) {
-    const std::pair<string_view, size_t> constants[] = {
-        {OSSL_CIPHER_PARAM_MODE, evp_mode(algorithm)},
-        {OSSL_CIPHER_PARAM_KEYLEN, algorithm.key_size},
-        {OSSL_CIPHER_PARAM_IVLEN, algorithm.iv_size},
-        {OSSL_CIPHER_PARAM_BLOCK_SIZE, algorithm.block_size},
-        {OSSL_CIPHER_PARAM_HAS_RAND_KEY, is_des(algorithm) ? 1 : 0},
-        {OSSL_CIPHER_PARAM_AEAD, 0},
-        {OSSL_CIPHER_PARAM_CUSTOM_IV, 0},
-        {OSSL_CIPHER_PARAM_CTS, 0},
-        {OSSL_CIPHER_PARAM_TLS1_MULTIBLOCK, 0}};
-    for (const auto& [name, value] : constants) {
-      if (name == param->key && OSSL_PARAM_set_size_t(param, value) != 1) return 0;
-    }
-  }
-  return 1;
+  return give_numbers(params, {{OSSL_CIPHER_PARAM_MODE, evp_mode(algorithm)},
+                               {OSSL_CIPHER_PARAM_KEYLEN, algorithm.key_size},
+                               {OSSL_CIPHER_PARAM_IVLEN, algorithm.iv_size},
+                               {OSSL_CIPHER_PARAM_BLOCK_SIZE, algorithm.block_size},
+                               {OSSL_CIPHER_PARAM_HAS_RAND_KEY, is_des(algorithm) ? 1 : 0},
+                               {OSSL_CIPHER_PARAM_AEAD, 0},
+                               {OSSL_CIPHER_PARAM_CUSTOM_IV, 0},
+                               {OSSL_CIPHER_PARAM_CTS, 0},
+                               {OSSL_CIPHER_PARAM_TLS1_MULTIBLOCK, 0}});
 }
 
 int set_iv(OSSL_PARAM& param, const Iv& iv, size_t size) {
@@ -157,9 +154,7 @@ void set_parameter(CipherContext& context, const OSSL_PARAM& param) {
     if (algorithm.longest_key != 0) context.key_size = value();
     if (!is_plain) check_key_size(algorithm, value());
   } else if (name == OSSL_CIPHER_PARAM_IVLEN) {
-    if (algorithm.mode == Mode::chacha20 && value() != algorithm.iv_size) {
-      refuse(PROV_R_INVALID_IV_LENGTH, GPUCRYPT_ERROR_IV, "chacha20 takes an IV of 16 bytes");
-    }
+    if (algorithm.mode == Mode::chacha20) check_iv_size(algorithm, value());
   } else if (!is_plain) {
     return;
   } else if (name == OSSL_CIPHER_PARAM_PADDING) {
@@ -190,8 +185,7 @@ void add_parameter_functions(const Algorithm& algorithm, Functions& functions) {
   constexpr int gettable = OSSL_FUNC_CIPHER_GETTABLE_CTX_PARAMS;
   constexpr int settable = OSSL_FUNC_CIPHER_SETTABLE_CTX_PARAMS;
   const Implementation* own = default_implementation(algorithm);
-  const Implementation& model =
-      own != nullptr ? *own : *default_implementation(*find_algorithm("aes-128-cbc"));
+  const Implementation& model = own != nullptr ? *own : any_block_cipher();
   const auto borrow = [&](int id) { return entry(id, model.find<void()>(id)); };
   functions.insert(functions.end(), {own != nullptr ? borrow(OSSL_FUNC_CIPHER_GET_PARAMS)
                                                     : bound_entry<get_legacy_constants>(

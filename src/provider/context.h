@@ -3,6 +3,7 @@
 
 #include <openssl/core_dispatch.h>
 #include <openssl/params.h>
+#include <openssl/proverr.h>
 
 #include <array>
 #include <utility>
@@ -32,6 +33,35 @@ struct Context {
     }
   }
 };
+
+// For the state of a message, which has its `provider`.
+template <class State>
+void* copy_context(void* address) {
+  const State& state = *static_cast<State*>(address);
+  return state.provider.guarded([&] { return new State(state); });
+}
+
+template <class State>
+void free_context(void* address) {
+  delete static_cast<State*>(address);
+}
+
+inline void check_room(size_t room, size_t needed) {
+  if (room < needed) {
+    refuse(PROV_R_OUTPUT_BUFFER_TOO_SMALL, GPUCRYPT_ERROR_ARGUMENT, "the output needs ", needed,
+           " bytes, but has ", room);
+  }
+}
+
+// Fills in those of the numbers that `params` asks for. Returns 1, or 0 if one does not fit.
+inline int give_numbers(OSSL_PARAM params[],
+                        std::initializer_list<std::pair<const char*, size_t>> numbers) {
+  for (const auto& [name, value] : numbers) {
+    OSSL_PARAM* param = OSSL_PARAM_locate(params, name);
+    if (param != nullptr && OSSL_PARAM_set_size_t(param, value) != 1) return 0;
+  }
+  return 1;
+}
 
 using Functions = std::vector<OSSL_DISPATCH>;
 

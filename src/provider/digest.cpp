@@ -25,13 +25,6 @@ void* new_context(const Algorithm& algorithm, void* provider_context) {
   });
 }
 
-void* copy_context(void* address) {
-  const DigestContext& context = context_at(address);
-  return context.provider.guarded([&]() -> void* { return new DigestContext(context); });
-}
-
-void free_context(void* address) { delete static_cast<DigestContext*>(address); }
-
 // Only BLAKE3 has these, and they mean the same.
 constexpr const char* length_names[] = {OSSL_DIGEST_PARAM_XOFLEN, OSSL_DIGEST_PARAM_SIZE};
 
@@ -42,13 +35,8 @@ const OSSL_PARAM* length_params(void* /*address*/, void* /*provider_context*/) {
 }
 
 int get_length(void* address, OSSL_PARAM params[]) {
-  for (const char* name : length_names) {
-    OSSL_PARAM* param = OSSL_PARAM_locate(params, name);
-    if (param != nullptr && OSSL_PARAM_set_size_t(param, context_at(address).digest_size) != 1) {
-      return 0;
-    }
-  }
-  return 1;
+  const size_t size = context_at(address).digest_size;
+  return give_numbers(params, {{length_names[0], size}, {length_names[1], size}});
 }
 
 int set_context_params(void* address, const OSSL_PARAM params[]) {
@@ -88,10 +76,7 @@ int update(void* address, const uint8_t* in, size_t size) {
 int finish(void* address, uint8_t* out, size_t* written, size_t room) {
   DigestContext& context = context_at(address);
   return context.provider.guarded([&] {
-    if (room < context.digest_size) {
-      refuse(PROV_R_OUTPUT_BUFFER_TOO_SMALL, GPUCRYPT_ERROR_ARGUMENT, "the digest needs ",
-             context.digest_size, " bytes, but has ", room);
-    }
+    check_room(room, context.digest_size);
     context.hasher.finish(evp_buffer(out, context.digest_size));
     *written = context.digest_size;
     return 1;
@@ -113,16 +98,10 @@ int get_constants(const Algorithm& algorithm, OSSL_PARAM params[]) {
     return default_implementation(algorithm)->find<OSSL_FUNC_digest_get_params_fn>(
         OSSL_FUNC_DIGEST_GET_PARAMS)(params);
   }
-  const std::pair<const char*, size_t> constants[] = {
-      {OSSL_DIGEST_PARAM_BLOCK_SIZE, algorithm.block_size},
-      {OSSL_DIGEST_PARAM_SIZE, algorithm.digest_size},
-      {OSSL_DIGEST_PARAM_XOF, Extendable ? 1 : 0},
-      {OSSL_DIGEST_PARAM_ALGID_ABSENT, 1}};
-  for (const auto& [name, value] : constants) {
-    OSSL_PARAM* param = OSSL_PARAM_locate(params, name);
-    if (param != nullptr && OSSL_PARAM_set_size_t(param, value) != 1) return 0;
-  }
-  return 1;
+  return give_numbers(params, {{OSSL_DIGEST_PARAM_BLOCK_SIZE, algorithm.block_size},
+                               {OSSL_DIGEST_PARAM_SIZE, algorithm.digest_size},
+                               {OSSL_DIGEST_PARAM_XOF, Extendable ? 1 : 0},
+                               {OSSL_DIGEST_PARAM_ALGID_ABSENT, 1}});
 }
 
 const OSSL_PARAM* master_secret_params(void* /*address*/, void* /*provider_context*/) {
@@ -133,8 +112,8 @@ const OSSL_PARAM* master_secret_params(void* /*address*/, void* /*provider_conte
 
 Functions functions_with(const Algorithm& algorithm, const OSSL_DISPATCH& constants) {
   Functions functions = {bound_entry<new_context>(OSSL_FUNC_DIGEST_NEWCTX, algorithm),
-                         entry(OSSL_FUNC_DIGEST_DUPCTX, copy_context),
-                         entry(OSSL_FUNC_DIGEST_FREECTX, free_context),
+                         entry(OSSL_FUNC_DIGEST_DUPCTX, copy_context<DigestContext>),
+                         entry(OSSL_FUNC_DIGEST_FREECTX, free_context<DigestContext>),
                          entry(OSSL_FUNC_DIGEST_INIT, init),
                          entry(OSSL_FUNC_DIGEST_UPDATE, update),
                          entry(OSSL_FUNC_DIGEST_FINAL, finish),
