@@ -32,6 +32,7 @@ struct CipherParams {
   Span span;
   Unit iv;                 // an 8-byte IV is in the high half
   const Unit* boundaries;  // see modes/chained.h
+  uint32_t runs;           // the same: at most the grid's warps
 };
 
 struct XtsParams {

@@ -28,11 +28,6 @@ GPUCRYPT_FN Unit reverse_bytes(const Unit& u) {
   return {{byte_swap(u.w[3]), byte_swap(u.w[2]), byte_swap(u.w[1]), byte_swap(u.w[0])}};
 }
 
-GPUCRYPT_FN Unit shuffle(const Unit& u, unsigned lane) {
-  return {
-      {shuffle(u.w[0], lane), shuffle(u.w[1], lane), shuffle(u.w[2], lane), shuffle(u.w[3], lane)}};
-}
-
 GPUCRYPT_FN bool is_aligned(const void* address) {
   return reinterpret_cast<uintptr_t>(address) % unit_size == 0;
 }

@@ -8,8 +8,8 @@ namespace gpucrypt::kernels {
 struct ChaCha20 {
   using Params = CipherParams;
   using Rows = ChaChaRows<warp_size>;
-  static constexpr unsigned threads = 256;
-  static constexpr unsigned blocks_per_sm = 4;
+  static constexpr unsigned threads = 512;
+  static constexpr unsigned blocks_per_sm = 2;
   static constexpr unsigned shared_bytes = threads * Rows::shared_bytes_per_thread;
 
   GPUCRYPT_FN static void run(const CipherParams& params) {

@@ -60,23 +60,30 @@ class Aes {
                        tables_.template at<0, 2>(word), tables_.template at<0, 3>(word));
   }
 
-  // The parts of rounds 1 and 2 that do not depend on byte 14 of the input.
+  // Rounds 1 and 2 of a counter, but for its last two bytes. Byte 15 reaches only column 0 of the
+  // first round, and byte 14 only column 1, so the state after both is part_of_15 ^ part_of_14.
   struct CounterCache {
-    uint32_t first;
-    Unit second;
+    uint32_t column_0;
+    uint32_t column_1;
+    Unit rest;
   };
 
   GPUCRYPT_FN CounterCache cache_counter(const Unit& counter) const {
     const Unit start = counter ^ key(0);
     const Unit first = round(start, key(1));
-    return {first.w[1] ^ term<2>(start.w[3]), round(first, key(2)) ^ spread_column_1(first.w[1])};
+    return {first.w[0] ^ term<3>(start.w[3]), first.w[1] ^ term<2>(start.w[3]),
+            key(2) ^ spread<2>(first.w[2]) ^ spread<3>(first.w[3])};
   }
 
-  // Bits 8 to 15 of `low` are byte 14 of the counter.
-  GPUCRYPT_FN Unit finish_counter(const CounterCache& cache, uint32_t low) const {
-    const uint32_t column = cache.first ^ term<2>((low << 8) ^ key_.words[3]);
-    return from_round<3>(cache.second ^ spread_column_1(column));
+  // The low 16 bits of `low` are the counter's.
+  GPUCRYPT_FN Unit part_of_15(const CounterCache& cache, uint32_t low) const {
+    return cache.rest ^ spread<0>(cache.column_0 ^ term<3>((low << 24) ^ key_.words[3]));
   }
+  GPUCRYPT_FN Unit part_of_14(const CounterCache& cache, uint32_t low) const {
+    return spread<1>(cache.column_1 ^ term<2>((low << 8) ^ key_.words[3]));
+  }
+
+  GPUCRYPT_FN Unit finish_counter(const Unit& state) const { return from_round<3>(state); }
 
  private:
   // ShiftRows: the column from which `row` of `column` comes.
@@ -96,8 +103,11 @@ class Aes {
     return Row < Count ? entry : rotate_left(entry, 16);
   }
 
-  GPUCRYPT_FN Unit spread_column_1(uint32_t column) const {
-    return {{term<1>(column), term<0>(column), term<3>(column), term<2>(column)}};
+  // What one column adds to the next round of encryption.
+  template <unsigned Column>
+  GPUCRYPT_FN Unit spread(uint32_t column) const {
+    return {{term<Column>(column), term<(Column + 3) % 4>(column), term<(Column + 2) % 4>(column),
+             term<(Column + 1) % 4>(column)}};
   }
 
   GPUCRYPT_FN Unit round(const Unit& state, const Unit& key) const {

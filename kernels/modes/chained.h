@@ -1,16 +1,17 @@
 // CBC and CFB decryption: each block needs the ciphertext block before it.
 //
-// Each warp has a run of units and passes ciphertext along by shuffles, so only the unit before a
-// run is read twice. In place, another warp may have overwritten that one: save_boundaries has then
-// copied it to `boundaries` first.
+// Each of the first `runs` warps has a run of units and passes ciphertext along by shuffles, so
+// only the unit before a run is read twice. In place, another warp may have overwritten that one:
+// save_boundaries has then copied it to `boundaries` first.
 #pragma once
 
 #include "kernels/block_cipher.h"
+#include "kernels/modes/warps.h"
 
 namespace gpucrypt::kernels {
 
-GPUCRYPT_FN Range chained_run(const Units& units, uint32_t warp, uint32_t warps) {
-  return share_of(units.count(), warp, warps, warp_size);
+GPUCRYPT_FN Range chained_run(const Units& units, uint32_t warp, uint32_t runs) {
+  return share_of(units.count(), warp, runs, warp_size);
 }
 
 enum class Chaining { cbc, cfb };
@@ -18,10 +19,9 @@ enum class Chaining { cbc, cfb };
 template <class Cipher, Chaining Mode>
 struct ChainedDecrypt : ModeOver<Cipher> {
   GPUCRYPT_FN static void run(const CipherParams& params) {
-    constexpr unsigned warps = Cipher::threads / warp_size;
     const Units units(params.span);
-    const uint32_t warp = block_index() * warps + warp_index();
-    const Range run = chained_run(units, warp, block_count() * warps);
+    const uint32_t warp = interleaved_warp();
+    const Range run = chained_run(units, warp, params.runs);
     const unsigned lane = lane_index();
     const auto load = [&](uint32_t i) { return i < run.end ? units.load(i) : Unit{}; };
 

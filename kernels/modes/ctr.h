@@ -32,21 +32,47 @@ class Keystream {
   const Unit& first_;
 };
 
-// Such counters mostly differ in byte 14 alone, and a cipher with a CounterCache can then skip most
-// of its first rounds. The branch depends on the counter, which is public.
-template <class Cipher, CounterWidth Width>
-requires requires { typename Cipher::CounterCache; }
-class Keystream<Cipher, Width> {
- public:
-  GPUCRYPT_FN Keystream(const Cipher& cipher, const Unit& first) : cipher_(cipher), first_(first) {}
+template <class Cipher>
+concept CachesCounters = requires {
+  typename Cipher::CounterCache;
+};
 
-  GPUCRYPT_FN Unit at(uint32_t block) {
+// Such counters mostly differ in byte 14 alone, so a cipher with a CounterCache skips most of its
+// first rounds. What is left of them is shared by a group: `Size` blocks, 256 / Size apart, whose
+// counters differ in byte 15 alone. The branch depends on the counter, which is public.
+template <CachesCounters Cipher, CounterWidth Width, unsigned Size>
+class GroupKeystream {
+ public:
+  static constexpr unsigned spacing = 256 / Size;
+
+  GPUCRYPT_FN GroupKeystream(const Cipher& cipher, const Unit& first)
+      : cipher_(cipher), first_(first) {}
+
+  // The blocks of a group, from `block` on and round again. If there are several, the first
+  // counter must end in a zero byte.
+  GPUCRYPT_FN static uint32_t member(uint32_t block, unsigned index) {
+    return (block & ~255U) | ((block + index * spacing) & 255);
+  }
+
+  // Goes to a group, for `Size` calls of next().
+  GPUCRYPT_FN void seek(uint32_t block) {
     const uint32_t low = (byte_swap(first_.w[3]) & 0xffff) + block;
     if (low >> 16 != carries_) {
       carries_ = low >> 16;
       cache_ = cipher_.cache_counter(add_to_counter<Width>(first_, block));
+      GPUCRYPT_UNROLL
+      for (unsigned i = 0; i < Size; ++i) own_[i] = cipher_.part_of_15(cache_, low + i * spacing);
     }
-    return cipher_.finish_counter(cache_, low);
+    common_ = cipher_.part_of_14(cache_, low);
+  }
+
+  // The blocks take turns at the front, because registers cannot be indexed.
+  GPUCRYPT_FN Unit next() {
+    const Unit front = own_[0];
+    GPUCRYPT_UNROLL
+    for (unsigned i = 1; i < Size; ++i) own_[i - 1] = own_[i];
+    own_[Size - 1] = front;
+    return cipher_.finish_counter(front ^ common_);
   }
 
  private:
@@ -54,21 +80,74 @@ class Keystream<Cipher, Width> {
   const Unit& first_;
   uint32_t carries_ = ~0U;
   typename Cipher::CounterCache cache_{};
+  Unit own_[Size]{};
+  Unit common_{};
 };
 
-template <class Cipher>
+template <CachesCounters Cipher, CounterWidth Width>
+class Keystream<Cipher, Width> {
+ public:
+  GPUCRYPT_FN Keystream(const Cipher& cipher, const Unit& first) : single_(cipher, first) {}
+
+  GPUCRYPT_FN Unit at(uint32_t block) {
+    single_.seek(block);
+    return single_.next();
+  }
+
+ private:
+  GroupKeystream<Cipher, Width, 1> single_;
+};
+
+template <class Cipher, unsigned group = 4>
 struct Ctr : ModeOver<Cipher> {
   static_assert(Cipher::block_size == 16 && Cipher::threads % 256 == 0);
 
   GPUCRYPT_FN static void run(const CipherParams& params) {
     const Units units(params.span);
-    const Range range = share_of(units.count(), block_index(), block_count(), Cipher::threads);
+    const Range range = share_of(units.count(), block_index(), block_count(), warp_size);
+    if constexpr (CachesCounters<Cipher>) {
+      // Groups lose at a range's ragged ends, and leave threads idle on a short one.
+      if (group > 1 && range.end - range.begin >= 8 * group * Cipher::threads)
+        return in_groups(params, units, range);
+    }
+    uint32_t i = range.begin + thread_index();
+    // The first load overlaps filling the tables.
+    Unit data = i < range.end ? units.load(i) : Unit{};
     Cipher cipher(params.key);
     Keystream<Cipher, CounterWidth::bits_128> keystream(cipher, params.iv);
     GPUCRYPT_NO_UNROLL
-    for (uint32_t i = range.begin + thread_index(); i < range.end; i += Cipher::threads) {
-      const Unit data = units.load(i);
+    while (i < range.end) {
       units.store(i, data ^ keystream.at(i));
+      i += Cipher::threads;
+      if (i < range.end) data = units.load(i);
+    }
+    cipher.finish();
+  }
+
+  // Blocks are numbered here from the last counter that ends in a zero byte. A thread starts
+  // each group at a unit that keeps its warp's accesses aligned.
+  GPUCRYPT_FN static void in_groups(const CipherParams& params, const Units& units, Range range) {
+    using Groups = GroupKeystream<Cipher, CounterWidth::bits_128, group>;
+    constexpr unsigned spacing = Groups::spacing;
+    const uint32_t lead = params.iv.w[3] >> 24;
+    Unit start = params.iv;
+    start.w[3] &= 0xffffff;
+    const uint32_t own =
+        lead + range.begin + thread_index() / spacing * 256 + thread_index() % spacing;
+    Cipher cipher(params.key);
+    Groups keystream(cipher, start);
+    GPUCRYPT_NO_UNROLL
+    for (uint32_t block = own; (block & ~255U) < lead + range.end;
+         block += group * Cipher::threads) {
+      keystream.seek(block);
+      GPUCRYPT_NO_UNROLL
+      for (unsigned index = 0; index < group; ++index) {
+        const uint32_t i = Groups::member(block, index) - lead;
+        const bool in_range = i - range.begin < range.end - range.begin;
+        const Unit data = in_range ? units.load(i) : Unit{};
+        const Unit pad = keystream.next();
+        if (in_range) units.store(i, data ^ pad);
+      }
     }
     cipher.finish();
   }

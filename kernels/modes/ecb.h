@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/block_cipher.h"
+#include "kernels/modes/warps.h"
 
 namespace gpucrypt::kernels {
 
@@ -10,7 +11,7 @@ struct Ecb : ModeOver<Cipher> {
     const Units units(params.span);
     const uint32_t count = units.count();
     const uint32_t stride = block_count() * Cipher::threads;
-    uint32_t i = block_index() * Cipher::threads + thread_index();
+    uint32_t i = interleaved_warp() * warp_size + lane_index();
     // Each load is issued a step ahead of its use; the first one overlaps filling the tables.
     Unit next = units.load(i);
     Cipher cipher(params.key);

@@ -86,7 +86,8 @@ Plan make_plan(Fleet& fleet, const Work& work, const RunOptions& options) {
   }
   if (work.payload > plan.budget.bytes) plan.lanes = std::max<size_t>(plan.lanes, plan.gpus.size());
 
-  if (follow && !staged && work.payload <= plan.budget.bytes) {
+  plan.use.alone = work.payload <= plan.budget.bytes;
+  if (follow && !staged && plan.use.alone) {
     plan.use.follow = true;
     plan.use.stream = options.order.stream;
     plan.async = options.order.async && plan.gpus.front()->properties().can_map_host_memory;

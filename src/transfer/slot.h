@@ -21,6 +21,7 @@ struct SlotUse {
   bool follow = false;  // run on the caller's `stream` in place of the slot's own
   void* stream = nullptr;
   bool bulk = false;    // the call is too large for its output to stay in a cache
+  bool alone = false;   // the call has no other task
   bool counted = true;  // self-checks stay out of the statistics
 };
 

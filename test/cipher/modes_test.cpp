@@ -41,12 +41,17 @@ TEST(CounterModes, CarryOnAndAroundASlotsEdge) {
 
 TEST(Ctr, RenewsItsCachedRoundsWithinOneLaunch) {
   Random random("cache");
-  Keying keying = random_keying(random, "aes-128-ctr", true);
-  std::fill(keying.iv.begin() + 6, keying.iv.end() - 2, 0xff);
-  const Data in = random.bytes(on_real_gpu() ? 300'000'000 : 2'200'000);
-  const Placed data(GPUCRYPT_GPU, in);
-  ASSERT_OK(one_shot(keying, data.data(), data.data(), in.size()));
-  EXPECT_TRUE(same(data.read(), expected(keying, in)));
+  const Data in = random.bytes(on_real_gpu() ? 300'000'001 : 1'700'001);
+  // The last byte decides which blocks share their first rounds.
+  for (const uint8_t last : {0, 1, 127, 128, 255}) {
+    const With settings({{"EMULATION", last == 1 ? "shared:64K" : "default"}});
+    Keying keying = random_keying(random, last == 127 ? "aes-256-ctr" : "aes-128-ctr", true);
+    std::fill(keying.iv.begin() + 6, keying.iv.end() - 2, 0xff);
+    keying.iv.back() = last;
+    const Placed data(GPUCRYPT_GPU, in, last == 255 ? 3 : 0);
+    ASSERT_OK(one_shot(keying, data.data(), data.data(), in.size()));
+    EXPECT_TRUE(same(data.read(), expected(keying, in))) << int{last};
+  }
 }
 
 Data expected_sectors(Keying keying, uint64_t first, size_t sector_size, const Data& in) {

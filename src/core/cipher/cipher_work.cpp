@@ -13,7 +13,22 @@ using kernels::warp_size;
 // Bounds the scratch for chained decryption in place.
 constexpr unsigned most_warps = 16384;
 
+// With fewer warps than this to a block, a call gets no quicker.
+constexpr unsigned least_warps = 2;
+
 bool is_chained(Mode mode) { return mode == Mode::cbc || mode == Mode::cfb; }
+
+bool maps_host(const transfer::Slot& slot) {
+  return slot.gpu().method().slot_path() == transfer::Path::mapped_slot;
+}
+
+// Each run of chained decryption reads one more unit, which over the bus is worth avoiding for as
+// long as enough runs remain to keep the bus busy.
+unsigned count_runs(size_t size, unsigned warps, bool over_the_bus) {
+  constexpr size_t fewest_runs = 512;
+  constexpr size_t long_run = 2 * kib;
+  return over_the_bus ? std::min<size_t>(warps, std::max(fewest_runs, size / long_run)) : warps;
+}
 
 class CipherTask final : public transfer::Task {
  public:
@@ -36,7 +51,9 @@ class CipherTask final : public transfer::Task {
       return launch_cipher(slot, key_, position_, {nullptr, made.device + skip, payload, skip});
     }
     const auto [in, out] = slot.through(in_, out_, skip);
-    launch_cipher(slot, key_, position_, {in, out, payload, skip}, in == out || is_sample_);
+    launch_cipher(
+        slot, key_, position_, {in, out, payload, skip},
+        {.in_place = in == out || is_sample_, .over_the_bus = in_.on_host() && maps_host(slot)});
   }
 
   void collect() override {
@@ -55,8 +72,7 @@ class CipherTask final : public transfer::Task {
   // bus carries half as much.
   bool sends_keystream_alone(const transfer::Slot& slot) const {
     return is_counter_mode(key_.algorithm().mode) && !is_sample_ && in_.data != nullptr &&
-           in_.on_host() && out_.place == Place::ordinary &&
-           slot.gpu().method().slot_path() == transfer::Path::mapped_slot;
+           in_.on_host() && out_.place == Place::ordinary && maps_host(slot);
   }
 
   const CipherKey& key_;
@@ -71,7 +87,7 @@ class CipherTask final : public transfer::Task {
 }  // namespace
 
 void launch_cipher(transfer::Slot& slot, const CipherKey& key, const Position& position,
-                   const kernels::Span& span, bool save_boundaries) {
+                   const kernels::Span& span, const ChainedInput& input) {
   const Algorithm& algorithm = key.algorithm();
   const kernels::Kernel& kernel = *key.kernel();
   Secret<kernels::CipherParams> params;
@@ -82,11 +98,15 @@ void launch_cipher(transfer::Slot& slot, const CipherKey& key, const Position& p
 
   const unsigned per_thread = std::max(inner_block_size(algorithm), unit_size);
   const unsigned block_warps = slot.variant_of(kernel).threads / warp_size;
+  // A call's only launch finishes soonest spread thinly over the SMs. Launches that run side by
+  // side each keep to as few as they can fill.
+  const unsigned thinning = slot.use().alone ? std::max(block_warps / least_warps, 1U) : 1;
+  const uint64_t threads = kernels::divide_up<uint64_t>(span.size, per_thread);
   const unsigned blocks =
-      std::min(slot.blocks_for(kernel, kernels::divide_up<uint64_t>(span.size, per_thread)),
-               most_warps / block_warps);
-  if (is_chained(algorithm.mode) && save_boundaries && span.size > warp_size * unit_size) {
-    const unsigned warps = blocks * block_warps;
+      std::min(slot.blocks_for(kernel, threads * thinning), most_warps / block_warps);
+  const unsigned warps = params.runs =
+      count_runs(span.size, blocks * block_warps, input.over_the_bus);
+  if (is_chained(algorithm.mode) && input.in_place && span.size > warp_size * unit_size) {
     auto* boundaries = slot.scratch<kernels::Unit>(warps);
     slot.launch(kernels::save_boundaries, slot.blocks_for(kernels::save_boundaries, warps),
                 kernels::BoundaryParams{span, boundaries, warps});

@@ -24,8 +24,13 @@ class CipherWork final : public transfer::Work {
   bool is_sample_ = false;
 };
 
-// Launches the key's kernel on addresses from the slot.
+// What CBC and CFB decryption need to know of their input.
+struct ChainedInput {
+  bool in_place = false;
+  bool over_the_bus = false;
+};
+
 void launch_cipher(transfer::Slot& slot, const CipherKey& key, const Position& position,
-                   const kernels::Span& span, bool save_boundaries = false);
+                   const kernels::Span& span, const ChainedInput& input = {});
 
 }  // namespace gpucrypt
