@@ -44,7 +44,8 @@ typedef enum gpucrypt_status {
   GPUCRYPT_ERROR_MEMORY = 11,        /* out of memory, or past MEMORY_LIMIT */
   GPUCRYPT_ERROR_STATE = 12,         /* calls in the wrong order, or a context that has failed */
   GPUCRYPT_ERROR_FORMAT = 13,        /* malformed input */
-  GPUCRYPT_ERROR_INTERNAL = 14       /* OpenSSL or the system failed */
+  GPUCRYPT_ERROR_INTERNAL = 14,      /* OpenSSL or the system failed */
+  GPUCRYPT_ERROR_READER = 15         /* the caller's gpucrypt_reader failed */
 } gpucrypt_status;
 
 /* A static description of a code. */
@@ -148,7 +149,8 @@ typedef enum gpucrypt_direction { GPUCRYPT_DECRYPT = 0, GPUCRYPT_ENCRYPT = 1 } g
 
 /* One whole message, without padding: ECB and CBC take whole blocks. For XTS the message is one
  * data unit, of 16 bytes to 16 MiB. Serial work (CBC and CFB encryption, OFB) runs on the CPU and
- * blocks, wherever the data is. */
+ * blocks, wherever the data is. ECB takes no IV. ChaCha20's is a little-endian 32-bit counter and
+ * then the nonce. */
 gpucrypt_status gpucrypt_crypt(const char* cipher, gpucrypt_direction direction, const void* key,
                                size_t key_size, const void* iv, size_t iv_size, const void* in,
                                void* out, size_t size, const gpucrypt_order* order);
@@ -165,7 +167,8 @@ gpucrypt_status gpucrypt_xts_sectors(const char* cipher, gpucrypt_direction dire
                                      size_t sector_size, const void* in, void* out, size_t size,
                                      const gpucrypt_order* order);
 
-/* The most items in a batch. No item's output may overlap another item's buffers. */
+/* The most items in a batch. A batch is refused if anything that it writes overlaps its array or
+ * another of its buffers, other than exactly an item's own input, or its own CBC IV. */
 #define GPUCRYPT_MAX_BATCH 16777216U
 
 typedef struct gpucrypt_cbc_item {
@@ -271,7 +274,8 @@ typedef struct gpucrypt_message {
 gpucrypt_status gpucrypt_digest_batch(const char* hash, const gpucrypt_message* messages,
                                       size_t count, void* digests, const gpucrypt_order* order);
 
-/* The same for the rows of one buffer: row i is its bytes from offsets[i] up to offsets[i + 1]. */
+/* The same for the rows of one buffer: row i is its bytes from offsets[i] up to offsets[i + 1], so
+ * there are `count` + 1 offsets. */
 gpucrypt_status gpucrypt_digest_rows(const char* hash, const void* in, const uint64_t* offsets,
                                      size_t count, void* digests, const gpucrypt_order* order);
 
@@ -288,6 +292,17 @@ gpucrypt_status gpucrypt_hash_new(gpucrypt_hash** context, const char* hash);
 /* The input may be reused as soon as this returns. */
 gpucrypt_status gpucrypt_hash_update(gpucrypt_hash* context, const void* in, size_t size,
                                      const gpucrypt_order* order);
+
+/* Fills `buffer` with the `size` bytes at `offset` and returns 0, or else returns any other value.
+ * It is called on several threads at once, in any order, and perhaps twice for the same bytes. It
+ * must not call this library. */
+typedef int (*gpucrypt_reader)(void* source, uint64_t offset, void* buffer, size_t size);
+
+/* As gpucrypt_hash_update(), with bytes 0 to `size` - 1 of a source such as a file. For BLAKE3 each
+ * thread reads what it hashes or sends to the GPU, which saves a copy. If the reader fails, so does
+ * the context. */
+gpucrypt_status gpucrypt_hash_read(gpucrypt_hash* context, gpucrypt_reader reader, void* source,
+                                   uint64_t size);
 
 /* Ends the message. `digest_size` is as for gpucrypt_digest(). */
 gpucrypt_status gpucrypt_hash_final(gpucrypt_hash* context, void* digest, size_t digest_size);

@@ -89,6 +89,20 @@ gpucrypt_status gpucrypt_hash_update(gpucrypt_hash* context, const void* in, siz
   });
 }
 
+gpucrypt_status gpucrypt_hash_read(gpucrypt_hash* context, gpucrypt_reader reader, void* source,
+                                   uint64_t size) {
+  return guarded([&] {
+    Hasher& hasher = required(context, "the context").hasher;
+    if (reader == nullptr) fail(GPUCRYPT_ERROR_ARGUMENT, "the reader is null");
+    const auto read = [&](uint64_t offset, uint8_t* to, size_t length) {
+      if (const int error = reader(source, offset, to, length); error != 0) {
+        fail(GPUCRYPT_ERROR_READER, "the reader returned ", error, " at offset ", offset);
+      }
+    };
+    hasher.update_from(read, size);
+  });
+}
+
 gpucrypt_status gpucrypt_hash_final(gpucrypt_hash* context, void* digest, size_t digest_size) {
   return guarded([&] {
     Hasher& hasher = required(context, "the context").hasher;

@@ -1,16 +1,12 @@
 #include "src/base/process.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <chrono>
 #include <csignal>
-#include <cstdio>
-#include <cstdlib>
 
 #include "src/base/text.h"
 
@@ -43,19 +39,6 @@ class BlockedSignals {
   sigset_t before_{};
 };
 
-// Zero if there is no quota.
-unsigned quota_in_cores() {
-  char line[64] = {};
-  if (FILE* file = std::fopen("/sys/fs/cgroup/cpu.max", "rce")) {
-    if (std::fgets(line, sizeof line, file) == nullptr) line[0] = '\0';
-    std::fclose(file);
-  }
-  char* rest = nullptr;
-  const unsigned long quota = std::strtoul(line, &rest, 10);
-  const unsigned long period = std::strtoul(rest, nullptr, 10);
-  return period == 0 ? 0 : (quota + period - 1) / period;
-}
-
 }  // namespace
 
 std::mutex& inherited_state_lock() { return inherited_state; }
@@ -66,15 +49,6 @@ std::thread start_thread(const char* name, std::function<void()> body) {
     pthread_setname_np(pthread_self(), name);
     body();
   });
-}
-
-unsigned cpu_allowance() {
-  cpu_set_t allowed;
-  const unsigned cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                             ? CPU_COUNT(&allowed)
-                             : std::thread::hardware_concurrency();
-  const unsigned quota = quota_in_cores();
-  return std::max(1U, quota == 0 ? cores : std::min(cores, quota));
 }
 
 bool is_readable(const void* address) {

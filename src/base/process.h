@@ -46,9 +46,6 @@ T& per_process() {
 // Starts a named thread that takes none of the host's asynchronous signals.
 std::thread start_thread(const char* name, std::function<void()> body);
 
-// The cores that this process may use, by its affinity and its cgroup's quota.
-unsigned cpu_allowance();
-
 // Keeps pthread_cancel() from unwinding this thread while it waits for something of ours.
 class NoCancellation {
  public:

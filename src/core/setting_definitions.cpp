@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "src/base/process.h"
+#include "src/base/cores.h"
 #include "src/base/values.h"
 
 namespace gpucrypt {
@@ -97,7 +97,7 @@ bool parse_transfer(string_view value, Settings& settings) {
 
 bool parse_threads(string_view value, Settings& settings) {
   if (!is_word(value, "auto")) return parse_number(value, 1U, most_threads, settings.threads);
-  settings.threads = std::min(8U, cpu_allowance());
+  settings.threads = std::min(8U, core_count());
   return true;
 }
 
@@ -145,8 +145,9 @@ bool parse_trace(string_view value, Settings& settings) {
 }
 
 bool parse_stats(string_view value, Settings& settings) {
-  settings.stats = value;
-  return true;
+  bool on = false;
+  settings.stats = parse_switch(value, on) ? "" : value;
+  return !on;
 }
 
 bool parse_fault(string_view value, Settings& settings) {
@@ -215,8 +216,8 @@ constexpr SettingDefinition definitions[] = {
      [](string_view value, Settings& s) { return parse_offer(value, true, s.digests); }},
     {"TRACE", "off", "on, off or a file; a name ending in .json gets a timeline",
      "log each stream operation", false, parse_trace},
-    {"STATS", "", "a file", "append the statistics as a line of JSON when the process ends", false,
-     parse_stats},
+    {"STATS", "", "a file, or off", "append the statistics as a line of JSON when the process ends",
+     false, parse_stats},
     {"FAULT", "none", "none, or alloc, copy, launch, wait, partial or corrupt with :N",
      "fail the Nth such operation of the emulated device", true, parse_fault},
     {"EMULATION", "default",

@@ -97,19 +97,29 @@ size_t Input::read_some(Bytes buffer) {
 size_t Input::read_in_parallel(Bytes buffer) {
   const size_t size = std::min<uint64_t>(buffer.size(), unread_);
   if (size < least_parallel_size) return 0;
+  const uint64_t start = claim(size);
+  workers_.run((size + piece_size - 1) / piece_size, [&](size_t piece) {
+    const size_t at = piece * piece_size;
+    read_at(start + at, buffer.subspan(at, std::min(piece_size, size - at)));
+  });
+  return size;
+}
+
+uint64_t Input::claim(uint64_t size) {
   const off_t end = lseek(file_.get(), static_cast<off_t>(size), SEEK_CUR);
   if (end < 0) fail_with_errno(name_);
-  workers_.run((size + piece_size - 1) / piece_size, [&](size_t piece) {
-    const size_t stop = std::min(size, (piece + 1) * piece_size);
-    for (size_t at = piece * piece_size; at < stop;) {
-      const ssize_t got = pread(file_.get(), &buffer[at], stop - at, end - size + at);
-      if (got == 0) errno = ENODATA;  // the file has shrunk
-      if (got <= 0 && errno != EINTR) fail_with_errno(name_);
-      at += std::max<ssize_t>(got, 0);
-    }
-  });
   unread_ -= size;
-  return size;
+  return end - size;
+}
+
+void Input::read_at(uint64_t offset, Bytes buffer) const {
+  for (size_t at = 0; at < buffer.size();) {
+    const ssize_t got =
+        pread(file_.get(), &buffer[at], buffer.size() - at, static_cast<off_t>(offset + at));
+    if (got == 0) errno = ENODATA;  // the file has shrunk
+    if (got <= 0 && errno != EINTR) fail_with_errno(name_);
+    at += std::max<ssize_t>(got, 0);
+  }
 }
 
 }  // namespace gpucrypt::tool

@@ -23,6 +23,13 @@ class Input final : public Source {
   std::optional<uint64_t> remaining() const override;
   void interrupt() override { interrupted_ = true; }
 
+  // Consumes the next `size` bytes of a regular file, for read_at(), and returns their offset.
+  // They must be there, and not yet peeked at.
+  uint64_t claim(uint64_t size);
+
+  // Any thread may call this.
+  void read_at(uint64_t offset, Bytes buffer) const;
+
   // The next `size` bytes, or all that are left, without consuming them. Valid until the next call.
   std::string_view peek(size_t size);
 
@@ -35,7 +42,6 @@ class Input final : public Source {
 
   // The path, or "standard input".
   const std::string& name() const { return name_; }
-  bool is_terminal() const { return isatty(file_.get()) != 0; }
   bool is_same_file(const struct stat& other) const;
 
  private:

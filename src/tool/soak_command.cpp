@@ -199,10 +199,10 @@ void run_round(std::span<Caller> callers, Workers& workers, Counts& counts) {
 
 void print_status(double seconds, const Counts& counts) {
   const Statistics statistics = read_statistics();
-  std::printf("%7.0f %8lu %10lu %11s %11s %10lu %7lu %8lu %11s\n", seconds, counts.jobs,
+  std::printf("%7.0f %8lu %10lu %11s %11s %10lu %7lu %8lu %7lu MiB\n", seconds, counts.jobs,
               counts.results, size_text(counts.bytes).c_str(),
               size_text(statistics.gpu_bytes).c_str(), statistics.launches, statistics.faults,
-              counts.failures, size_text(resident_bytes()).c_str());
+              counts.failures, resident_bytes() >> 20);
   std::fflush(stdout);
 }
 

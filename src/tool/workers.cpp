@@ -1,17 +1,9 @@
 #include "src/tool/workers.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <utility>
 
 namespace gpucrypt::tool {
-
-unsigned core_count() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-  return std::max(1U, std::thread::hardware_concurrency());
-}
 
 Workers::~Workers() {
   const std::lock_guard lock(mutex_);
@@ -20,7 +12,8 @@ Workers::~Workers() {
 }
 
 void Workers::run(size_t tasks, const std::function<void(size_t)>& task) {
-  while (threads_.size() + 1 < std::min<size_t>(count_, tasks)) {
+  const bool helps = caller_ == Caller::works;
+  while (threads_.size() + (helps ? 1 : 0) < std::min<size_t>(count_, tasks)) {
     threads_.emplace_back([this] { serve(); });
   }
   std::unique_lock lock(mutex_);
@@ -28,10 +21,10 @@ void Workers::run(size_t tasks, const std::function<void(size_t)>& task) {
   tasks_ = tasks;
   next_ = 0;
   lock.unlock();
-  if (tasks > 1) posted_.notify_all();
-  take_tasks();
+  if (tasks > 1 || !helps) posted_.notify_all();
+  if (helps) take_tasks();
   lock.lock();
-  finished_.wait(lock, [&] { return busy_ == 0; });
+  finished_.wait(lock, [&] { return busy_ == 0 && next_ >= tasks_; });
   if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
 }
 

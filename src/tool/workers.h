@@ -8,20 +8,22 @@
 #include <thread>
 #include <vector>
 
-namespace gpucrypt::tool {
+#include "src/base/cores.h"
 
-// The cores that this process may run on.
-unsigned core_count();
+namespace gpucrypt::tool {
 
 // Threads that share out a loop. They start when first needed. One caller at a time.
 class Workers {
  public:
-  explicit Workers(unsigned count = core_count()) : count_(count) {}
+  enum class Caller { works, waits };
+
+  explicit Workers(unsigned count = core_count(), Caller caller = Caller::works)
+      : count_(count), caller_(caller) {}
   ~Workers();
 
   unsigned count() const { return count_; }
 
-  // Runs task(0) to task(tasks - 1), on the calling thread too. Rethrows a task's exception.
+  // Runs task(0) to task(tasks - 1), on `count` threads in all. Rethrows a task's exception.
   void run(size_t tasks, const std::function<void(size_t)>& task);
 
  private:
@@ -29,6 +31,7 @@ class Workers {
   void take_tasks();
 
   const unsigned count_;
+  const Caller caller_;
   std::mutex mutex_;
   std::condition_variable posted_;
   std::condition_variable finished_;

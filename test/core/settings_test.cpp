@@ -78,6 +78,7 @@ TEST(Settings, RefuseAbsurdValuesAndSayWhatTheyAccept) {
                                                      {"FAULT", "launch"},
                                                      {"FAULT", "launch:0"},
                                                      {"EMULATION", "shared"},
+                                                     {"STATS", "on"},
                                                      {"STATS", std::string(5000, 'x')}};
   const Settings* before = &settings();
   for (const auto& [name, value] : bad) {

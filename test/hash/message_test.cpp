@@ -286,6 +286,65 @@ TEST_P(Message, ContextSurvivesBadArgumentsButNotItsEnd) {
   EXPECT_EQ(gpucrypt_hash_final(context.get(), out.data(), size), GPUCRYPT_ERROR_STATE);
 }
 
+int read_data(void* source, uint64_t offset, void* buffer, size_t size) {
+  const Data& data = *static_cast<const Data*>(source);
+  if (offset + size > data.size()) return 5;
+  std::memcpy(buffer, data.data() + offset, size);
+  return 0;
+}
+
+TEST_P(Message, ReadsASourceAnywhereInTheMessage) {
+  const Data message = random.bytes(is_tree ? 6 * tile : 20000);
+  const Data expected = expected_digest(hash, message);
+  for (const std::string route : {"gpu", "auto", "cpu"}) {
+    for (const size_t first : {size_t{0}, random.between(1, message.size() / 3)}) {
+      const With settings({{"ROUTE", route}, {"THREADS", "2"}, {"BUFFER_SIZE", "256K"}});
+      const size_t last = first == 0 ? 0 : random.between(1, message.size() / 6);
+      Data middle = part(message, first, message.size() - first - last);
+      const Tally tally;
+      const Context context(hash);
+      ASSERT_OK(context.update(message.data(), first));
+      ASSERT_OK(gpucrypt_hash_read(context.get(), read_data, &middle, middle.size()));
+      ASSERT_OK(context.update(message.data() + message.size() - last, last));
+      EXPECT_TRUE(same(context.finish(), expected)) << route << " from " << first;
+      EXPECT_EQ(route == "gpu" ? tally.gpu_bytes() : tally.gpu_bytes() + tally.cpu_bytes(),
+                message.size());
+    }
+  }
+}
+
+TEST_P(Message, FailedReaderLeavesTheContextFailed) {
+  Data message = long_message();
+  for (const char* route : {"gpu", "cpu"}) {
+    const With settings({{"ROUTE", route}});
+    const Context context(hash);
+    const Tally tally;
+    EXPECT_EQ(gpucrypt_hash_read(context.get(), nullptr, &message, 1), GPUCRYPT_ERROR_ARGUMENT);
+    EXPECT_EQ(gpucrypt_hash_read(context.get(), read_data, &message, 2 * message.size()),
+              GPUCRYPT_ERROR_READER);
+    EXPECT_TRUE(last_error_has("returned 5"));
+    EXPECT_EQ(context.update(message.data(), 1), GPUCRYPT_ERROR_STATE);
+    EXPECT_EQ(tally.faults(), 0U);
+  }
+}
+
+TEST(Blake3, ReadsAgainAfterAFault) {
+  Data message = Random("again").bytes(4 * tile);
+  const With settings({{"DEVICE", "emulated"},
+                       {"ROUTE", "auto"},
+                       {"THRESHOLD", "1"},
+                       {"THREADS", "1"},
+                       {"BUFFER_SIZE", "256K"},
+                       {"FAULT", "partial:5"}});
+  const Tally tally;
+  const Context context("blake3");
+  ASSERT_OK(gpucrypt_hash_read(context.get(), read_data, &message, message.size()));
+  EXPECT_TRUE(same(context.finish(), expected_digest("blake3", message)));
+  EXPECT_EQ(tally.faults(), 1U);
+  EXPECT_GT(tally.gpu_bytes(), 0U);
+  EXPECT_GT(tally.cpu_bytes("fault"), 0U);
+}
+
 TEST_P(Message, FaultUnderRouteGpuLeavesTheContextFailed) {
   if (on_real_gpu()) GTEST_SKIP() << "faults are injected into the emulated device only";
   const Data message = long_message();

@@ -123,6 +123,15 @@ batched() {
 }
 check "many files reach the device as batches" batched
 
+large_file() {
+  local file=sized/$((2 ** 23 + 1))
+  cmp <(gpucrypt sum --route gpu --stats large.json "$file") <(b3sum "$file")
+  (($(stats_field large.json gpu_bytes) == 2 ** 23 + 1))
+  data $((2 ** 23 + 70000)) >long
+  cmp <({ head -c 777 >/dev/null && gpucrypt sum; } <long) <(tail -c +778 long | b3sum)
+}
+check "a large file reaches the device, and is read from where its reader stands" large_file
+
 bad_input() {
   sha256sum one >list
   refuses "-a sha256" gpucrypt sum -c list

@@ -1,5 +1,6 @@
 #include "src/core/hash/blake3_stream.h"
 
+#include "src/core/hash/blake3_source_work.h"
 #include "src/core/hash/blake3_work.h"
 #include "src/core/hash/places.h"
 #include "src/core/router.h"
@@ -17,23 +18,27 @@ constexpr size_t large_update = 2 * mib;
 // Longer output for the host is made there, so that it needs no slot.
 constexpr size_t most_staged_output = 64 * kib;
 
+// Bounds the chaining values that wait for the end of a call.
+constexpr uint64_t most_read_at_once = gib;
+
+void run_tiles(const Algorithm* routed_as, transfer::Work& work, const Order& order) {
+  if (routed_as == nullptr) return transfer::run_on_cpu(work, 1);
+  Route({.algorithm = *routed_as,
+         .size = work.payload,
+         .footprint = work.footprint,
+         .order = order,
+         .serial_bytes = kernels::blake3_chunk_size,
+         .suits_cpu_threads = work.payload > tile_size})
+      .run(work);
+}
+
 // `in` is whole tiles, unless it ends the message.
 void add_tiles(const Algorithm* routed_as, const Input& in, const Order& order,
                Blake3Stack& stack) {
   if (in.size == 0) return;
   SecretVector<kernels::Blake3Chain> chains(kernels::divide_up(in.size, tile_size));
   Blake3Work work(in, stack.tiles(), chains.data());
-  if (routed_as == nullptr) {
-    transfer::run_on_cpu(work, 1);
-  } else {
-    Route({.algorithm = *routed_as,
-           .size = in.size,
-           .footprint = work.footprint,
-           .order = order,
-           .serial_bytes = kernels::blake3_chunk_size,
-           .suits_cpu_threads = chains.size() > 1})
-        .run(work);
-  }
+  run_tiles(routed_as, work, order);
   for (const kernels::Blake3Chain& chain : chains) stack.push(chain);
 }
 
@@ -78,6 +83,28 @@ void Blake3Stream::update(Input in, const Order& order) {
   const size_t direct = large ? round_down(in.size, tile_size) : 0;
   add_tiles(routed_as_, in.slice(0, direct), order, stack_);
   gathered_.append(in.from(direct), order, limit);
+}
+
+void Blake3Stream::update_from(const HashSource& source, uint64_t size) {
+  const auto copy_in = [&](uint64_t from, uint64_t to) {
+    read_in_pieces(source, from, to, tile_size, [this](const uint8_t* piece, size_t length) {
+      update({piece, length}, {});
+    });
+  };
+  const uint64_t head = round_up(gathered_.size(), tile_size) - gathered_.size();
+  if (size < head + 2 * tile_size) return copy_in(0, size);
+  copy_in(0, head);
+  add_tiles(routed_as_, gathered_.bytes(), {}, stack_);
+  gathered_.clear();
+
+  const uint64_t end = head + round_down(size - head, tile_size);
+  for (uint64_t at = head; at < end; at += most_read_at_once) {
+    SecretVector<kernels::Blake3Chain> chains(std::min(end - at, most_read_at_once) / tile_size);
+    Blake3SourceWork work(source, at, stack_.tiles(), chains);
+    run_tiles(routed_as_, work, {});
+    for (const kernels::Blake3Chain& chain : chains) stack_.push(chain);
+  }
+  copy_in(end, size);
 }
 
 void Blake3Stream::finish(uint8_t* digest, size_t size) {

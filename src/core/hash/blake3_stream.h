@@ -3,6 +3,7 @@
 
 #include "src/core/hash/blake3_stack.h"
 #include "src/core/hash/gathered.h"
+#include "src/core/hash/source.h"
 #include "src/core/hash/stream.h"
 
 namespace gpucrypt {
@@ -18,6 +19,7 @@ class Blake3Stream final : public HashStream {
     return std::make_unique<Blake3Stream>(*this);
   }
   void update(Input in, const Order& order) override;
+  void update_from(const HashSource& source, uint64_t size);
   void finish(uint8_t* digest, size_t size) override;
 
  private:

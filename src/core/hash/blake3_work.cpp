@@ -143,7 +143,7 @@ std::unique_ptr<transfer::Task> Blake3Work::next(const transfer::Budget& budget)
 }
 
 // A lone chunk; and a whole tile with part of another, which takes both kernels.
-std::vector<uint8_t> Blake3Work::known_answer(const Runner& run) const {
+std::vector<uint8_t> blake3_known_answer(const transfer::Work::Runner& run) {
   constexpr size_t digest_size = 100;
   const std::vector<uint8_t> in = transfer::sample_bytes(tile_size + 2500);
   std::vector<uint8_t> out(2 * digest_size);

@@ -9,6 +9,9 @@ namespace gpucrypt {
 // A whole message on this thread, outside the router and the statistics.
 void blake3_on_cpu(const uint8_t* in, size_t size, uint8_t* digest, size_t digest_size);
 
+// Work::known_answer() for any work that launches BLAKE3's kernels.
+std::vector<uint8_t> blake3_known_answer(const transfer::Work::Runner& run);
+
 class Blake3Work final : public transfer::Work {
  public:
   // A chaining value for each tile of `in`, in tasks that may run anywhere.
@@ -19,7 +22,9 @@ class Blake3Work final : public transfer::Work {
 
   std::unique_ptr<transfer::Task> next(const transfer::Budget& budget) override;
   const kernels::Kernel& kernel() const override { return kernels::blake3_kernels.tiles; }
-  std::vector<uint8_t> known_answer(const Runner& run) const override;
+  std::vector<uint8_t> known_answer(const Runner& run) const override {
+    return blake3_known_answer(run);
+  }
 
  private:
   Input in_;

@@ -75,6 +75,20 @@ void Hasher::route_update(const Input& in, const Order& order) {
   stage_ = stage;
 }
 
+void Hasher::update_from(const HashSource& source, uint64_t size) {
+  if (size == 0) return route_update({}, {});
+  const Stage stage = enter(size);
+  if (algorithm_.hash->is_tree) {
+    static_cast<Blake3Stream&>(*stream_).update_from(source, size);
+  } else {
+    read_in_pieces(source, 0, size, mib, [&](const uint8_t* piece, size_t length) {
+      stage == Stage::on_openssl ? update_openssl({piece, length}, {})
+                                 : stream_->update({piece, length}, {});
+    });
+  }
+  stage_ = stage;
+}
+
 // A core hashes one stream many times faster than a GPU thread, even with the copy.
 void Hasher::update_openssl(const Input& in, const Order& order) {
   if (in.on_host()) {

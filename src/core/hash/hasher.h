@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/core/hash/openssl_hash.h"
+#include "src/core/hash/source.h"
 #include "src/core/hash/stream.h"
 #include "src/core/statistics.h"
 
@@ -33,6 +34,9 @@ class Hasher {
     count_cpu(algorithm_, reason_, in.size);
   }
   void finish(const Output& digest, const Order& order = {});
+
+  // As update(), with the first `size` bytes of a source.
+  void update_from(const HashSource& source, uint64_t size);
 
   // Parameters that only OpenSSL's code knows, which is SSL 3's master secret for SHA-1.
   void set_openssl_parameters(const OSSL_PARAM* parameters);

@@ -1,6 +1,7 @@
 #include "src/tool/bench/measure.h"
 
 #include <algorithm>
+#include <ctime>
 #include <latch>
 
 #include "src/tool/failure.h"
@@ -37,8 +38,11 @@ class Bench::Team {
  public:
   // Every job has a new key, so what another left in the output never passes for its work.
   Team(const Work& work, Door door, unsigned threads, Buffers buffers, uint64_t& next_seed)
-      : workers_(std::make_unique<Workers>(threads)) {
-    // Each thread makes one, as callers would: contexts made by one thread share cache lines.
+      : workers_(std::make_unique<Workers>(
+            threads, threads == 1 ? Workers::Caller::works : Workers::Caller::waits)) {
+    // As in a server, this thread loads the door and each of the others makes its own context.
+    // Otherwise a context shares cache lines with what all the threads read.
+    if (door != Door::api) evp_method(*work.algorithm, door);
     std::vector<std::optional<Job>> made(threads);
     std::mutex making;
     std::latch all_joined(threads);
@@ -133,11 +137,20 @@ void Bench::time_with_rival(const Case& item, Team& ours, Result& result) {
     contenders.push_back(rival.emplace(openssl_team(item, item.callers)).contender());
   }
   Statistics before;
-  const auto timings = time_in_turns(contenders, seconds_, [&] { before = read_statistics(); });
+  Stopwatch watch;
+  std::clock_t cpu_before = 0;
+  const auto timings = time_in_turns(contenders, seconds_, [&] {
+    before = read_statistics();
+    watch = {};
+    cpu_before = std::clock();
+  });
+  const double busy_cores =
+      static_cast<double>(std::clock() - cpu_before) / CLOCKS_PER_SEC / watch.seconds();
   const Statistics after = read_statistics();
 
   result.timing = timings[0];
   result.rate = ours.rate(timings[0]);
+  if (!rival) result.cpu_seconds_per_byte = busy_cores / result.rate;
   if (rival) (item.callers == 1 ? result.one_core : result.all_cores) = rival->rate(timings[1]);
   if (const auto gpu_bytes = static_cast<double>(after.gpu_bytes - before.gpu_bytes);
       gpu_bytes > 0) {

@@ -65,6 +65,7 @@ class TableReport final : public Report {
   std::string closing() override { return ""; }
 
  private:
+  static constexpr size_t least_threaded_size = 1 << 20;
   static constexpr const char* case_format = "%-17s %-3s %7s %-13s %-5s";
   static constexpr const char* result_format = " %6s %6s %6s %6s %8s %4s";
 
@@ -104,6 +105,10 @@ class TableReport final : public Report {
     if (item.callers > 1) note(formatted("%u callers", item.callers));
     if (item.fixed_data) note("fixed data");
     if (result.kernel_seconds) note("kernel " + time_text(*result.kernel_seconds));
+    if (result.cpu_seconds_per_byte && item.places.on_host() &&
+        item.work.size >= least_threaded_size) {
+      note("CPU " + time_text(*result.cpu_seconds_per_byte * 1e9) + "/GB");
+    }
     if (const auto alone = openssl_seconds_per_call(row);
         alone && *alone < 1e-6 && result.gpu_share == 0) {
       note(formatted("%+.1f ns", (seconds_per_call(row) - *alone) * 1e9));
@@ -170,6 +175,7 @@ class JsonReport final : public Report {
             {"quartile_seconds", {timing.lower_quartile, timing.median, timing.upper_quartile}},
             {"samples", timing.samples},
             {"kernel_seconds", scaled(result.kernel_seconds, 1)},
+            {"cpu_seconds_per_gb", scaled(result.cpu_seconds_per_byte, 1e9)},
             {"gpu_share", result.gpu_share},
             {"transfer_used", or_null(result.transfer)},
             {"checked_bytes", result.checked_bytes},

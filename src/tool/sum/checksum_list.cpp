@@ -29,7 +29,7 @@ struct Spelling {
 };
 
 Spelling spell(const gpucrypt_algorithm& hash, const std::string& name) {
-  const bool b3sum = follows_b3sum(hash);
+  const bool b3sum = is_blake3(hash);
   Spelling spelling;
   for (const char each : b3sum ? as_utf8(name) : name) {
     const size_t index = special.substr(0, b3sum ? 2 : npos).find(each);
@@ -81,9 +81,7 @@ std::optional<ListEntry> split_tagged(std::string_view line) {
 
 }  // namespace
 
-bool follows_b3sum(const gpucrypt_algorithm& hash) {
-  return std::string_view(hash.name) == "blake3";
-}
+bool is_blake3(const gpucrypt_algorithm& hash) { return std::string_view(hash.name) == "blake3"; }
 
 std::string checksum_line(const gpucrypt_algorithm& hash, const std::string& hex,
                           const std::string& name, const LineStyle& style) {
@@ -95,7 +93,7 @@ std::string checksum_line(const gpucrypt_algorithm& hash, const std::string& hex
 }
 
 std::string verdict_name(const gpucrypt_algorithm& hash, const std::string& name) {
-  if (!follows_b3sum(hash) && name.find('\n') == npos) return name;
+  if (!is_blake3(hash) && name.find('\n') == npos) return name;
   const auto [prefix, shown] = spell(hash, name);
   return prefix + shown;
 }

@@ -10,7 +10,7 @@
 namespace gpucrypt::tool {
 
 // b3sum's conventions hold for BLAKE3, and those of coreutils for the other hashes.
-bool follows_b3sum(const gpucrypt_algorithm& hash);
+bool is_blake3(const gpucrypt_algorithm& hash);
 
 struct LineStyle {
   bool tagged = false;    // "SHA256 (name) = digest"

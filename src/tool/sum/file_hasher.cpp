@@ -1,8 +1,10 @@
 #include "src/tool/sum/file_hasher.h"
 
+#include "src/base/owned.h"
 #include "src/tool/failure.h"
-#include "src/tool/input.h"
+#include "src/tool/library.h"
 #include "src/tool/pipeline.h"
+#include "src/tool/sum/checksum_list.h"
 #include "src/tool/text.h"
 
 namespace gpucrypt::tool {
@@ -12,10 +14,8 @@ constexpr size_t largest_small_file = 8 << 20;
 constexpr size_t group_bytes = 64 << 20;
 constexpr size_t group_files = 16384;
 constexpr size_t least_parallel_batch = 256;
-
-bool is_tree_hash(const gpucrypt_algorithm& hash) {
-  return std::string_view(hash.name) == "blake3";
-}
+constexpr unsigned most_threads = 64;
+constexpr uint64_t read_step = 512 << 20;
 
 // Room for one byte too many, which shows that a file has grown, and aligned for the kernels.
 size_t room_for(uint64_t size) { return size / 16 * 16 + 16; }
@@ -26,29 +26,54 @@ std::optional<uint64_t> regular_size(const std::string& path) {
   return status.st_size;
 }
 
+// Part of a regular file, as the source of a gpucrypt_reader.
+struct FileRange {
+  const Input& input;
+  uint64_t start;
+  std::atomic<int> error = 0;
+
+  static int read(void* source, uint64_t offset, void* buffer, size_t size) {
+    auto& range = *static_cast<FileRange*>(source);
+    try {
+      range.input.read_at(range.start + offset, {static_cast<uint8_t*>(buffer), size});
+      return 0;
+    } catch (const std::system_error& failure) {
+      return range.error = failure.code().value();
+    } catch (const std::bad_alloc&) {
+      return range.error = ENOMEM;
+    }
+  }
+};
+
 }  // namespace
 
 FileHasher::FileHasher(const gpucrypt_algorithm& hash, size_t digest_size)
     : hash_(hash),
       digest_size_(digest_size),
       buffers_{Buffer(group_bytes, GPUCRYPT_ORDINARY), Buffer(group_bytes, GPUCRYPT_ORDINARY)},
-      starter_({group_bytes, group_bytes}) {}
+      batch_starter_({group_bytes, group_bytes}) {
+  // The library's threads do the reading, and a command need leave no core to a host program.
+  if (is_blake3(hash) && given_setting("THREADS").empty()) {
+    apply_setting("THREADS", std::to_string(std::min(core_count(), most_threads)));
+  }
+}
 
 void FileHasher::hash(const std::vector<std::string>& paths, const Reporter& report) {
   std::vector<File> files(paths.size());
   workers_.run(files.size(), [&](size_t i) { files[i] = {&paths[i], regular_size(paths[i])}; });
   std::optional<uint64_t> total = 0;
   uint64_t small_bytes = 0;
+  uint64_t large_bytes = 0;
   for (const File& file : files) {
     total = total && file.size ? std::optional(*total + *file.size) : std::nullopt;
-    if (is_small(file)) small_bytes += *file.size;
+    (is_small(file) ? small_bytes : large_bytes) += file.size.value_or(0);
   }
   Progress progress(total);
 
   std::span<File> group = first_group(files);
   read_group(group, buffers_[0]);
   for (size_t index = 0, turn = 1; index < files.size(); turn ^= 1) {
-    if (pinned_.empty()) pinned_ = starter_.take_buffers();
+    if (pinned_.empty()) pinned_ = batch_starter_.take_buffers();
     if (!pinned_.empty()) {
       buffers_[turn] = std::move(pinned_.back());
       pinned_.pop_back();
@@ -61,7 +86,7 @@ void FileHasher::hash(const std::vector<std::string>& paths, const Reporter& rep
     for (const File& file : group) {
       const FileDigest digest =
           file.data == nullptr
-              ? stream(*file.path, progress)
+              ? stream(*file.path, large_bytes, progress)
               : FileDigest{to_hex(ConstBytes(digests).subspan(digest_size_ * at++, digest_size_)),
                            {}};
       progress.erase();
@@ -121,30 +146,47 @@ std::vector<uint8_t> FileHasher::hash_group(std::span<const File> group, uint64_
       gpucrypt_digest_batch(hash_.name, messages.data(), messages.size(), digests.data(), nullptr));
   remaining -= bytes;
   // A few long messages are a few long threads on a GPU.
-  if (is_tree_hash(hash_) || messages.size() >= least_parallel_batch)
-    starter_.record(bytes, watch.seconds(), remaining);
+  if (is_blake3(hash_) || messages.size() >= least_parallel_batch)
+    batch_starter_.record(bytes, watch.seconds(), remaining);
   progress.advance(bytes);
   return digests;
 }
 
-FileDigest FileHasher::stream(const std::string& path, Progress& progress) const {
+FileDigest FileHasher::stream(const std::string& path, uint64_t& remaining, Progress& progress) {
   gpucrypt_hash* context = nullptr;
   check(gpucrypt_hash_new(&context, hash_.name));
-  const std::unique_ptr<gpucrypt_hash, void (*)(gpucrypt_hash*)> owner(
-      context, [](auto* each) { gpucrypt_hash_free(each); });
+  const Owned<gpucrypt_hash> owner(context, [](auto* each) { gpucrypt_hash_free(each); });
   const auto apply = [&](ConstBytes in, Bytes /*out*/, bool /*last*/) {
     check(gpucrypt_hash_update(context, in.data(), in.size(), nullptr));
     return size_t{0};
   };
   try {
     Input input(path);
-    run_pipeline(input, {.suits_gpu = is_tree_hash(hash_), .apply = apply}, nullptr, progress);
+    if (is_blake3(hash_)) let_library_read(input, context, remaining, progress);
+    run_pipeline(input, {.suits_gpu = is_blake3(hash_), .apply = apply}, nullptr, progress);
   } catch (const std::system_error& error) {
     return {"", error.code()};
   }
   std::vector<uint8_t> digest(digest_size_);
   check(gpucrypt_hash_final(context, digest.data(), digest.size()));
   return {to_hex(digest), {}};
+}
+
+// Takes a regular file as far as it reached when opened. `remaining` covers the files to come too.
+void FileHasher::let_library_read(Input& input, gpucrypt_hash* context, uint64_t& remaining,
+                                  Progress& progress) {
+  // The sizes of some files, as in /sys, say nothing of their contents.
+  if (input.remaining().value_or(0) <= largest_small_file) return;
+  while (const uint64_t size = std::min(*input.remaining(), read_step)) {
+    FileRange range{input, input.claim(size)};
+    const Stopwatch watch;
+    const gpucrypt_status status = gpucrypt_hash_read(context, FileRange::read, &range, size);
+    if (range.error != 0) throw std::system_error(range.error, std::generic_category());
+    check(status);
+    remaining -= std::min(remaining, size);
+    stream_starter_.record(size, watch.seconds(), std::max(remaining, *input.remaining()));
+    progress.advance(size);
+  }
 }
 
 }  // namespace gpucrypt::tool

@@ -82,8 +82,8 @@ class ListChecker {
     if (digest.error) {
       ++unreadable_;
       const std::string cause = digest.error.message();
-      if (!follows_b3sum(*hash_)) complain(shown + ": " + cause);
-      verdict += follows_b3sum(*hash_)
+      if (!is_blake3(*hash_)) complain(shown + ": " + cause);
+      verdict += is_blake3(*hash_)
                      ? formatted(" (%s (os error %d))", cause.c_str(), digest.error.value())
                      : " open or read";
     } else if (digest.hex != expected) {
@@ -111,7 +111,7 @@ class ListChecker {
       complain("the list was read as BLAKE3: one from sha256sum, say, needs -a sha256");
     }
     if (matched_ == 0 || unreadable_ > 0 || mismatched_ > 0) return false;
-    return malformed_ == 0 || !(options_.strict || follows_b3sum(*hash_));
+    return malformed_ == 0 || !(options_.strict || is_blake3(*hash_));
   }
 
   void count(size_t number, const char* one, const char* many, const char* what) const {

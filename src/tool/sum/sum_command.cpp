@@ -60,7 +60,7 @@ int run(const SumOptions& options) {
   const gpucrypt_algorithm& hash = algorithm_named(options.algorithm.value_or("blake3"));
   if (hash.kind != GPUCRYPT_KIND_HASH) fail(std::string(hash.name) + " is not a hash");
   const size_t digest_size = options.length ? parse_size(*options.length) : hash.digest_size;
-  if (options.length && !follows_b3sum(hash)) fail("only BLAKE3 takes --length");
+  if (options.length && !is_blake3(hash)) fail("only BLAKE3 takes --length");
   if (digest_size == 0 || digest_size > longest_digest) fail("--length is from 1 to 16384");
   const CheckOptions& checking = options.checking;
   if (checking.quiet || checking.status_only) apply_setting("QUIET", "1");

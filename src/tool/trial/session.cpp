@@ -3,14 +3,12 @@
 #include <algorithm>
 #include <array>
 
+#include "src/base/owned.h"
 #include "src/tool/failure.h"
 #include "src/tool/trial/evp.h"
 
 namespace gpucrypt::tool {
 namespace {
-
-template <class T>
-using Owned = std::unique_ptr<T, void (*)(T*)>;
 
 class ApiCipher final : public Session {
  public:
