@@ -2,6 +2,7 @@
 #include <openssl/core_names.h>
 #include <openssl/err.h>
 
+#include <algorithm>
 #include <cstdarg>
 #include <deque>
 
@@ -58,11 +59,27 @@ Provider& provider_at(void* context) {
   return static_cast<Provider&>(*static_cast<Context*>(context));
 }
 
+// OpenSSL cannot list a section's keys, so each likely one is asked for.
+std::vector<std::string> spellings(const std::string& upper) {
+  const std::string lower = lower_case(upper);
+  std::string title = lower;
+  for (size_t i = 0; i < title.size(); ++i) {
+    if (i == 0 || title[i - 1] == '_') title[i] = upper[i];
+  }
+  std::vector<std::string> all;
+  for (std::string name : {lower, upper[0] + lower.substr(1), title, upper}) {
+    all.push_back(name);
+    std::replace(name.begin(), name.end(), '_', '-');
+    all.push_back(name);
+  }
+  return all;
+}
+
 // A provider that fails to load from openssl.cnf does so silently, so bad values are kept for
 // later.
 void read_configuration(const OSSL_CORE_HANDLE* handle, OSSL_FUNC_core_get_params_fn* get_params) {
   for (const SettingDefinition& setting : setting_definitions()) {
-    for (const std::string& name : {lower_case(setting.name), std::string(setting.name)}) {
+    for (const std::string& name : spellings(setting.name)) {
       char* value = nullptr;
       OSSL_PARAM params[] = {OSSL_PARAM_utf8_ptr(name.c_str(), &value, 0), OSSL_PARAM_END};
       if (get_params(handle, params) != 1 || value == nullptr) continue;

@@ -86,8 +86,8 @@ takes_a_file_from_windows() {
   on_gpu aes-256-ctr
 }
 
-takes_names_in_lower_case() {
-  configure 'route = gpu' 'buffer_size = 2M' 'verbose = EMPTY'
+takes_names_in_any_case() {
+  configure 'Route = gpu' 'buffer_size = 2M' 'verbose = EMPTY'
   encrypts
   says 'buffer size: 2 MiB$'
   on_gpu aes-256-ctr
@@ -111,6 +111,6 @@ check_engine "the last control command wins" the_last_command_wins
 check_provider "takes sizes as people type them" takes_sizes
 check_provider "takes words as people type them" takes_words
 check_both "takes an openssl.cnf with CRLF, quotes and comments" takes_a_file_from_windows
-check_both "takes names in lower case" takes_names_in_lower_case
+check_both "takes names in any letter case" takes_names_in_any_case
 check_both "THRESHOLD overrides the router" obeys_thresholds
 finish

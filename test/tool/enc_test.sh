@@ -28,6 +28,13 @@ exchanges() {
   stock "$@" -in small | gpucrypt enc -d "$@" | cmp - small
 }
 
+plugin_options() {
+  local options=(-aes-128-ctr -pbkdf2 -k secret)
+  gpucrypt enc -engine gpucrypt -propquery '?provider=gpucrypt' "${options[@]}" -in small |
+    stock -d "${options[@]}" | cmp - small
+}
+check "ignores the options that load the plugin" plugin_options
+
 every_cipher() {
   local cipher count=0 options=(-pbkdf2 -iter 1 -S 0123456789abcdef -k secret)
   for cipher in $(gpucrypt info --json | jq -r '.algorithms[] | select(.kind == "cipher") | .name'); do

@@ -13,7 +13,7 @@ bool is_among(std::string_view word, std::initializer_list<std::string_view> nam
 
 bool takes_value(std::string_view name) {
   return is_among(name, {"cipher", "in", "out", "K", "iv", "pass", "k", "kfile", "S", "saltlen",
-                         "md", "iter", "bufsize", "provider"});
+                         "md", "iter", "bufsize", "provider", "engine", "propquery"});
 }
 
 bool is_flag(std::string_view name) {
@@ -48,7 +48,8 @@ void declare_enc_options(Arguments& arguments, EncOptions& options) {
   arguments.flag("-p", options.print_key, "Print the salt, key and IV on standard error");
   arguments.flag("-P", options.only_print_key, "Print them on standard output, and do no more");
   arguments.flag("--salt,-v", options.ignored_flag, "Ignored");
-  arguments.repeated("--bufsize,--provider", options.ignored_values, "Ignored");
+  arguments.repeated("--bufsize,--provider,--engine,--propquery", options.ignored_values,
+                     "Ignored");
 }
 
 void respell_enc_options(std::vector<std::string>& words) {
