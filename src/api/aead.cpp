@@ -106,8 +106,7 @@ gpucrypt_status gpucrypt_aead_new(gpucrypt_aead** context, const char* aead,
     const Direction way = direction_of(direction);
     check_key_size(algorithm, key_size);
     check_nonce_size(algorithm, nonce_size);
-    std::unique_ptr<gpucrypt_aead> made(
-        new gpucrypt_aead{{algorithm, AeadContext::Caller::api}, way});
+    std::unique_ptr<gpucrypt_aead> made(new gpucrypt_aead{{algorithm, Caller::api}, way});
     Locator locator;
     expect(made->context.init(way, fetch_argument(locator, key, key_size, "the key", nullptr),
                               fetch_argument(locator, nonce, nonce_size, "the nonce", nullptr)));

@@ -50,7 +50,7 @@ Shortcut shortcut_for(const Settings& settings, const Algorithm& algorithm) {
   if (settings.policy == Policy::gpu) return {0};
   // What one core does in the time that the shortest GPU call takes.
   constexpr double launch_nanoseconds = 14000;
-  return {std::max<size_t>(kib, launch_nanoseconds * algorithm.rates.cpu)};
+  return {static_cast<size_t>(launch_nanoseconds * algorithm.rates.cpu)};
 }
 
 void check_value(const SettingDefinition& definition, std::string_view value) {

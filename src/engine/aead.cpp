@@ -105,7 +105,7 @@ int control(EVP_CIPHER_CTX* context, int command, int number, void* pointer) {
     State& state = state_of(context);
     if (command == EVP_CTRL_INIT) {
       const Algorithm& algorithm = algorithm_of(EVP_CIPHER_CTX_get_nid(context));
-      delete std::exchange(state.aead, new AeadContext(algorithm, AeadContext::Caller::evp));
+      delete std::exchange(state.aead, new AeadContext(algorithm, Caller::evp));
       state.iv_size = algorithm.iv_size;
       return 1;
     }

@@ -8,14 +8,14 @@
 namespace gpucrypt::engine {
 namespace {
 
-// EVP starts this as zeros, and copies it bytewise.
+// EVP starts this as zeros, and copies it bytewise. Calls do not write it: it is small enough to
+// share a cache line with what other threads read.
 struct State {
   CipherStream* stream;
 
-  // Programs read and write the running IV and `num` in the EVP context. These are their address,
-  // null where OpenSSL's own ciphers keep none there, and their values as last left.
+  // Programs read and write the running IV and `num` in the EVP context. This is the IV's address,
+  // null where OpenSSL's own ciphers keep none there.
   uint8_t* iv;
-  Position left;
 };
 
 State& state_of(const EVP_CIPHER_CTX* context) {
@@ -30,18 +30,23 @@ void find_iv(EVP_CIPHER_CTX* context, State& state) {
   state.iv = shared ? EVP_CIPHER_CTX_iv_noconst(context) : nullptr;
 }
 
-[[gnu::always_inline]] inline void publish_position(EVP_CIPHER_CTX* context, State& state) {
-  const Position position = state.stream->reported_position();
-  std::memcpy(state.iv, position.iv.data(), sizeof position.iv);
-  if (position.used != state.left.used)
-    EVP_CIPHER_CTX_set_num(context, static_cast<int>(position.used));
-  state.left = position;
+// Returns the `num` that is in the context.
+[[gnu::always_inline]] inline unsigned adopt_changed_iv(EVP_CIPHER_CTX* context,
+                                                        const State& state) {
+  Position position = state.stream->reported_position();
+  if (std::memcmp(state.iv, position.iv.data(), sizeof(Iv)) != 0) {
+    std::memcpy(position.iv.data(), state.iv, sizeof(Iv));
+    position.used = EVP_CIPHER_CTX_get_num(context);
+    state.stream->set_reported_position(position);
+  }
+  return position.used;
 }
 
-void adopt_position(EVP_CIPHER_CTX* context, State& state) {
-  std::memcpy(state.left.iv.data(), state.iv, sizeof state.left.iv);
-  state.left.used = EVP_CIPHER_CTX_get_num(context);
-  state.stream->set_reported_position(state.left);
+[[gnu::always_inline]] inline void publish_position(EVP_CIPHER_CTX* context, const State& state,
+                                                    unsigned num) {
+  const Position position = state.stream->reported_position();
+  std::memcpy(state.iv, position.iv.data(), sizeof(Iv));
+  if (position.used != num) EVP_CIPHER_CTX_set_num(context, static_cast<int>(position.used));
 }
 
 int init(EVP_CIPHER_CTX* context, const uint8_t* key, const uint8_t* iv, int encrypting) {
@@ -49,17 +54,13 @@ int init(EVP_CIPHER_CTX* context, const uint8_t* key, const uint8_t* iv, int enc
     State& state = state_of(context);
     if (state.stream == nullptr) {
       const Algorithm& algorithm = algorithm_of(EVP_CIPHER_CTX_get_nid(context));
-      state.stream = new CipherStream(algorithm, CipherStream::Caller::evp);
+      state.stream = new CipherStream(algorithm, Caller::evp);
       find_iv(context, state);
     }
     // EVP has already applied its rules for a missing IV to the one in the context.
     state.stream->init(encrypting != 0 ? Direction::encrypt : Direction::decrypt, key,
                        key == nullptr ? 0 : EVP_CIPHER_CTX_get_key_length(context),
                        state.iv != nullptr ? state.iv : iv);
-    if (state.iv != nullptr) {
-      std::memcpy(state.left.iv.data(), state.iv, sizeof state.left.iv);
-      state.left.used = 0;
-    }
     return 1;
   });
 }
@@ -68,13 +69,11 @@ int crypt(EVP_CIPHER_CTX* context, uint8_t* out, const uint8_t* in, size_t size)
   return guarded([&] {
     State& state = state_of(context);
     if (state.stream == nullptr) fail(GPUCRYPT_ERROR_STATE, "no key has been set");
-    if (state.iv != nullptr && std::memcmp(state.iv, state.left.iv.data(), sizeof(Iv)) != 0) {
-      adopt_position(context, state);
-    }
+    const unsigned num = state.iv != nullptr ? adopt_changed_iv(context, state) : 0;
     if (in != nullptr && !state.stream->try_short_cut(in, out, size)) {
       state.stream->update({in, size}, {out, size});
     }
-    if (state.iv != nullptr) publish_position(context, state);
+    if (state.iv != nullptr) publish_position(context, state, num);
     return 1;
   });
 }

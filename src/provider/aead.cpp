@@ -20,7 +20,7 @@ int with_aead(void* address, Body&& body) {
 
 void* new_context(const Algorithm& algorithm, void* provider) {
   const Context& owner = *static_cast<Context*>(provider);
-  return owner.guarded([&] { return new State{owner, {algorithm, AeadContext::Caller::evp}}; });
+  return owner.guarded([&] { return new State{owner, {algorithm, Caller::evp}}; });
 }
 
 template <Direction Way>

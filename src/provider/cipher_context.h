@@ -7,9 +7,7 @@ namespace gpucrypt::provider {
 
 struct CipherContext {
   CipherContext(const Context& owner, const Algorithm& algorithm)
-      : provider(owner),
-        cipher(algorithm, CipherStream::Caller::evp),
-        key_size(algorithm.key_size) {}
+      : provider(owner), cipher(algorithm, Caller::evp), key_size(algorithm.key_size) {}
   CipherContext(const CipherContext& other)
       : provider(other.provider),
         cipher(other.cipher),

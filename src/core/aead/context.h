@@ -10,6 +10,7 @@
 
 #include "src/core/aead/message.h"
 #include "src/core/aead/openssl_aead.h"
+#include "src/core/caller.h"
 
 namespace gpucrypt {
 
@@ -18,9 +19,6 @@ namespace gpucrypt {
 class AeadContext {
  public:
   using Entry = OpenSslAead::Entry;
-
-  // EVP's buffers come from evp_buffer(), and are located only if a call may go to a device.
-  enum class Caller { evp, api };
 
   AeadContext(const Algorithm& algorithm, Caller caller)
       : algorithm_(algorithm), caller_(caller), openssl_(algorithm), stage_(first_stage()) {}

@@ -7,7 +7,7 @@ namespace gpucrypt {
 
 class PaddedCipher {
  public:
-  PaddedCipher(const Algorithm& algorithm, CipherStream::Caller caller)
+  PaddedCipher(const Algorithm& algorithm, Caller caller)
       : stream_(algorithm, caller), block_(algorithm.block_size) {}
 
   CipherStream& stream() { return stream_; }

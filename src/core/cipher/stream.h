@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "src/core/caller.h"
 #include "src/core/cipher/cpu_cipher.h"
 #include "src/core/cipher/keystream_window.h"
 #include "src/core/cipher/xts.h"
@@ -13,9 +14,6 @@ namespace gpucrypt {
 
 class CipherStream {
  public:
-  // EVP's buffers come from evp_buffer(), and are located only if a call may go to a device.
-  enum class Caller { evp, api };
-
   CipherStream(const Algorithm& algorithm, Caller caller)
       : algorithm_(algorithm), caller_(caller) {}
 
