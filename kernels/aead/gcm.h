@@ -3,7 +3,7 @@
 
 #include "kernels/aead/batch.h"
 #include "kernels/aead/ghash_tables.h"
-#include "kernels/modes/ctr.h"
+#include "kernels/modes/keystream.h"
 
 namespace gpucrypt::kernels {
 

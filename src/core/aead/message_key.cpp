@@ -3,7 +3,7 @@
 #include "kernels/aead/chacha20.h"
 #include "kernels/aead/ghash.h"
 #include "kernels/aead/poly1305.h"
-#include "kernels/modes/ctr.h"
+#include "kernels/modes/keystream.h"
 #include "src/core/aead/openssl_aead.h"
 #include "src/core/cipher/cpu_cipher.h"
 
