@@ -30,23 +30,19 @@ void find_iv(EVP_CIPHER_CTX* context, State& state) {
   state.iv = shared ? EVP_CIPHER_CTX_iv_noconst(context) : nullptr;
 }
 
-// Returns the `num` that is in the context.
-[[gnu::always_inline]] inline unsigned adopt_changed_iv(EVP_CIPHER_CTX* context,
-                                                        const State& state) {
+// Takes up an IV that the program has changed.
+[[gnu::noinline]] void adopt_position(EVP_CIPHER_CTX* context, const State& state) {
   Position position = state.stream->reported_position();
-  if (std::memcmp(state.iv, position.iv.data(), sizeof(Iv)) != 0) {
-    std::memcpy(position.iv.data(), state.iv, sizeof(Iv));
-    position.used = EVP_CIPHER_CTX_get_num(context);
-    state.stream->set_reported_position(position);
-  }
-  return position.used;
+  if (std::memcmp(state.iv, position.iv.data(), sizeof(Iv)) == 0) return;
+  std::memcpy(position.iv.data(), state.iv, sizeof(Iv));
+  position.used = EVP_CIPHER_CTX_get_num(context);
+  state.stream->set_reported_position(position);
 }
 
-[[gnu::always_inline]] inline void publish_position(EVP_CIPHER_CTX* context, const State& state,
-                                                    unsigned num) {
+[[gnu::noinline]] void publish_position(EVP_CIPHER_CTX* context, const State& state) {
   const Position position = state.stream->reported_position();
   std::memcpy(state.iv, position.iv.data(), sizeof(Iv));
-  if (position.used != num) EVP_CIPHER_CTX_set_num(context, static_cast<int>(position.used));
+  EVP_CIPHER_CTX_set_num(context, static_cast<int>(position.used));
 }
 
 int init(EVP_CIPHER_CTX* context, const uint8_t* key, const uint8_t* iv, int encrypting) {
@@ -67,13 +63,22 @@ int init(EVP_CIPHER_CTX* context, const uint8_t* key, const uint8_t* iv, int enc
 
 int crypt(EVP_CIPHER_CTX* context, uint8_t* out, const uint8_t* in, size_t size) {
   return guarded([&] {
-    State& state = state_of(context);
+    const State state = state_of(context);
     if (state.stream == nullptr) fail(GPUCRYPT_ERROR_STATE, "no key has been set");
-    const unsigned num = state.iv != nullptr ? adopt_changed_iv(context, state) : 0;
-    if (in != nullptr && !state.stream->try_short_cut(in, out, size)) {
-      state.stream->update({in, size}, {out, size});
+    CipherStream& stream = *state.stream;
+    // On a block's edge, where most calls start and end, both describe a position alike.
+    const bool agreed = state.iv == nullptr ||
+                        (stream.position().used == 0 &&
+                         std::memcmp(state.iv, stream.position().iv.data(), sizeof(Iv)) == 0);
+    if (!agreed) adopt_position(context, state);
+    if (in != nullptr && !stream.try_short_cut(in, out, size))
+      stream.update({in, size}, {out, size});
+    if (state.iv == nullptr) return 1;
+    if (const Position& reached = stream.position(); agreed && reached.used == 0) {
+      std::memcpy(state.iv, reached.iv.data(), sizeof(Iv));
+    } else {
+      publish_position(context, state);
     }
-    if (state.iv != nullptr) publish_position(context, state, num);
     return 1;
   });
 }
