@@ -96,7 +96,7 @@ stage_distcheck() {
 
 # install_from tarball|git|debian
 install_from() {
-  step "makes the tarball" quietly build_main dist &&
+  step "makes the tarball" quietly build_main dist && make_in "$main" test/manifest &&
     GPUCRYPT_TEST_INSTALL=$1 run_tests "$main" --timeout 7200 --script test/install/system.sh
 }
 

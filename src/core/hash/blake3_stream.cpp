@@ -19,7 +19,7 @@ constexpr size_t large_update = 2 * mib;
 constexpr size_t most_staged_output = 64 * kib;
 
 // Bounds the chaining values that wait for the end of a call.
-constexpr uint64_t most_read_at_once = gib;
+constexpr uint64_t most_read_at_once = 4 * gib;
 
 void run_tiles(const Algorithm* routed_as, transfer::Work& work, const Order& order) {
   if (routed_as == nullptr) return transfer::run_on_cpu(work, 1);

@@ -15,7 +15,11 @@ constexpr size_t group_bytes = 64 << 20;
 constexpr size_t group_files = 16384;
 constexpr size_t least_parallel_batch = 256;
 constexpr unsigned most_threads = 64;
-constexpr uint64_t read_step = 512 << 20;
+
+// Steps through a large file grow while they are quick: each ends with idle threads, but a slow
+// disk must still show progress.
+constexpr uint64_t first_step = 64 << 20;
+constexpr double quick_seconds = 0.025;
 
 // Room for one byte too many, which shows that a file has grown, and aligned for the kernels.
 size_t room_for(uint64_t size) { return size / 16 * 16 + 16; }
@@ -177,7 +181,8 @@ void FileHasher::let_library_read(Input& input, gpucrypt_hash* context, uint64_t
                                   Progress& progress) {
   // The sizes of some files, as in /sys, say nothing of their contents.
   if (input.remaining().value_or(0) <= largest_small_file) return;
-  while (const uint64_t size = std::min(*input.remaining(), read_step)) {
+  uint64_t step = first_step;
+  while (const uint64_t size = std::min(*input.remaining(), step)) {
     FileRange range{input, input.claim(size)};
     const Stopwatch watch;
     const gpucrypt_status status = gpucrypt_hash_read(context, FileRange::read, &range, size);
@@ -186,6 +191,7 @@ void FileHasher::let_library_read(Input& input, gpucrypt_hash* context, uint64_t
     remaining -= std::min(remaining, size);
     stream_starter_.record(size, watch.seconds(), std::max(remaining, *input.remaining()));
     progress.advance(size);
+    if (watch.seconds() < quick_seconds) step *= 2;
   }
 }
 
