@@ -77,6 +77,9 @@ void Batch::find_large_buffers() {
 
 size_t Batch::run(const Output& verdicts, const Order& order) const {
   for (const Column& column : columns_) keep_apart(column, verdicts, "the verdicts");
+  if (overlap(array_of(items_), verdicts)) {
+    fail(GPUCRYPT_ERROR_ARGUMENT, "the verdicts overlap the batch's array");
+  }
   if (order.async) {
     enqueue(verdicts, order);
     return 0;
