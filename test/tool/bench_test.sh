@@ -77,6 +77,12 @@ emulated() {
 }
 check "emulated figures are labelled" emulated
 
+kernel_time() {
+  bench --device emulated --stats off --no-peers -a aes-128-ecb -s 4K -p gpu --json |
+    jq -e '.rows[0].kernel_seconds > 0'
+}
+check "kernels are timed even with STATS off" kernel_time
+
 failed_case() {
   fails bench --device none -a aes-256-ctr -s 4K --routes gpu,cpu --json >rows
   jq -e '.rows | .[0].error != null and .[1].error == null' rows

@@ -4,6 +4,7 @@
 #include <ctime>
 #include <latch>
 
+#include "src/base/values.h"
 #include "src/tool/failure.h"
 #include "src/tool/library.h"
 #include "src/tool/stopwatch.h"
@@ -76,7 +77,9 @@ class Bench::Team {
 
   // The library times kernels only for someone who is to read the figures.
   std::optional<double> kernel_seconds(double patience) {
-    const SettingOverride timed("STATS", given_setting("STATS").empty() ? "/dev/null" : "");
+    const std::string stats = given_setting("STATS");
+    const bool names_a_file = !stats.empty() && !switch_from_text(stats).has_value();
+    const SettingOverride timed("STATS", names_a_file ? "" : "/dev/null");
     std::vector<double> samples;
     const Stopwatch watch;
     do {
