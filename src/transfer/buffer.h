@@ -52,12 +52,6 @@ struct Footprint {
   }
 
   bool on_gpu() const { return gpu >= 0; }
-
-  // The place that is slowest for a GPU to reach.
-  Place slowest() const {
-    if (ordinary) return Place::ordinary;
-    return pinned || !on_gpu() ? Place::pinned : Place::gpu;
-  }
 };
 
 struct Order {
