@@ -1,5 +1,6 @@
 // The C API's hashes.
 #include "src/api/boundary.h"
+#include "src/base/process.h"
 #include "src/core/batch_check.h"
 #include "src/core/hash/batch.h"
 #include "src/core/hash/hasher.h"
@@ -99,6 +100,8 @@ gpucrypt_status gpucrypt_hash_read(gpucrypt_hash* context, gpucrypt_reader reade
         fail(GPUCRYPT_ERROR_READER, "the reader returned ", error, " at offset ", offset);
       }
     };
+    // Readers make system calls, at which a cancelled thread would unwind through this one.
+    const NoCancellation uncancelled;
     hasher.update_from(read, size);
   });
 }

@@ -5,7 +5,7 @@
 
 #include "src/core/monitor.h"
 #include "src/core/runtime.h"
-#include "src/device/emulated/backend.h"
+#include "test/support/allocated.h"
 #include "test/support/ciphers.h"
 
 namespace gpucrypt::test {
@@ -21,13 +21,6 @@ class Transfer : public testing::Test {
     ASSERT_OK(one_shot(keying, data.data(), data.data(), size));
     EXPECT_TRUE(same(data.read(), wanted));
     EXPECT_EQ(tally.gpu_bytes(), size);
-  }
-
-  static size_t allocated(Place place) {
-    size_t total = 0;
-    for (const auto& each : device::emulated::allocations())
-      total += each.place == place ? each.size : 0;
-    return total;
   }
 
   Random random{"transfer"};

@@ -1,0 +1,87 @@
+// Several devices at once.
+#include "src/core/monitor.h"
+#include "src/core/runtime.h"
+#include "test/guest/jobs.h"
+#include "test/support/allocated.h"
+#include "test/support/ciphers.h"
+
+namespace gpucrypt::test {
+namespace {
+
+class SeveralDevices : public testing::Test {
+ protected:
+  With settings{{"DEVICE", "emulated:3"}, {"TRANSFER", "pinned"}, {"BUFFER_SIZE", "8K"}};
+  Random random{"devices"};
+  Job job{Kind::chained_cipher, random.bytes(48)};
+  Data in = random.bytes(200'000);
+};
+
+TEST_F(SeveralDevices, ShareALargeCall) {
+  // Threads that come late find nothing left, so a device may need several calls to get its turn.
+  for (int call = 0; call < 3; ++call) EXPECT_TRUE(job.is_right(in));
+  for (int device = 0; device < 3; ++device) EXPECT_GT(allocated(Place::gpu, device), 64 * kib);
+}
+
+TEST_F(SeveralDevices, TakeSmallCallsInTurn) {
+  for (int call = 0; call < 3; ++call) EXPECT_TRUE(job.is_right(part(in, 0, 64)));
+  for (int device = 0; device < 3; ++device) EXPECT_GT(allocated(Place::gpu, device), 64 * kib);
+}
+
+TEST_F(SeveralDevices, WorkOnGpuMemoryWhereItIs) {
+  const auto fleet = start_devices();
+  const device::GpuMemory<uint8_t> there(fleet->gpu_at(2).device(), in.size());
+  Data extra;
+  Data out(in.size());
+  ASSERT_OK(gpucrypt_copy(in.data(), there.data(), in.size(), nullptr));
+  ASSERT_OK(job.run(there.data(), there.data(), in.size(), extra));
+  ASSERT_OK(gpucrypt_copy(there.data(), out.data(), in.size(), nullptr));
+  EXPECT_TRUE(same(out, job.expected(in)));
+  EXPECT_EQ(allocated(Place::gpu, 0) + allocated(Place::gpu, 1), 0);
+  const Placed elsewhere(GPUCRYPT_GPU, in);
+  EXPECT_EQ(job.run(there.data(), elsewhere.data(), in.size(), extra), GPUCRYPT_ERROR_ARGUMENT);
+  EXPECT_TRUE(last_error_has("two devices"));
+}
+
+TEST_F(SeveralDevices, GoOnWhenOneFails) {
+  const With failing({{"FAULT", "partial:5"}, {"ROUTE", "auto"}, {"THRESHOLD", "0"}});
+  const Tally first;
+  EXPECT_TRUE(job.is_right(in));
+  EXPECT_EQ(first.faults(), 1);
+  EXPECT_GT(first.gpu_bytes(), in.size() / 2);
+  const Tally later;
+  for (int call = 0; call < 3; ++call) EXPECT_TRUE(job.is_right(in));
+  EXPECT_EQ(later.gpu_bytes(), 3 * in.size());
+}
+
+// DEVICE cannot list emulated devices, so these tests make the fleet that a list would.
+transfer::FleetConfig choosing_among_three(std::vector<int> listed) {
+  return {.make_backend = [] { return device::emulated::make_backend({.devices = 3}); },
+          .devices = std::move(listed),
+          .buffer_size = 64 * kib,
+          .memory_limit = mib};
+}
+
+std::vector<int> indexes_of(const std::vector<transfer::Gpu*>& gpus) {
+  std::vector<int> indexes;
+  indexes.reserve(gpus.size());
+  for (const transfer::Gpu* gpu : gpus) indexes.push_back(gpu->properties().index);
+  return indexes;
+}
+
+TEST(ChosenDevices, AListTakesTurnsAndOpensNoOther) {
+  transfer::Fleet fleet(choosing_among_three({2, 0}), monitor());
+  EXPECT_EQ(indexes_of(fleet.usable()), (std::vector{2, 0}));
+  EXPECT_EQ(indexes_of(fleet.usable()), (std::vector{0, 2}));
+  EXPECT_THROW(fleet.gpu_at(1), Error);
+  EXPECT_EQ(indexes_of(fleet.opened()), (std::vector{0, 2}));
+}
+
+TEST(ChosenDevices, WithNoListHostDataGoesWhereGpuMemoryHasBeen) {
+  transfer::Fleet fleet(choosing_among_three({}), monitor());
+  fleet.gpu_at(1);
+  EXPECT_EQ(indexes_of(fleet.usable()), std::vector{1});
+  EXPECT_EQ(indexes_of(fleet.opened()), std::vector{1});
+}
+
+}  // namespace
+}  // namespace gpucrypt::test
