@@ -126,19 +126,10 @@ int clean_up(EVP_CIPHER_CTX* context) {
 }  // namespace
 
 EVP_CIPHER* make_aead(const Algorithm& algorithm, int nid) {
-  EVP_CIPHER* cipher = EVP_CIPHER_meth_new(nid, 1, static_cast<int>(algorithm.key_size));
-  if (cipher == nullptr) throw std::bad_alloc();
-  EVP_CIPHER_meth_set_iv_length(cipher, static_cast<int>(algorithm.iv_size));
-  EVP_CIPHER_meth_set_flags(cipher, evp_mode(algorithm) | EVP_CIPH_FLAG_AEAD_CIPHER |
-                                        EVP_CIPH_FLAG_CUSTOM_CIPHER | EVP_CIPH_CUSTOM_IV |
-                                        EVP_CIPH_CUSTOM_IV_LENGTH | EVP_CIPH_ALWAYS_CALL_INIT |
-                                        EVP_CIPH_CTRL_INIT | EVP_CIPH_CUSTOM_COPY);
-  EVP_CIPHER_meth_set_impl_ctx_size(cipher, sizeof(State));
-  EVP_CIPHER_meth_set_init(cipher, init);
-  EVP_CIPHER_meth_set_do_cipher(cipher, crypt);
-  EVP_CIPHER_meth_set_ctrl(cipher, control);
-  EVP_CIPHER_meth_set_cleanup(cipher, clean_up);
-  return cipher;
+  constexpr unsigned long flags = EVP_CIPH_FLAG_AEAD_CIPHER | EVP_CIPH_FLAG_CUSTOM_CIPHER |
+                                  EVP_CIPH_CUSTOM_IV | EVP_CIPH_CUSTOM_IV_LENGTH |
+                                  EVP_CIPH_CTRL_INIT;
+  return make_method(algorithm, nid, flags, {init, crypt, control, clean_up, sizeof(State)});
 }
 
 }  // namespace gpucrypt::engine

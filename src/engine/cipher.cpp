@@ -111,21 +111,11 @@ int clean_up(EVP_CIPHER_CTX* context) {
 }  // namespace
 
 EVP_CIPHER* make_cipher(const Algorithm& algorithm, int nid) {
-  unsigned long flags = evp_mode(algorithm) | EVP_CIPH_ALWAYS_CALL_INIT | EVP_CIPH_CUSTOM_COPY;
+  unsigned long flags = 0;
   if (keeps_own_iv(algorithm.mode)) flags |= EVP_CIPH_CUSTOM_IV;
   if (algorithm.longest_key != 0) flags |= EVP_CIPH_VARIABLE_LENGTH;
   if (is_des(algorithm)) flags |= EVP_CIPH_RAND_KEY;
-  EVP_CIPHER* cipher = EVP_CIPHER_meth_new(nid, static_cast<int>(algorithm.block_size),
-                                           static_cast<int>(algorithm.key_size));
-  if (cipher == nullptr) throw std::bad_alloc();
-  EVP_CIPHER_meth_set_iv_length(cipher, static_cast<int>(algorithm.iv_size));
-  EVP_CIPHER_meth_set_flags(cipher, flags);
-  EVP_CIPHER_meth_set_impl_ctx_size(cipher, sizeof(State));
-  EVP_CIPHER_meth_set_init(cipher, init);
-  EVP_CIPHER_meth_set_do_cipher(cipher, crypt);
-  EVP_CIPHER_meth_set_ctrl(cipher, control);
-  EVP_CIPHER_meth_set_cleanup(cipher, clean_up);
-  return cipher;
+  return make_method(algorithm, nid, flags, {init, crypt, control, clean_up, sizeof(State)});
 }
 
 }  // namespace gpucrypt::engine

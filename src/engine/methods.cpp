@@ -92,6 +92,22 @@ const EVP_MD* digest_for(int nid) { return method_for(nid, make_digest, EVP_MD_m
 
 const Algorithm& algorithm_of(int nid) { return *by_nid().at(nid); }
 
+EVP_CIPHER* make_method(const Algorithm& algorithm, int nid, unsigned long flags,
+                        const CipherFunctions& functions) {
+  EVP_CIPHER* cipher = EVP_CIPHER_meth_new(nid, static_cast<int>(algorithm.block_size),
+                                           static_cast<int>(algorithm.key_size));
+  if (cipher == nullptr) throw std::bad_alloc();
+  EVP_CIPHER_meth_set_iv_length(cipher, static_cast<int>(algorithm.iv_size));
+  EVP_CIPHER_meth_set_flags(
+      cipher, flags | evp_mode(algorithm) | EVP_CIPH_ALWAYS_CALL_INIT | EVP_CIPH_CUSTOM_COPY);
+  EVP_CIPHER_meth_set_impl_ctx_size(cipher, functions.state_size);
+  EVP_CIPHER_meth_set_init(cipher, functions.init);
+  EVP_CIPHER_meth_set_do_cipher(cipher, functions.crypt);
+  EVP_CIPHER_meth_set_ctrl(cipher, functions.control);
+  EVP_CIPHER_meth_set_cleanup(cipher, functions.clean_up);
+  return cipher;
+}
+
 int select_cipher(ENGINE* /*engine*/, const EVP_CIPHER** cipher, const int** nids, int nid) {
   return guarded([&] {
     if (cipher == nullptr) return list_nids(false, nids);

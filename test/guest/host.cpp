@@ -19,6 +19,12 @@
 #include <thread>
 #include <vector>
 
+#include "config.h"
+
+#ifdef HAVE_ENGINE
+#include <openssl/engine.h>
+#endif
+
 namespace {
 
 using Data = std::vector<uint8_t>;
@@ -111,7 +117,7 @@ void use_in_exit_handler() {
   encrypt_and_compare(4096, 40);
 }
 
-void reload() {
+void grow_nothing(void (*load_use_and_unload)()) {
   const auto usage = [] {
     return std::array{entries_in("/proc/self/task"), entries_in("/proc/self/fd"),
                       mallinfo2().uordblks};
@@ -119,15 +125,35 @@ void reload() {
   std::array<size_t, 3> settled{};
   for (int round = 0; round < 110; ++round) {
     if (round == 10) settled = usage();
+    load_use_and_unload();
+  }
+  const auto last = usage();
+  require(last[0] <= settled[0] && last[1] <= settled[1], "no more threads or files");
+  require(last[2] < settled[2] + 50'000, "no more memory");
+}
+
+void reload_provider() {
+  grow_nothing([] {
     OSSL_PROVIDER* provider = nullptr;
     OSSL_LIB_CTX* library = library_with("gpucrypt", &provider);
     encrypt_and_compare(8192, 1, library);
     OSSL_PROVIDER_unload(provider);
     OSSL_LIB_CTX_free(library);
-  }
-  const auto last = usage();
-  require(last[0] <= settled[0] && last[1] <= settled[1], "no more threads or files");
-  require(last[2] < settled[2] + 50'000, "no more memory");
+  });
+}
+
+void reload_engine() {
+#ifdef HAVE_ENGINE
+  static const Data expected = encrypt(nullptr, "aes-256-ctr", 8192);
+  grow_nothing([] {
+    ENGINE* engine = ENGINE_by_id("gpucrypt");
+    require(engine != nullptr && ENGINE_set_default_ciphers(engine) == 1, "loading the engine");
+    require(encrypt(nullptr, "aes-256-ctr", 8192) == expected, "the same bytes as OpenSSL");
+    ENGINE_unregister_ciphers(engine);
+    ENGINE_remove(engine);
+    ENGINE_free(engine);
+  });
+#endif
 }
 
 void stay_idle() {
@@ -191,7 +217,8 @@ int main(int argc, char** argv) {
       {"exit-with-work-in-flight", exit_with_work_in_flight},
       {"exit-while-starting", exit_while_starting},
       {"use-in-exit-handler", use_in_exit_handler},
-      {"reload", reload},
+      {"reload-provider", reload_provider},
+      {"reload-engine", reload_engine},
       {"stay-idle", stay_idle},
       {"exhaust-gpu-memory", exhaust_gpu_memory},
       {"poison-context", poison_context}};

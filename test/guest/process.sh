@@ -47,7 +47,12 @@ check "children forked before the start each use the device" each_child_uses_the
 check "returning from main with work in flight" repeatedly silently exit-with-work-in-flight
 check "exiting during the background start" repeatedly exits_while_starting
 check "encrypting in an exit handler" silently use-in-exit-handler
-check "100 rounds of load, use and unload grow nothing" silently reload
+check "100 loads, uses and unloads of the provider grow nothing" silently reload-provider
+if has_engine; then
+  check "100 loads, uses and unloads of the engine grow nothing" silently reload-engine
+else
+  skip "100 loads, uses and unloads of the engine grow nothing" "this OpenSSL has no ENGINE"
+fi
 check "idle threads sleep" silently stay-idle
 if [[ $GPUCRYPT_TEST_DEVICE == emulated* ]]; then
   skip "GPU memory runs out" "needs a real GPU"

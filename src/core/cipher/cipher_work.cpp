@@ -27,7 +27,9 @@ bool maps_host(const transfer::Slot& slot) {
 unsigned count_runs(size_t size, unsigned warps, bool over_the_bus) {
   constexpr size_t fewest_runs = 512;
   constexpr size_t long_run = 2 * kib;
-  return over_the_bus ? std::min<size_t>(warps, std::max(fewest_runs, size / long_run)) : warps;
+  const size_t most =
+      std::min<size_t>(warps, kernels::divide_up<size_t>(size, warp_size * unit_size));
+  return over_the_bus ? std::min(most, std::max(fewest_runs, size / long_run)) : most;
 }
 
 class CipherTask final : public transfer::Task {
