@@ -1,5 +1,6 @@
 // Soak works in rounds. In each, some threads repeat a random job each, all at once, and compare
 // every result with the job's first. Then that result is checked against OpenSSL.
+#include <malloc.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -33,7 +34,12 @@ struct SoakOptions {
   unsigned seed = 1;
 };
 
+// Left to itself, malloc keeps twice the largest block ever freed for each thread, which takes many
+// minutes to level off and would hide a leak.
+void keep_no_free_memory() { mallopt(M_MMAP_THRESHOLD, 128 << 10); }
+
 uint64_t resident_bytes() {
+  malloc_trim(0);
   uint64_t total = 0;
   uint64_t resident = 0;
   std::ifstream("/proc/self/statm") >> total >> resident;
@@ -219,6 +225,7 @@ int run(const SoakOptions& options) {
   if (options.callers == 0 || options.callers > most_callers) fail("--callers is from 1 to 256");
   if (!(options.seconds > 0)) fail("--seconds is more than 0");
   ignore_openssl_configuration();
+  keep_no_free_memory();
   const gpucrypt_status started = gpucrypt_start();
   if (given_setting("ROUTE") == "gpu") check(started);
   const bool has_device = started == GPUCRYPT_OK;

@@ -1,9 +1,18 @@
 #include "src/transfer/arena.h"
 
+#include <atomic>
+
 #include "src/base/bytes.h"
 #include "src/base/secret.h"
 
 namespace gpucrypt::transfer {
+namespace {
+
+std::atomic<uint64_t> sides_allocated{0};
+
+}  // namespace
+
+uint64_t arena_allocations() { return sides_allocated; }
 
 Arena::Piece Arena::take(End end, size_t size, size_t skip) {
   // Whole bus transactions matter for bulk data; for the rest, only the kernels' wide accesses.
@@ -29,6 +38,7 @@ void Arena::cover(Extent& extent, const Piece& piece) const {
 
 uint8_t* Arena::on_host_in_the_open(const Piece& piece) {
   if (host_side() == nullptr) {
+    ++sides_allocated;
     if (host_place_ == Place::pinned) {
       pinned_ = {device_, capacity_};
     } else {
@@ -45,7 +55,10 @@ uint8_t* Arena::on_host(const Piece& piece) {
 }
 
 uint8_t* Arena::on_gpu(const Piece& piece) {
-  if (gpu_.data() == nullptr) gpu_ = {device_, capacity_};
+  if (gpu_.data() == nullptr) {
+    ++sides_allocated;
+    gpu_ = {device_, capacity_};
+  }
   cover(gpu_dirty_, piece);
   return gpu_.data() + piece.offset;
 }

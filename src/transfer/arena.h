@@ -9,6 +9,9 @@
 
 namespace gpucrypt::transfer {
 
+// How often any arena has had to allocate a side.
+uint64_t arena_allocations();
+
 class Arena {
  public:
   enum class End { bottom, top };

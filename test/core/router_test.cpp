@@ -78,6 +78,17 @@ TEST_F(Router, LeavesARouteThatProvesSlowAndTriesItAgainLater) {
   EXPECT_LT(calls, 10000);
 }
 
+TEST_F(Router, LearnsNothingFromCallsThatAllocate) {
+  const Tally tally;
+  for (const char* size : {"1001K", "1002K", "1003K"}) {
+    const With new_slots({{"BUFFER_SIZE", size}});
+    ASSERT_OK(gpucrypt_start());
+    run("aria-256-ecb", 64 * kib);
+  }
+  EXPECT_EQ(tally.gpu_bytes(), 192 * kib);
+  EXPECT_EQ(cost::Correction::of(call("aria-256-ecb", 64 * kib), 2).factor(), 1);
+}
+
 TEST_F(Router, ObeysThresholds) {
   const With threshold({{"THRESHOLD", "aes-128-ecb:1K, 1G"}});
   const Tally tally;

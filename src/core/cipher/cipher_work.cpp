@@ -93,7 +93,6 @@ void launch_cipher(transfer::Slot& slot, const CipherKey& key, const Position& p
   const Algorithm& algorithm = key.algorithm();
   const kernels::Kernel& kernel = *key.kernel();
   Secret<kernels::CipherParams> params;
-  key.expanded().load(slot, params.key);
   params.span = span;
   std::memcpy(reinterpret_cast<uint8_t*>(&params.iv + 1) - algorithm.iv_size, position.iv.data(),
               algorithm.iv_size);
@@ -102,10 +101,12 @@ void launch_cipher(transfer::Slot& slot, const CipherKey& key, const Position& p
   const unsigned block_warps = slot.variant_of(kernel).threads / warp_size;
   // A call's only launch finishes soonest spread thinly over the SMs. Launches that run side by
   // side each keep to as few as they can fill.
-  const unsigned thinning = slot.use().alone ? std::max(block_warps / least_warps, 1U) : 1;
+  const bool spread = slot.use().alone && !key.expanded().has_secret_tables();
+  const unsigned thinning = spread ? std::max(block_warps / least_warps, 1U) : 1;
   const uint64_t threads = kernels::divide_up<uint64_t>(span.size, per_thread);
   const unsigned blocks =
       std::min(slot.blocks_for(kernel, threads * thinning), most_warps / block_warps);
+  key.expanded().load(slot, params.key, blocks == 1);
   const unsigned warps = params.runs =
       count_runs(span.size, blocks * block_warps, input.over_the_bus);
   if (is_chained(algorithm.mode) && input.in_place && span.size > warp_size * unit_size) {

@@ -24,13 +24,14 @@ ExpandedKey::ExpandedKey(const kernels::BlockCipher* cipher, Bytes key, Directio
   cipher->expand_key(key.data(), key.size(), direction, schedule_, secret_tables_.data());
 }
 
-void ExpandedKey::load(transfer::Slot& slot, kernels::DeviceKey& key) const {
+void ExpandedKey::load(transfer::Slot& slot, kernels::DeviceKey& key, bool one_block) const {
   key.schedule = schedule_;
   if (secret_tables_.empty()) {
     key.tables = static_cast<const uint32_t*>(slot.constants(constant_tables_));
     return;
   }
-  const auto staged = slot.stage_on_gpu<uint32_t>(secret_tables_.size());
+  const size_t words = secret_tables_.size();
+  const auto staged = one_block ? slot.stage<uint32_t>(words) : slot.stage_on_gpu<uint32_t>(words);
   std::copy(secret_tables_.begin(), secret_tables_.end(), staged.host);
   key.tables = staged.device;
 }

@@ -15,8 +15,10 @@ class ExpandedKey {
  public:
   ExpandedKey(const kernels::BlockCipher* cipher, Bytes key, Direction direction);
 
-  // Brings the tables to the slot's device.
-  void load(transfer::Slot& slot, kernels::DeviceKey& key) const;
+  // Brings the tables to the slot's device. One block of threads reads secret ones over the bus
+  // sooner than they can be copied.
+  void load(transfer::Slot& slot, kernels::DeviceKey& key, bool one_block = false) const;
+  bool has_secret_tables() const { return !secret_tables_.empty(); }
   void load_on_host(kernels::DeviceKey& key) const;
 
  private:

@@ -245,13 +245,11 @@ void CipherStream::run_on_host(const Input& in, const Output& out, const Order& 
   if (in.on_host() && out.on_host()) {
     crypt_here(in.data, out.data, out.size);
   } else {
-    SecretBytes piece(std::min(out.size, 16 * mib));
-    for (size_t done = 0; done < out.size; done += piece.size()) {
-      const Output here{piece.data(), std::min(piece.size(), out.size - done)};
-      copy_bytes(in.slice(done, here.size), here, blocking(order));
-      crypt_here(here.data, here.data, here.size);
-      copy_bytes(here, out.slice(done, here.size), blocking(order));
-    }
+    fetch_in_pieces(in, order, [&](size_t offset, const Output& piece) {
+      crypt_here(piece.data, piece.data, piece.size);
+      copy_bytes(piece, out.slice(offset, piece.size), blocking(order));
+      return true;
+    });
   }
   count_cpu(algorithm_, reason, out.size);
 }
