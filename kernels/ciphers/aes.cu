@@ -4,6 +4,10 @@
 #include <bit>
 #include <cstring>
 
+#if defined(__x86_64__) && !defined(__CUDACC__)
+#include <wmmintrin.h>
+#endif
+
 #include "kernels/ciphers/catalog.h"
 #include "kernels/modes/cbc_batch.h"
 #include "kernels/modes/chained.h"
@@ -72,13 +76,29 @@ void invert_schedule(uint32_t* words, unsigned rounds) {
   for (unsigned i = 4; i < 4 * rounds; ++i) words[i] = unmix_column(words[i]);
 }
 
+// Inverting in the field takes microseconds for a whole key, which a short GPU call would notice.
+#ifdef __x86_64__
+[[gnu::target("aes")]] uint32_t substitute_by_instruction(uint32_t word) {
+  // ShiftRows leaves four equal columns as they are.
+  const __m128i state = _mm_set1_epi32(static_cast<int>(word));
+  return _mm_cvtsi128_si32(_mm_aesenclast_si128(state, _mm_setzero_si128()));
+}
+#endif
+
+uint32_t substitute(uint32_t word) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("aes")) return substitute_by_instruction(word);
+#endif
+  return aes_substitute(word);
+}
+
 void expand_key(const uint8_t* key, size_t size, Direction direction, KeySchedule& schedule,
                 uint32_t* /*secret_tables*/) {
   const unsigned key_words = size / 4;
   const unsigned rounds = key_words + 6;
   uint32_t* words = schedule.words;
   std::memcpy(words, key, size);
-  aes_extend_key(words, key_words, aes_substitute);
+  aes_extend_key(words, key_words, substitute);
   if (direction == Direction::decrypt) invert_schedule(words, rounds);
   std::memmove(words + aes_last_key, words + size_t{4} * rounds, unit_size);
   schedule.rounds = rounds;

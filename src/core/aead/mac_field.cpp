@@ -3,8 +3,8 @@
 #include <cstring>
 
 #include "kernels/aead/field.h"
-#include "kernels/aead/ghash.h"
 #include "kernels/aead/poly1305.h"
+#include "src/core/aead/host_ghash.h"
 
 namespace gpucrypt {
 namespace {
@@ -53,7 +53,7 @@ constexpr MacField describe_field() {
 
 }  // namespace
 
-constexpr MacField ghash_field = describe_field<kernels::Ghash>();
+constexpr MacField ghash_field = describe_field<HostGhash>();
 constexpr MacField poly1305_field = describe_field<kernels::Poly1305>();
 
 }  // namespace gpucrypt

@@ -17,30 +17,31 @@ struct Family {
   size_t longest_key = 0;
 };
 
-using namespace kernels;
-
 // clang-format off
 const Family families[] = {
-    {"aes-128", aes, 16, {7, 850}, {"", "aes128", "", ""}},
-    {"aes-192", aes, 24, {6, 700}, {"", "aes192", "", ""}},
-    {"aes-256", aes, 32, {5.2, 600}, {"", "aes256", "", ""}},
-    {"camellia-128", camellia, 16, {0.12, 770}, {"", "camellia128", "", ""}},
-    {"camellia-192", camellia, 24, {0.09, 600}, {"", "camellia192", "", ""}},
-    {"camellia-256", camellia, 32, {0.09, 600}, {"", "camellia256", "", ""}},
-    {"aria-128", aria, 16, {0.11, 600}, {"", "aria128", "", ""}},
-    {"aria-192", aria, 24, {0.095, 520}, {"", "aria192", "", ""}},
-    {"aria-256", aria, 32, {0.085, 470}, {"", "aria256", "", ""}},
-    {"sm4", sm4, 16, {0.08, 800}, {"", "sm4", "sm4-cfb128", "sm4-ofb128"}},
-    {"seed", seed, 16, {0.07, 640},
+    {"aes-128", kernels::aes, 16, {7, 850}, {"", "aes128", "", ""}},
+    {"aes-192", kernels::aes, 24, {6, 700}, {"", "aes192", "", ""}},
+    {"aes-256", kernels::aes, 32, {5.2, 600}, {"", "aes256", "", ""}},
+    {"camellia-128", kernels::camellia, 16, {0.12, 770}, {"", "camellia128", "", ""}},
+    {"camellia-192", kernels::camellia, 24, {0.09, 600}, {"", "camellia192", "", ""}},
+    {"camellia-256", kernels::camellia, 32, {0.09, 600}, {"", "camellia256", "", ""}},
+    {"aria-128", kernels::aria, 16, {0.11, 600}, {"", "aria128", "", ""}},
+    {"aria-192", kernels::aria, 24, {0.095, 520}, {"", "aria192", "", ""}},
+    {"aria-256", kernels::aria, 32, {0.085, 470}, {"", "aria256", "", ""}},
+    {"sm4", kernels::sm4, 16, {0.08, 800}, {"", "sm4", "sm4-cfb128", "sm4-ofb128"}},
+    {"seed", kernels::seed, 16, {0.07, 640},
      {"1.2.410.200004.1.3", "seed:1.2.410.200004.1.4", "seed-cfb128:1.2.410.200004.1.5",
       "seed-ofb128:1.2.410.200004.1.6"}},
-    {"des", des, 8, {0.06, 480},
+    {"des", kernels::des, 8, {0.06, 480},
      {"1.3.14.3.2.6", "des:1.3.14.3.2.7", "1.3.14.3.2.9", "1.3.14.3.2.8"}},
-    {"des-ede", triple_des, 16, {0.021, 170}, {"des-ede:1.3.14.3.2.17", "", "", ""}},
-    {"des-ede3", triple_des, 24, {0.021, 170}, {"des-ede3", "des3:1.2.840.113549.3.7", "", ""}},
-    {"bf", blowfish, 16, {0.16, 900}, {"", "bf:blowfish:1.3.6.1.4.1.3029.1.2", "", ""}, 72},
-    {"cast5", cast5, 16, {0.12, 930}, {"", "cast-cbc:cast:1.2.840.113533.7.66.10", "", ""}, 16},
-    {"idea", idea, 16, {0.08, 770},
+    {"des-ede", kernels::triple_des, 16, {0.021, 170}, {"des-ede:1.3.14.3.2.17", "", "", ""}},
+    {"des-ede3", kernels::triple_des, 24, {0.021, 170},
+     {"des-ede3", "des3:1.2.840.113549.3.7", "", ""}},
+    {"bf", kernels::blowfish, 16, {0.16, 900},
+     {"", "bf:blowfish:1.3.6.1.4.1.3029.1.2", "", ""}, 72},
+    {"cast5", kernels::cast5, 16, {0.12, 930},
+     {"", "cast-cbc:cast:1.2.840.113533.7.66.10", "", ""}, 16},
+    {"idea", kernels::idea, 16, {0.08, 770},
      {"", "idea:1.3.6.1.4.1.188.7.1.1.2", "idea-cfb64", "idea-ofb64"}},
 };
 // clang-format on
