@@ -12,6 +12,7 @@
 #include "src/core/setting_definitions.h"
 #include "src/core/statistics.h"
 #include "src/device/cuda/backend.h"
+#include "src/transfer/arena.h"
 
 namespace gpucrypt {
 namespace {
@@ -95,6 +96,7 @@ std::string statistics_json() {
                    {"cpu_bytes", all_cpu},
                    {"launches", totals.launches},
                    {"faults", totals.faults},
+                   {"buffer_bytes", transfer::arena_totals().host_bytes.load()},
                    {"upload_ms", totals.upload_ms},
                    {"kernel_ms", totals.kernel_ms},
                    {"download_ms", totals.download_ms},

@@ -118,11 +118,11 @@ void Route::run(transfer::Work& work) {
   }
   // A call that follows a stream would also time whatever was ahead of it.
   if (modelled_[gpu] != 0 && !call_.order.follow) start_ = seconds_now();
-  const uint64_t allocations = transfer::arena_allocations();
+  const uint64_t allocations = transfer::arena_totals().allocations;
   const size_t redone = transfer::run_on_gpus(
       *fleet_, work, {call_.order, current.threads, current.policy != Policy::gpu});
   // Pinning takes far longer than a call, and the next call will not have to.
-  if (redone == 0 && transfer::arena_allocations() == allocations) learn();
+  if (redone == 0 && transfer::arena_totals().allocations == allocations) learn();
   const size_t on_cpu = std::min(redone, call_.size);
   count_gpu(call_.algorithm, call_.size - on_cpu);
   count_cpu(call_.algorithm, is_exiting() ? Reason::exiting : Reason::fault, on_cpu);

@@ -78,7 +78,7 @@ Statistics read_statistics() {
     return json.at(key).is_string() ? json.at(key).get<std::string>() : "";
   };
   return {text("device"),      text("transfer"),  json.at("gpu_bytes"), json.at("cpu_bytes"),
-          json.at("launches"), json.at("faults"), json.at("kernel_ms")};
+          json.at("launches"), json.at("faults"), json.at("kernel_ms"), json.at("buffer_bytes")};
 }
 
 }  // namespace gpucrypt::tool

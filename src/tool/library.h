@@ -51,6 +51,7 @@ struct Statistics {
   uint64_t launches = 0;
   uint64_t faults = 0;
   double kernel_ms = 0;
+  uint64_t buffer_bytes = 0;
 };
 
 Statistics read_statistics();

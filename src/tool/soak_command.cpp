@@ -205,10 +205,10 @@ void run_round(std::span<Caller> callers, Workers& workers, Counts& counts) {
 
 void print_status(double seconds, const Counts& counts) {
   const Statistics statistics = read_statistics();
-  std::printf("%7.0f %8lu %10lu %11s %11s %10lu %7lu %8lu %7lu MiB\n", seconds, counts.jobs,
-              counts.results, size_text(counts.bytes).c_str(),
+  std::printf("%7.0f %8lu %10lu %11s %11s %10lu %7lu %8lu %7lu MiB %5lu MiB\n", seconds,
+              counts.jobs, counts.results, size_text(counts.bytes).c_str(),
               size_text(statistics.gpu_bytes).c_str(), statistics.launches, statistics.faults,
-              counts.failures, resident_bytes() >> 20);
+              counts.failures, resident_bytes() >> 20, statistics.buffer_bytes >> 20);
   std::fflush(stdout);
 }
 
@@ -241,7 +241,7 @@ int run(const SoakOptions& options) {
               size_text(size).c_str(), options.seed);
   std::puts(
       "seconds     jobs    results        data  on the GPU   launches  faults failures    "
-      "resident");
+      "resident   buffers");
   Counts counts;
   const Stopwatch watch;
   for (int line = 1; line <= status_lines; ++line) {

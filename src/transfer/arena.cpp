@@ -1,18 +1,21 @@
 #include "src/transfer/arena.h"
 
-#include <atomic>
-
 #include "src/base/bytes.h"
+#include "src/base/process.h"
 #include "src/base/secret.h"
 
 namespace gpucrypt::transfer {
 namespace {
 
-std::atomic<uint64_t> sides_allocated{0};
+ArenaTotals& totals() { return per_process<ArenaTotals>(); }
 
 }  // namespace
 
-uint64_t arena_allocations() { return sides_allocated; }
+const ArenaTotals& arena_totals() { return totals(); }
+
+Arena::~Arena() {
+  if (host_side() != nullptr) totals().host_bytes -= capacity_;
+}
 
 Arena::Piece Arena::take(End end, size_t size, size_t skip) {
   // Whole bus transactions matter for bulk data; for the rest, only the kernels' wide accesses.
@@ -38,12 +41,13 @@ void Arena::cover(Extent& extent, const Piece& piece) const {
 
 uint8_t* Arena::on_host_in_the_open(const Piece& piece) {
   if (host_side() == nullptr) {
-    ++sides_allocated;
+    ++totals().allocations;
     if (host_place_ == Place::pinned) {
       pinned_ = {device_, capacity_};
     } else {
       ordinary_ = std::make_unique<uint8_t[]>(capacity_);
     }
+    totals().host_bytes += capacity_;
   }
   return host_side() + piece.offset;
 }
@@ -56,7 +60,7 @@ uint8_t* Arena::on_host(const Piece& piece) {
 
 uint8_t* Arena::on_gpu(const Piece& piece) {
   if (gpu_.data() == nullptr) {
-    ++sides_allocated;
+    ++totals().allocations;
     gpu_ = {device_, capacity_};
   }
   cover(gpu_dirty_, piece);

@@ -4,13 +4,18 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 
 #include "src/device/device.h"
 
 namespace gpucrypt::transfer {
 
-// How often any arena has had to allocate a side.
-uint64_t arena_allocations();
+// Over all the arenas of this process.
+struct ArenaTotals {
+  std::atomic<uint64_t> allocations{0};
+  std::atomic<size_t> host_bytes{0};  // held now
+};
+const ArenaTotals& arena_totals();
 
 class Arena {
  public:
@@ -24,6 +29,9 @@ class Arena {
 
   Arena(device::Device& device, Place host_place, size_t capacity)
       : device_(device), host_place_(host_place), capacity_(capacity) {}
+  Arena(const Arena&) = delete;
+  Arena& operator=(const Arena&) = delete;
+  ~Arena();
 
   size_t capacity() const { return capacity_; }
 

@@ -3,6 +3,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "src/core/json.h"
 #include "src/core/monitor.h"
 #include "src/core/runtime.h"
 #include "test/support/allocated.h"
@@ -42,6 +43,18 @@ TEST_F(Transfer, UsesNoMoreMemoryForMoreInput) {
   const auto before = std::pair(allocated(Place::pinned), allocated(Place::gpu));
   run(mib);
   EXPECT_EQ(std::pair(allocated(Place::pinned), allocated(Place::gpu)), before);
+}
+
+TEST_F(Transfer, CountsTheBuffersThatItHolds) {
+  const auto held_after = [this](const char* limit, size_t size) {
+    const With settings({{"DEVICE", "emulated"}, {"MEMORY_LIMIT", limit}, {"THREADS", "1"}});
+    run(size);
+    const size_t held = transfer::arena_totals().host_bytes;
+    EXPECT_EQ(held, allocated(Place::pinned));
+    EXPECT_NE(statistics_json().find(text("\"buffer_bytes\":", held)), std::string::npos);
+    return held;
+  };
+  EXPECT_GT(held_after("8M", 600 * kib), held_after("7M", 1024));
 }
 
 TEST_F(Transfer, DoesNotStagePinnedMemory) {
