@@ -67,10 +67,13 @@ std::vector<std::string> spellings(const std::string& upper) {
     if (i == 0 || title[i - 1] == '_') title[i] = upper[i];
   }
   std::vector<std::string> all;
+  const auto add = [&](const std::string& name) {
+    if (std::find(all.begin(), all.end(), name) == all.end()) all.push_back(name);
+  };
   for (std::string name : {lower, upper[0] + lower.substr(1), title, upper}) {
-    all.push_back(name);
+    add(name);
     std::replace(name.begin(), name.end(), '_', '-');
-    all.push_back(name);
+    add(name);
   }
   return all;
 }
