@@ -41,16 +41,31 @@ constexpr SettingFlag setting_flags[] = {
 };
 
 // CLI11 gives its own meaning to "[a,b]", "{}", "%%" and "++", and heeds "--" only before a first
-// positional. Words that must stay text get this mark before them, which the options take off.
+// positional. Words that must stay text, such as an option's value "--", get this mark before them,
+// which the options take off.
 constexpr char text_mark = '\x1f';
 
-std::vector<std::string> mark_text(const std::vector<std::string>& words) {
+bool takes_value(const CLI::App& app, const std::string& word) {
+  const CLI::Option* option = word.starts_with('-') ? app.get_option_no_throw(word) : nullptr;
+  return option != nullptr && option->get_items_expected_min() > 0;
+}
+
+std::vector<std::string> mark_text(const CLI::App& app, const std::vector<std::string>& words) {
   std::vector<std::string> marked;
+  const CLI::App* command = &app;
   bool options_ended = false;
+  bool value_follows = false;
   for (const std::string& word : words) {
-    if (word == "--" && !std::exchange(options_ended, true)) continue;
-    const bool is_text = options_ended || word.starts_with('[') || word.starts_with(text_mark) ||
-                         word == "{}" || word == "%%" || word == "++";
+    const bool is_value = value_follows;
+    value_follows = !is_value && (takes_value(app, word) || takes_value(*command, word));
+    if (!is_value && command == &app) {
+      const auto named = app.get_subcommands([&](auto* each) { return each->check_name(word); });
+      if (!named.empty()) command = named.front();
+    }
+    if (word == "--" && !is_value && !std::exchange(options_ended, true)) continue;
+    const bool is_text = options_ended || word == "--" || word.starts_with('[') ||
+                         word.starts_with(text_mark) || word == "{}" || word == "%%" ||
+                         word == "++";
     marked.push_back(is_text ? text_mark + word : word);
   }
   return marked;
@@ -79,16 +94,11 @@ void apply_settings(const CLI::App& app, const std::map<std::string, std::string
   }
 }
 
-bool takes_value(const std::string& word) {
-  return std::any_of(std::begin(setting_flags), std::end(setting_flags), [&](const auto& each) {
-    return each.value_name != nullptr && word == each.flag;
-  });
-}
-
-void respell(const std::vector<Command>& commands, std::vector<std::string>& words) {
+void respell(const CLI::App& app, const std::vector<Command>& commands,
+             std::vector<std::string>& words) {
   size_t name = 0;
   while (name < words.size() && words[name].starts_with('-')) {
-    name += takes_value(words[name]) ? 2 : 1;
+    name += takes_value(app, words[name]) ? 2 : 1;
   }
   if (name >= words.size()) return;
   for (const Command& command : commands) {
@@ -154,8 +164,8 @@ int run_command_line(const std::vector<Command>& commands, std::vector<std::stri
     command.declare(arguments);
   }
 
-  respell(commands, words);
-  words = mark_text(words);
+  respell(app, commands, words);
+  words = mark_text(app, words);
   std::reverse(words.begin(), words.end());  // the order that CLI11 takes
   try {
     app.parse(words);

@@ -85,6 +85,7 @@ check "no salt" same_bytes small -aes-192-ofb -nosalt -k secret
 check "an empty passphrase" exchanges -aes-256-cbc -pbkdf2 -pass pass:
 check "a passphrase that looks like an option" exchanges -aes-256-cbc -pbkdf2 -k -in
 check "a passphrase that looks like a list" exchanges -aes-256-cbc -pbkdf2 -k '[a,b]'
+check "a passphrase of two dashes" exchanges -aes-256-cbc -pbkdf2 -k --
 check "an IV beside a passphrase" exchanges -aes-256-cbc -pbkdf2 -k secret -iv $iv
 check "a short key and IV" same_bytes small -aes-256-cbc -K abc -iv 1
 check "a long key" same_bytes small -aes-128-ecb -K $key
