@@ -13,7 +13,8 @@ constexpr double pinned_rate = 36;
 constexpr double staging_thread_rate = 3.3;
 constexpr double staging_rate = 28;
 constexpr double host_memory_rate = 35;
-// Hashes only send, and counter modes only fetch keystream.
+// Hashes only send, and counter modes only fetch keystream. A hash's threads still fill the slots,
+// which sets their common limit.
 constexpr double one_way_gain = 1.6;
 
 double seconds(size_t bytes, double rate) { return static_cast<double>(bytes) / (rate * 1e9); }
@@ -39,8 +40,9 @@ double on_gpu(const Call& call, unsigned threads) {
   const unsigned stagers = call.footprint.ordinary ? useful_threads(call, threads) : 1;
   const Mode mode = call.algorithm.mode;
   const bool one_way = mode == Mode::hash || mode == Mode::ctr || mode == Mode::chacha20;
-  const double staged =
-      std::min(stagers * staging_thread_rate, staging_rate) * (one_way ? one_way_gain : 1);
+  const double gain = one_way ? one_way_gain : 1;
+  const double staged = std::min(stagers * staging_thread_rate * gain,
+                                 staging_rate * (mode == Mode::hash ? 1 : gain));
   const double bus = call.footprint.ordinary ? staged : pinned_rate;
   return gpu_call_seconds + (stagers > 1 ? waking_seconds : 0) +
          seconds(call.serial_bytes, gpu_thread_rate) +

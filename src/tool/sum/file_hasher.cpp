@@ -19,7 +19,7 @@ constexpr unsigned most_threads = 64;
 // Steps through a large file grow while they are quick: each ends with idle threads, but a slow
 // disk must still show progress.
 constexpr uint64_t first_step = 64 << 20;
-constexpr double quick_seconds = 0.025;
+constexpr double quick_seconds = 0.05;
 
 // Room for one byte too many, which shows that a file has grown, and aligned for the kernels.
 size_t room_for(uint64_t size) { return size / 16 * 16 + 16; }
@@ -49,6 +49,23 @@ struct FileRange {
   }
 };
 
+// Takes a regular file as far as it reached when opened. Starting the GPU is left to the library:
+// enough cores hash what they read sooner than they could copy it for a device.
+void let_library_read(Input& input, gpucrypt_hash* context, Progress& progress) {
+  // The sizes of some files, as in /sys, say nothing of their contents.
+  if (input.remaining().value_or(0) <= largest_small_file) return;
+  uint64_t step = first_step;
+  while (const uint64_t size = std::min(*input.remaining(), step)) {
+    FileRange range{input, input.claim(size)};
+    const Stopwatch watch;
+    const gpucrypt_status status = gpucrypt_hash_read(context, FileRange::read, &range, size);
+    if (range.error != 0) throw std::system_error(range.error, std::generic_category());
+    check(status);
+    progress.advance(size);
+    if (watch.seconds() < quick_seconds) step *= 2;
+  }
+}
+
 }  // namespace
 
 FileHasher::FileHasher(const gpucrypt_algorithm& hash, size_t digest_size)
@@ -67,10 +84,9 @@ void FileHasher::hash(const std::vector<std::string>& paths, const Reporter& rep
   workers_.run(files.size(), [&](size_t i) { files[i] = {&paths[i], regular_size(paths[i])}; });
   std::optional<uint64_t> total = 0;
   uint64_t small_bytes = 0;
-  uint64_t large_bytes = 0;
   for (const File& file : files) {
     total = total && file.size ? std::optional(*total + *file.size) : std::nullopt;
-    (is_small(file) ? small_bytes : large_bytes) += file.size.value_or(0);
+    if (is_small(file)) small_bytes += file.size.value_or(0);
   }
   Progress progress(total);
 
@@ -90,7 +106,7 @@ void FileHasher::hash(const std::vector<std::string>& paths, const Reporter& rep
     for (const File& file : group) {
       const FileDigest digest =
           file.data == nullptr
-              ? stream(*file.path, large_bytes, progress)
+              ? stream(*file.path, progress)
               : FileDigest{to_hex(ConstBytes(digests).subspan(digest_size_ * at++, digest_size_)),
                            {}};
       progress.erase();
@@ -156,7 +172,7 @@ std::vector<uint8_t> FileHasher::hash_group(std::span<const File> group, uint64_
   return digests;
 }
 
-FileDigest FileHasher::stream(const std::string& path, uint64_t& remaining, Progress& progress) {
+FileDigest FileHasher::stream(const std::string& path, Progress& progress) {
   gpucrypt_hash* context = nullptr;
   check(gpucrypt_hash_new(&context, hash_.name));
   const Owned<gpucrypt_hash> owner(context, [](auto* each) { gpucrypt_hash_free(each); });
@@ -166,7 +182,7 @@ FileDigest FileHasher::stream(const std::string& path, uint64_t& remaining, Prog
   };
   try {
     Input input(path);
-    if (is_blake3(hash_)) let_library_read(input, context, remaining, progress);
+    if (is_blake3(hash_)) let_library_read(input, context, progress);
     run_pipeline(input, {.suits_gpu = is_blake3(hash_), .apply = apply}, nullptr, progress);
   } catch (const std::system_error& error) {
     return {"", error.code()};
@@ -174,25 +190,6 @@ FileDigest FileHasher::stream(const std::string& path, uint64_t& remaining, Prog
   std::vector<uint8_t> digest(digest_size_);
   check(gpucrypt_hash_final(context, digest.data(), digest.size()));
   return {to_hex(digest), {}};
-}
-
-// Takes a regular file as far as it reached when opened. `remaining` covers the files to come too.
-void FileHasher::let_library_read(Input& input, gpucrypt_hash* context, uint64_t& remaining,
-                                  Progress& progress) {
-  // The sizes of some files, as in /sys, say nothing of their contents.
-  if (input.remaining().value_or(0) <= largest_small_file) return;
-  uint64_t step = first_step;
-  while (const uint64_t size = std::min(*input.remaining(), step)) {
-    FileRange range{input, input.claim(size)};
-    const Stopwatch watch;
-    const gpucrypt_status status = gpucrypt_hash_read(context, FileRange::read, &range, size);
-    if (range.error != 0) throw std::system_error(range.error, std::generic_category());
-    check(status);
-    remaining -= std::min(remaining, size);
-    stream_starter_.record(size, watch.seconds(), std::max(remaining, *input.remaining()));
-    progress.advance(size);
-    if (watch.seconds() < quick_seconds) step *= 2;
-  }
 }
 
 }  // namespace gpucrypt::tool

@@ -39,9 +39,7 @@ class FileHasher {
   void read_group(std::span<File> group, Buffer& buffer);
   std::vector<uint8_t> hash_group(std::span<const File> group, uint64_t& remaining,
                                   Progress& progress);
-  FileDigest stream(const std::string& path, uint64_t& remaining, Progress& progress);
-  void let_library_read(Input& input, gpucrypt_hash* context, uint64_t& remaining,
-                        Progress& progress);
+  FileDigest stream(const std::string& path, Progress& progress);
 
   const gpucrypt_algorithm& hash_;
   size_t digest_size_;
@@ -49,7 +47,6 @@ class FileHasher {
   std::array<Buffer, 2> buffers_;  // one is read while the other is hashed
   std::vector<Buffer> pinned_;
   GpuStarter batch_starter_;
-  GpuStarter stream_starter_{{}};
 };
 
 }  // namespace gpucrypt::tool
