@@ -60,12 +60,12 @@ constexpr auto encrypt_tables = make_tables(Direction::encrypt);
 constexpr auto decrypt_tables = make_tables(Direction::decrypt);
 
 uint32_t unmix_column(uint32_t column) {
-  uint32_t result = 0;
-  for (unsigned row = 0; row < 4; ++row) {
-    const uint32_t byte = (column >> (8 * row) & 0xff) * AesField::ones;
-    result ^= rotate_left(AesField::multiply(byte, unmix), 8 * row);
-  }
-  return result;
+  const uint32_t by_2 = AesField::twice(column);
+  const uint32_t by_4 = AesField::twice(by_2);
+  const uint32_t by_8 = AesField::twice(by_4);
+  const uint32_t by_9 = by_8 ^ column;
+  return by_8 ^ by_4 ^ by_2 ^ rotate_left(by_9, 8) ^ rotate_left(by_9 ^ by_4, 16) ^
+         rotate_left(by_9 ^ by_2, 24);
 }
 
 // The equivalent inverse cipher takes the round keys backwards, the inner ones unmixed.
