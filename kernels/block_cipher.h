@@ -32,7 +32,8 @@ struct CipherParams {
   Span span;
   Unit iv;                 // an 8-byte IV is in the high half
   const Unit* boundaries;  // see modes/chained.h
-  uint32_t runs;           // the same: at most the grid's warps
+  uint32_t runs;           // the same: at most the teams' warps
+  uint32_t team;
 };
 
 struct XtsParams {

@@ -36,6 +36,10 @@ constexpr Kernel describe_kernel(const char* name, const char* file, const Kerne
           fallback};
 }
 
+// A block's *team* is its first threads, which take the data while the others only help to set up.
+// Its size is a power of two, and at least this.
+inline constexpr unsigned smallest_team = 256;
+
 // Public, unchanging data that is uploaded once to each device.
 struct ConstantTable {
   const void* data = nullptr;

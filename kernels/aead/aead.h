@@ -19,7 +19,7 @@ struct Element {
 
 struct KeyPowers {
   Element lanes[warp_size];      // k^(i + 1)
-  Element warps[warp_size + 1];  // k^(32 i)
+  Element warps[warp_size + 1];  // k^(32 i), up to the kernel's warps
 };
 
 // Shares and pieces are multiples of this many units.
@@ -32,6 +32,7 @@ struct AeadBulkParams {
   Unit counter;  // of the block in which the span starts
   Span span;
   uint32_t share;  // in units
+  uint32_t team;
   Direction direction;
   Element* sums;
   KeyPowers powers;

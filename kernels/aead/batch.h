@@ -108,8 +108,9 @@ class AeadBatch {
     const Span span = cut_share({item.in, item.out, item.size, 0}, index, params.piece);
     Element sum = index == 0 ? sum_aad(item, step) : Element{};
     auto keystream = scheme.keystream(uint64_t{index} * params.piece);
-    sum = crypt_and_sum<warp_size>(span, params.direction, keystream, step, sum);
-    const Element weight = shuffle_element<Field>(powers, units_after_own<warp_size>(span));
+    const Range all = {0, Units(span).count()};
+    sum = crypt_and_sum(warp_size, lane_index(), span, all, params.direction, keystream, step, sum);
+    const Element weight = shuffle_element<Field>(powers, units_after_own(warp_size, all));
     return add_lanes<Field>(Field::multiply(sum, weight));
   }
 };

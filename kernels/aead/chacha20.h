@@ -40,21 +40,21 @@ GPUCRYPT_FN void chacha_block(const uint32_t* key, const Unit& counter,
     block[i / 4].w[i % 4] = x[i / 4].w[i % 4] + start[i / 4].w[i % 4];
 }
 
-// A warp's keystream for four rows of 32 adjacent units, the rows being `Stride` units apart. Each
+// A warp's keystream for four rows of 32 adjacent units, the rows being `stride` units apart. Each
 // lane makes one block, and shared memory deals the units out so that data accesses coalesce.
-template <unsigned Stride>
 class ChaChaRows {
  public:
   static constexpr unsigned rows = chacha_block_units;
   static constexpr unsigned shared_bytes_per_thread = rows * unit_size;
 
-  GPUCRYPT_FN ChaChaRows(const uint32_t* key, const Unit& counter) : key_(key), counter_(counter) {}
+  GPUCRYPT_FN ChaChaRows(const uint32_t* key, const Unit& counter, unsigned stride)
+      : key_(key), counter_(counter), stride_(stride) {}
 
   // The whole warp calls this. `first` is its first unit, and starts a block.
   GPUCRYPT_FN void make(uint32_t first, Unit (&pads)[rows]) const {
     constexpr unsigned row_blocks = warp_size / rows;
     const unsigned lane = lane_index();
-    const uint32_t block = first / rows + lane / row_blocks * (Stride / rows) + lane % row_blocks;
+    const uint32_t block = first / rows + lane / row_blocks * (stride_ / rows) + lane % row_blocks;
     chacha_block(key_, add_to_chacha_counter(counter_, block), pads);
     GPUCRYPT_UNROLL
     for (unsigned i = 0; i < rows; ++i) tile_[spread(rows * lane + i)] = pads[i];
@@ -79,6 +79,7 @@ class ChaChaRows {
 
   const uint32_t* key_;
   Unit counter_;
+  unsigned stride_;
   Unit* tile_ = warp_tile();
 };
 

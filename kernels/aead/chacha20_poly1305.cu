@@ -10,19 +10,22 @@ struct ChaChaPolyBulk {
   using Params = AeadBulkParams;
   static constexpr unsigned threads = 512;
   static constexpr unsigned blocks_per_sm = 2;
-  using Rows = ChaChaRows<threads>;
-  static constexpr unsigned shared_bytes = threads * Rows::shared_bytes_per_thread;
+  static constexpr unsigned shared_bytes = threads * ChaChaRows::shared_bytes_per_thread;
 
   GPUCRYPT_FN static void run(const AeadBulkParams& params) {
     if (!block_has_share(params)) return;
+    const unsigned team = params.team;
     const Span share = cut_share(params.span, block_index(), params.share);
-    const Rows keystream(
+    const ChaChaRows keystream(
         params.key.schedule.words,
-        add_to_chacha_counter(params.counter, block_index() * params.share / chacha_block_units));
-    const FieldStep<Poly1305> step(params.powers.warps[threads / warp_size]);
-    const Element sum = crypt_and_sum<threads>(share, params.direction, keystream, step, {});
-    Rows::finish();
-    write_block_sum<Poly1305, threads>(params, share, sum);
+        add_to_chacha_counter(params.counter, block_index() * params.share / chacha_block_units),
+        team);
+    const FieldStep<Poly1305> step(params.powers.warps[team / warp_size]);
+    const Range all = {0, Units(share).count()};
+    const Element sum =
+        crypt_and_sum(team, thread_index(), share, all, params.direction, keystream, step, {});
+    ChaChaRows::finish();
+    write_block_sum<Poly1305, threads>(team, params, all, sum);
   }
 };
 
@@ -30,13 +33,12 @@ class ChaChaPolyScheme {
  public:
   using Field = Poly1305;
   using Step = FieldStep<Poly1305>;
-  using Rows = ChaChaRows<warp_size>;
   static constexpr unsigned threads = 128;
   static constexpr unsigned blocks_per_sm = 4;
-  static constexpr unsigned shared_bytes = threads * Rows::shared_bytes_per_thread;
+  static constexpr unsigned shared_bytes = threads * ChaChaRows::shared_bytes_per_thread;
 
   GPUCRYPT_FN explicit ChaChaPolyScheme(DeviceKey& key) : key_(key.schedule.words) {}
-  GPUCRYPT_FN static void finish() { Rows::finish(); }
+  GPUCRYPT_FN static void finish() { ChaChaRows::finish(); }
 
   GPUCRYPT_FN Element start(const AeadItem& item, uint32_t /*key_size*/) {
     load_words<8>(item.key, key_);
@@ -48,8 +50,8 @@ class ChaChaPolyScheme {
     return Poly1305::key_from(block[0]);
   }
 
-  GPUCRYPT_FN Rows keystream(uint64_t unit) const {
-    return {key_, add_to_chacha_counter(counter_, 1 + unit / chacha_block_units)};
+  GPUCRYPT_FN ChaChaRows keystream(uint64_t unit) const {
+    return {key_, add_to_chacha_counter(counter_, 1 + unit / chacha_block_units), warp_size};
   }
 
   GPUCRYPT_FN Unit mask() const { return mask_; }

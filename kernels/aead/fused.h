@@ -41,19 +41,21 @@ GPUCRYPT_FN Element take_edge(const SpanTiles& tiles, uint32_t unit, const Step&
   return unit < tiles.units() ? next : sum;
 }
 
-// `Team` threads, a warp or a whole block, share a span. Thread t runs Horner's rule over units t,
-// t + Team and so on, so the factor of `step` is k^Team. Returns the thread's sum, which has yet to
-// be multiplied by k for its last unit and for each one after that.
-template <unsigned Team, class Keystream, class Step>
-GPUCRYPT_FN Element crypt_and_sum(const Span& span, Direction direction, Keystream& keystream,
-                                  const Step& step, Element sum) {
+// `team` threads, a warp or a block's team, share a range of a span's units, which ends with a tile
+// or with the span. That of rank t runs Horner's rule over its units t, t + team and so on, so the
+// factor of `step` is k^team. Returns the thread's sum, which has yet to be multiplied by k for its
+// last unit and for each one after that.
+template <class Keystream, class Step>
+GPUCRYPT_FN Element crypt_and_sum(unsigned team, unsigned rank, const Span& span, Range range,
+                                  Direction direction, Keystream& keystream, const Step& step,
+                                  Element sum) {
   constexpr unsigned rows = Keystream::rows;
-  const Tiles<rows, Team> tiles(span);
+  const Tiles<rows> tiles(span, team);
   const uint32_t sealing = -static_cast<uint32_t>(direction);
   static_assert(static_cast<int>(Direction::encrypt) == 1);
+  if (rank >= team) return sum;
   GPUCRYPT_NO_UNROLL
-  for (uint32_t tile = thread_index() % Team - lane_index(); tile < tiles.units();
-       tile += rows * Team) {
+  for (uint32_t tile = range.begin + rank - lane_index(); tile < range.end; tile += rows * team) {
     Unit data[rows];
     Unit pads[rows];
     tiles.load(tile, data);
@@ -74,30 +76,35 @@ GPUCRYPT_FN Element crypt_and_sum(const Span& span, Direction direction, Keystre
   return sum;
 }
 
-// How many units of a span come after this thread's last.
-template <unsigned Team>
-GPUCRYPT_FN unsigned units_after_own(const Span& span) {
-  return (Units(span).count() - 1 - thread_index()) % Team;
+// How many units of a range come after this thread's last.
+GPUCRYPT_FN unsigned units_after_own(unsigned team, Range range) {
+  return (range.end - range.begin - 1 - thread_index()) & (team - 1);
 }
 
-// Writes a block's sum from its threads'. Overwrites the start of shared memory, and leaves it
+// Writes a block's sum from its team's. Overwrites the start of shared memory, and leaves it
 // clear.
 template <class Field, unsigned Threads>
-GPUCRYPT_FN void write_block_sum(const AeadBulkParams& params, const Span& share,
+GPUCRYPT_FN void write_block_sum(unsigned team, const AeadBulkParams& params, Range range,
                                  const Element& sum) {
   Element* sums = reinterpret_cast<Element*>(shared_memory());
-  const unsigned after = units_after_own<Threads>(share);
+  const unsigned after = units_after_own(team, range);
+  // Parameters are slow to read lane by lane, so that falls to the warp most likely to be idle.
+  const bool ends = warp_index() == Threads / warp_size - 1;
+  Element weight = ends ? params.powers.lanes[lane_index()] : Element{};
+  GPUCRYPT_UNROLL
+  for (unsigned i = 0; i < Field::words; ++i) weight.w[i] = keep_in_register(weight.w[i]);
   sync_block();
-  sums[after] = Field::multiply(sum, params.powers.warps[after / warp_size]);
+  if (thread_index() < team)
+    sums[after] = Field::multiply(sum, params.powers.warps[after / warp_size]);
   sync_block();
-  if (warp_index() != 0) return;
+  if (!ends) return;
   Element column = {};
-  for (unsigned i = lane_index(); i < Threads; i += warp_size) {
+  GPUCRYPT_NO_UNROLL
+  for (unsigned i = lane_index(); i < team; i += warp_size) {
     column = Field::add(column, sums[i]);
     sums[i] = {};
   }
-  const Element total =
-      add_lanes<Field>(Field::multiply(column, params.powers.lanes[lane_index()]));
+  const Element total = add_lanes<Field>(Field::multiply(column, weight));
   if (lane_index() == 0) params.sums[block_index()] = total;
 }
 

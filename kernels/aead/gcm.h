@@ -34,21 +34,23 @@ using GhashBeside = SharedGhashStep<Cipher::threads, Cipher::shared_bytes>;
 template <class Cipher, class Tables = GhashBeside<Cipher>>
 struct GcmBulk : ModeOver<Cipher, AeadBulkParams> {
   static constexpr unsigned shared_bytes = Cipher::shared_bytes + Tables::shared_bytes;
-  static_assert(Cipher::threads % 256 == 0, "Keystream needs this");
+  static_assert(smallest_team % 256 == 0, "Keystream needs this");
 
   GPUCRYPT_FN static void run(const AeadBulkParams& params) {
-    constexpr unsigned team = Cipher::threads;
+    const unsigned team = params.team;
     if (!block_has_share(params)) return;
-    const Span share = cut_share(params.span, block_index(), params.share);
-    const Unit counter = add_to_gcm_counter(params.counter, block_index() * params.share);
+    // A span of the block's own would take registers, where the parameters' takes none.
+    const uint32_t first = block_index() * params.share;
+    const Range share = {first, smaller(first + params.share, Units(params.span).count())};
     const FastestGhashStep<Tables> step(params.powers.warps[team / warp_size]);
     const Cipher cipher(params.key);
-    Keystream<Cipher, CounterWidth::bits_32> keystream(cipher, counter);
+    Keystream<Cipher, CounterWidth::bits_32> keystream(cipher, params.counter);
     const auto pad_at = [&](uint32_t unit) { return keystream.at(unit); };
     GcmRows<decltype(pad_at)> rows{pad_at};
-    const Element sum = crypt_and_sum<team>(share, params.direction, rows, step, {});
+    const Element sum =
+        crypt_and_sum(team, thread_index(), params.span, share, params.direction, rows, step, {});
     cipher.finish();
-    write_block_sum<Ghash, team>(params, share, sum);
+    write_block_sum<Ghash, Cipher::threads>(team, params, share, sum);
     step.finish();
   }
 };

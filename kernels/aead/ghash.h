@@ -38,13 +38,8 @@ class Ghash {
   }
 
   GPUCRYPT_FN static Element multiply(const Element& a, const Element& b) {
-    return multiply_by<three_products>(a, b);
-  }
-
-  template <auto Multiplier>
-  GPUCRYPT_FN static Element multiply_by(const Element& a, const Element& b) {
-    const auto [first, last, both] = Multiplier(pair(a.w[0], a.w[1]), pair(a.w[2], a.w[3]),
-                                                pair(b.w[0], b.w[1]), pair(b.w[2], b.w[3]));
+    const auto [first, last, both] = three_products(pair(a.w[0], a.w[1]), pair(a.w[2], a.w[3]),
+                                                    pair(b.w[0], b.w[1]), pair(b.w[2], b.w[3]));
     const uint64_t shared = first.low ^ last.high;
     const uint64_t parts[5] = {first.high, shared ^ both.high ^ first.high,
                                shared ^ both.low ^ last.low, last.low, 0};

@@ -1,4 +1,4 @@
-// A span as a warp takes it: in tiles of `Rows` rows of 32 adjacent units, `Stride` units apart.
+// A span as a warp takes it: in tiles of `Rows` rows of 32 adjacent units, `stride` units apart.
 #pragma once
 
 #include "kernels/span.h"
@@ -11,14 +11,14 @@ GPUCRYPT_FN Unit first_bytes(const Unit& value, unsigned size) {
 }
 
 // A tile is named by its first unit. A null output is not written.
-template <unsigned Rows, unsigned Stride>
+template <unsigned Rows>
 class Tiles {
  public:
-  GPUCRYPT_FN explicit Tiles(const Span& span)
-      : span_(span), units_(span), first_whole_(divide_up(span.skip, unit_size)) {
+  GPUCRYPT_FN Tiles(const Span& span, uint32_t stride)
+      : span_(span), units_(span), stride_(stride), first_whole_(divide_up(span.skip, unit_size)) {
     const bool aligned = (span.in == nullptr || is_aligned(span.in - span.skip)) &&
                          (span.out == nullptr || is_aligned(span.out - span.skip));
-    const uint32_t reach = first_whole_ + (Rows - 1) * Stride + warp_size - 1;
+    const uint32_t reach = first_whole_ + (Rows - 1) * stride + warp_size - 1;
     const uint32_t whole = units_.end() / unit_size;
     plain_ = aligned && whole > reach ? whole - reach : 0;
   }
@@ -26,8 +26,8 @@ class Tiles {
   GPUCRYPT_FN uint32_t units() const { return units_.count(); }
 
   // This lane's unit in a row.
-  GPUCRYPT_FN static uint32_t own(uint32_t tile, unsigned row) {
-    return tile + lane_index() + row * Stride;
+  GPUCRYPT_FN uint32_t own(uint32_t tile, unsigned row) const {
+    return tile + lane_index() + row * stride_;
   }
 
   // Whether all the tile's units are whole and aligned.
@@ -47,7 +47,7 @@ class Tiles {
     if (is_plain(tile) && span_.in != nullptr) {
       const Unit* from = reinterpret_cast<const Unit*>(span_.in - span_.skip) + own(tile, 0);
       GPUCRYPT_UNROLL
-      for (unsigned row = 0; row < Rows; ++row) data[row] = from[row * Stride];
+      for (unsigned row = 0; row < Rows; ++row) data[row] = from[row * stride_];
     } else {
       GPUCRYPT_UNROLL
       for (unsigned row = 0; row < Rows; ++row) data[row] = units_.load(own(tile, row));
@@ -59,7 +59,7 @@ class Tiles {
     if (is_plain(tile)) {
       Unit* to = reinterpret_cast<Unit*>(span_.out - span_.skip) + own(tile, 0);
       GPUCRYPT_UNROLL
-      for (unsigned row = 0; row < Rows; ++row) to[row * Stride] = data[row] ^ pads[row];
+      for (unsigned row = 0; row < Rows; ++row) to[row * stride_] = data[row] ^ pads[row];
     } else {
       GPUCRYPT_UNROLL
       for (unsigned row = 0; row < Rows; ++row) units_.store(own(tile, row), data[row] ^ pads[row]);
@@ -69,6 +69,7 @@ class Tiles {
  private:
   const Span& span_;
   Units units_;
+  uint32_t stride_;
   uint32_t first_whole_;
   uint32_t plain_;
 };

@@ -6,7 +6,7 @@ namespace gpucrypt::kernels {
 
 template <class Cipher>
 struct Ctr : ModeOver<Cipher> {
-  static_assert(Cipher::block_size == 16 && Cipher::threads % 256 == 0);
+  static_assert(Cipher::block_size == 16 && smallest_team % 256 == 0);
   static constexpr unsigned group = 4;
 
   GPUCRYPT_FN static void run(const CipherParams& params) {
@@ -14,10 +14,10 @@ struct Ctr : ModeOver<Cipher> {
     const Range range = share_of(units.count(), block_index(), block_count(), warp_size);
     if constexpr (CachesCounters<Cipher>) {
       // Groups lose at a range's ragged ends, and leave threads idle on a short one.
-      if (range.end - range.begin >= 8 * group * Cipher::threads)
+      if (params.team == Cipher::threads && range.end - range.begin >= 8 * group * Cipher::threads)
         return in_groups(params, units, range);
     }
-    uint32_t i = range.begin + thread_index();
+    uint32_t i = thread_index() < params.team ? range.begin + thread_index() : range.end;
     // The first load overlaps filling the tables.
     Unit data = i < range.end ? units.load(i) : Unit{};
     Cipher cipher(params.key);
@@ -25,7 +25,7 @@ struct Ctr : ModeOver<Cipher> {
     GPUCRYPT_NO_UNROLL
     while (i < range.end) {
       units.store(i, data ^ keystream.at(i));
-      i += Cipher::threads;
+      i += params.team;
       if (i < range.end) data = units.load(i);
     }
     cipher.finish();

@@ -10,8 +10,9 @@ struct Ecb : ModeOver<Cipher> {
   GPUCRYPT_FN static void run(const CipherParams& params) {
     const Units units(params.span);
     const uint32_t count = units.count();
-    const uint32_t stride = block_count() * Cipher::threads;
-    uint32_t i = interleaved_warp() * warp_size + lane_index();
+    const uint32_t stride = block_count() * params.team;
+    uint32_t i =
+        thread_index() < params.team ? interleaved_warp() * warp_size + lane_index() : count;
     // Each load is issued a step ahead of its use; the first one overlaps filling the tables.
     Unit next = units.load(i);
     Cipher cipher(params.key);

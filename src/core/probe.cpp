@@ -6,6 +6,7 @@
 #include "kernels/utility.h"
 #include "src/core/runtime.h"
 #include "src/core/settings.h"
+#include "src/transfer/grid.h"
 #include "src/transfer/pipeline.h"
 
 namespace gpucrypt {
@@ -20,7 +21,8 @@ class ProbeTask final : public transfer::Task {
 
   void enqueue(transfer::Slot& slot) override {
     const auto [in, out] = slot.through(in_, out_);
-    const unsigned blocks = slot.blocks_for(kernels::copy_span, payload / (2 * kernels::unit_size));
+    const unsigned blocks =
+        blocks_for(slot, kernels::copy_span, at_once(slot, payload) / (2 * kernels::unit_size));
     slot.launch(kernels::copy_span, blocks, kernels::Span{in, out, payload, 0});
   }
 

@@ -21,7 +21,7 @@ Slot::Slot(Gpu& gpu, size_t capacity)
 
 void Slot::begin(const SlotUse& use) {
   overwritten_by_kernel_ = overwritten_by_copy_ = input_at_risk_ = false;
-  uploaded_ = downloaded_ = async_ = false;
+  uploaded_ = downloaded_ = async_ = crosses_bus_twice_ = false;
   first_kernel_ = nullptr;
   main_output_ = {};
   uploads_.clear();
@@ -103,6 +103,7 @@ std::pair<const uint8_t*, uint8_t*> Slot::through(const Input& in, const Output&
   if (!is_absent(in) && in.data == out.data && deliveries_.size() == deliveries) {
     (ends.second == out.data ? overwritten_by_kernel_ : overwritten_by_copy_) = true;
   }
+  crosses_bus_twice_ = !use_.staged && in.place == Place::pinned && out.place == Place::pinned;
   return ends;
 }
 
@@ -118,12 +119,6 @@ const void* Slot::constants(const kernels::ConstantTable& table) {
 
 const kernels::Kernel& Slot::variant_of(const kernels::Kernel& kernel) const {
   return gpu_.device().variant_of(kernel);
-}
-
-unsigned Slot::blocks_for(const kernels::Kernel& kernel, uint64_t threads) const {
-  const kernels::Kernel& variant = variant_of(kernel);
-  const uint64_t resident = uint64_t{gpu_.properties().sms} * variant.blocks_per_sm;
-  return std::clamp<uint64_t>((threads + variant.threads - 1) / variant.threads, 1, resident);
 }
 
 void Slot::launch_bytes(const kernels::Kernel& kernel, unsigned blocks, const void* params,

@@ -81,10 +81,11 @@ class Slot {
 
   const void* constants(const kernels::ConstantTable& table);
 
-  // The variant of a kernel that this device runs, and the blocks of it that `threads` threads'
-  // worth of work fills: no more than the device holds at once.
+  // The variant of a kernel that this device runs.
   const kernels::Kernel& variant_of(const kernels::Kernel& kernel) const;
-  unsigned blocks_for(const kernels::Kernel& kernel, uint64_t threads) const;
+
+  // Whether kernels both read and write the caller's pinned memory, as given to through().
+  bool crosses_bus_twice() const { return crosses_bus_twice_; }
 
   template <class Params>
   void launch(const kernels::Kernel& kernel, unsigned blocks, const Params& params) {
@@ -154,6 +155,7 @@ class Slot {
   bool overwritten_by_kernel_ = false;
   bool overwritten_by_copy_ = false;
   bool input_at_risk_ = false;
+  bool crosses_bus_twice_ = false;
   const char* first_kernel_ = nullptr;
   std::span<uint8_t> main_output_;
   std::vector<Copy> uploads_;

@@ -65,6 +65,14 @@ TEST_P(Api, RunsOnACardWithLittleSharedMemory) {
   EXPECT_EQ(tally.gpu_bytes(), 100002U);
 }
 
+TEST_P(Api, TakesPinnedMemoryInTeamsOfEverySize) {
+  for (const size_t size : sizes_for_every_team()) {
+    const Tally tally;
+    run_both_ways(plain_sample(name, random, size), Layout::all_in(GPUCRYPT_PINNED));
+    EXPECT_EQ(tally.gpu_bytes(), 2 * size);
+  }
+}
+
 TEST_P(Api, WorksWithoutADevice) {
   const With settings{{"ROUTE", "auto"}, {"DEVICE", "none"}};
   for (const size_t size : {0, 70000}) run_both_ways(varied_sample(name, random, size), {});

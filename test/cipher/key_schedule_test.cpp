@@ -32,6 +32,7 @@ void expect_result(const BlockCipher& cipher, const Data& key, Direction directi
   for (; kernel != nullptr; kernel = kernel->fallback) {
     Data out(in.size());
     params.span = {in.data(), out.data(), in.size(), 0};
+    params.team = kernel->threads;
     ASSERT_TRUE(emulate_block(*kernel, &params, 0, 1));
     EXPECT_TRUE(same(out, expected)) << kernel->name;
   }

@@ -54,6 +54,22 @@ TEST(Ctr, RenewsItsCachedRoundsWithinOneLaunch) {
   }
 }
 
+TEST(PinnedMemory, TakesTeamsOfEverySize) {
+  Random random("teams");
+  for (const char* name : {"aes-128-ctr", "sm4-ctr", "aes-256-ecb", "aria-128-ecb", "aes-128-cbc",
+                           "camellia-128-cfb", "chacha20"}) {
+    for (const size_t size : sizes_for_every_team()) {
+      const Keying keying = random_keying(random, name, false);
+      const Data in = random.bytes(size - size % algorithm(name).block_size);
+      const Placed data(GPUCRYPT_PINNED, in);
+      const Tally tally;
+      ASSERT_OK(one_shot(keying, data.data(), data.data(), in.size()));
+      ASSERT_TRUE(same(data.read(), expected(keying, in))) << name << ", " << size;
+      EXPECT_GE(tally.gpu_bytes() + 15, in.size());
+    }
+  }
+}
+
 Data expected_sectors(Keying keying, uint64_t first, size_t sector_size, const Data& in) {
   Data out;
   for (size_t done = 0; done < in.size(); done += sector_size, ++first) {

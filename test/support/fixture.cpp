@@ -134,6 +134,11 @@ Data Placed::read() const {
   return {first, first + size_};
 }
 
+std::array<size_t, 3> sizes_for_every_team() {
+  if (on_real_gpu()) return {1'000'001, 10'000'001, 20'000'001};
+  return {40'001, 210'001, 410'001};
+}
+
 Data from_hex(const std::string& hex) {
   Data data(hex.size() / 2);
   if (!hex.empty()) {

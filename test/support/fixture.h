@@ -4,6 +4,7 @@
 #include <gpucrypt.h>
 #include <gtest/gtest.h>
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <random>
@@ -90,6 +91,9 @@ class Placed {
   size_t start_;
   size_t size_;
 };
+
+// Lengths of pinned memory that this device takes in teams of 256, 512 and 1024 threads.
+std::array<size_t, 3> sizes_for_every_team();
 
 Data from_hex(const std::string& hex);
 

@@ -1,5 +1,7 @@
 #include "src/core/aead/batch_work.h"
 
+#include "src/transfer/grid.h"
+
 #include <tuple>
 #include <utility>
 
@@ -110,7 +112,7 @@ class BatchTask final : public transfer::Task {
     const uint32_t pieces = most_cuts_ == 0 ? count() : cut(cuts.host);
     const void* tables =
         aead_.cipher == nullptr ? nullptr : slot.constants(aead_.cipher->encrypt_tables);
-    slot.launch(*aead_.batch, slot.blocks_for(*aead_.batch, uint64_t{pieces} * kernels::warp_size),
+    slot.launch(*aead_.batch, blocks_for(slot, *aead_.batch, uint64_t{pieces} * kernels::warp_size),
                 kernels::AeadBatchParams{
                     .items = items.device,
                     .cuts = most_cuts_ == 0 ? nullptr : cuts.device,

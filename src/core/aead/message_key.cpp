@@ -6,6 +6,7 @@
 #include "kernels/modes/keystream.h"
 #include "src/core/aead/openssl_aead.h"
 #include "src/core/cipher/cpu_cipher.h"
+#include "src/transfer/grid.h"
 
 namespace gpucrypt {
 namespace {
@@ -94,25 +95,33 @@ void MessageKey::prepare_for_devices() {
   if (powers_ != nullptr) return;
   cipher_key_.expanded();
   const auto made = std::make_shared<Secret<kernels::KeyPowers>>();
-  const auto fill = [this](std::span<Element> powers, const Element& first, const Element& step) {
-    powers[0] = first;
-    for (size_t i = 1; i < powers.size(); ++i) powers[i] = field().multiply(powers[i - 1], step);
+  // Made from halves, the products need not wait for each other.
+  const auto fill = [this](std::span<Element> powers, const Element& base) {
+    powers[0] = base;
+    for (size_t i = 1; i < powers.size(); ++i)
+      powers[i] = field().multiply(powers[i / 2], powers[(i - 1) / 2]);
   };
-  fill(made->lanes, field_key(), field_key());
-  fill(made->warps, field().power(field_key(), 0), made->lanes[kernels::warp_size - 1]);
+  const unsigned warps = algorithm_->aead->kernels.bulk->threads / kernels::warp_size;
+  fill(made->lanes, field_key());
+  made->warps[0] = field().power(field_key(), 0);
+  fill({made->warps + 1, warps}, made->lanes[kernels::warp_size - 1]);
   powers_ = made;
 }
 
 MessageKey::Shares MessageKey::plan_shares(const transfer::Slot& slot, uint64_t position,
                                            size_t size, bool over_bus) const {
-  // Setting up a block costs about as much as a few units for each of its threads. A chunk that
-  // the bus holds back leaves the other SMs to other chunks.
-  const unsigned per_thread = over_bus || !is_gcm() ? 4 : 1;
+  const kernels::Kernel& kernel = *algorithm_->aead->kernels.bulk;
+  const uint64_t in_hand = kernels::units_in(at_once(slot, size));
+  // Each thread of a team ends with a slow product, so a call's only launch is quickest in small
+  // teams. Chunks that the bus holds back each keep to a few blocks, which are costly to set up.
+  const transfer::Grid grid =
+      slot.use().alone || !over_bus
+          ? teams_for(slot, kernel, in_hand * unit_size / block_size())
+          : transfer::Grid{blocks_for(slot, kernel, in_hand / 4), slot.variant_of(kernel).threads};
   const uint32_t units = kernels::units_in(skip_at(position) + size);
-  const unsigned blocks = slot.blocks_for(*algorithm_->aead->kernels.bulk, units / per_thread);
-  const uint32_t length = round_up(kernels::divide_up(units, blocks), kernels::share_step);
+  const uint32_t length = round_up(kernels::divide_up(units, grid.blocks), kernels::share_step);
   const uint32_t count = kernels::divide_up(units, length);
-  return {count, length, units - (count - 1) * length};
+  return {count, length, units - (count - 1) * length, grid.team};
 }
 
 void MessageKey::launch(transfer::Slot& slot, Direction direction, uint64_t position,
@@ -122,6 +131,7 @@ void MessageKey::launch(transfer::Slot& slot, Direction direction, uint64_t posi
   params.counter = counter_at(position);
   params.span = span;
   params.share = shares.length;
+  params.team = shares.team;
   params.direction = direction;
   params.sums = sums;
   params.powers = *powers_;

@@ -38,6 +38,7 @@ class MessageKey {
     uint32_t count;
     uint32_t length;
     uint32_t last_length;
+    uint32_t team;
   };
 
   // How far into a block of the cipher a position is.

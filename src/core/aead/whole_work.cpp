@@ -1,5 +1,7 @@
 #include "src/core/aead/whole_work.h"
 
+#include "src/transfer/grid.h"
+
 #include <utility>
 
 namespace gpucrypt {
@@ -34,11 +36,12 @@ class WholeWork::WholeTask final : public transfer::Task {
     end.share = shares.length;
     if (aad != nullptr) {
       const uint32_t units = kernels::units_in(item.aad.size);
-      key.launch(slot, Direction::decrypt, 0, {aad, nullptr, item.aad.size, 0}, {1, units, units},
-                 sums++);
+      const unsigned team = slot.variant_of(*key.algorithm().aead->kernels.bulk).threads;
+      key.launch(slot, Direction::decrypt, 0, {aad, nullptr, item.aad.size, 0},
+                 {1, units, units, team}, sums++);
     }
     key.launch(slot, work_.direction_, 0, {in, out, payload, 0}, shares, sums);
-    slot.launch(work_.kernel(), sealing ? 1 : slot.blocks_for(work_.kernel(), payload / kib), end);
+    slot.launch(work_.kernel(), sealing ? 1 : blocks_for(slot, work_.kernel(), payload / kib), end);
   }
 
   void run_on_cpu() override {

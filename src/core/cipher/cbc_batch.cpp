@@ -6,6 +6,7 @@
 #include "src/core/cipher/stream.h"
 #include "src/core/per_item.h"
 #include "src/core/router.h"
+#include "src/transfer/grid.h"
 
 namespace gpucrypt {
 namespace {
@@ -44,7 +45,7 @@ struct CbcBatchTask final : transfer::Task {
     // The kernel deals warps round the blocks, so each warp may have a block of its own.
     const kernels::Kernel& kernel = batch_kernel(batch.key());
     const uint64_t warps = kernels::divide_up<uint64_t>(count, kernels::warp_size);
-    slot.launch(kernel, slot.blocks_for(kernel, warps * slot.variant_of(kernel).threads), params);
+    slot.launch(kernel, blocks_for(slot, kernel, warps * slot.variant_of(kernel).threads), params);
   }
 
   void run_on_cpu() override {

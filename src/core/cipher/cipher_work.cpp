@@ -3,6 +3,7 @@
 #include "kernels/utility.h"
 #include "src/core/buffers.h"
 #include "src/core/cipher/cpu_cipher.h"
+#include "src/transfer/grid.h"
 
 namespace gpucrypt {
 namespace {
@@ -12,9 +13,6 @@ using kernels::warp_size;
 
 // Bounds the scratch for chained decryption in place.
 constexpr unsigned most_warps = 16384;
-
-// With fewer warps than this to a block, a call gets no quicker.
-constexpr unsigned least_warps = 2;
 
 bool is_chained(Mode mode) { return mode == Mode::cbc || mode == Mode::cfb; }
 
@@ -30,6 +28,23 @@ unsigned count_runs(size_t size, unsigned warps, bool over_the_bus) {
   const size_t most =
       std::min<size_t>(warps, kernels::divide_up<size_t>(size, warp_size * unit_size));
   return over_the_bus ? std::min(most, std::max(fewest_runs, size / long_run)) : most;
+}
+
+transfer::Grid plan_grid(const transfer::Slot& slot, const CipherKey& key, size_t size) {
+  const kernels::Kernel& kernel = *key.kernel();
+  const size_t in_hand = at_once(slot, size);
+  const uint64_t threads =
+      kernels::divide_up<uint64_t>(in_hand, std::max(inner_block_size(key.algorithm()), unit_size));
+  transfer::Grid grid = {0, slot.variant_of(kernel).threads};
+  if (in_hand < size) {
+    grid = teams_for(slot, kernel, threads);
+  } else if (key.expanded().has_secret_tables()) {
+    grid.blocks = blocks_for(slot, kernel, threads);
+  } else {
+    grid.blocks = spread_blocks_for(slot, kernel, threads);
+  }
+  grid.blocks = std::min(grid.blocks, most_warps * warp_size / grid.team);
+  return grid;
 }
 
 class CipherTask final : public transfer::Task {
@@ -97,21 +112,14 @@ void launch_cipher(transfer::Slot& slot, const CipherKey& key, const Position& p
   std::memcpy(reinterpret_cast<uint8_t*>(&params.iv + 1) - algorithm.iv_size, position.iv.data(),
               algorithm.iv_size);
 
-  const unsigned per_thread = std::max(inner_block_size(algorithm), unit_size);
-  const unsigned block_warps = slot.variant_of(kernel).threads / warp_size;
-  // A call's only launch finishes soonest spread thinly over the SMs. Launches that run side by
-  // side each keep to as few as they can fill.
-  const bool spread = slot.use().alone && !key.expanded().has_secret_tables();
-  const unsigned thinning = spread ? std::max(block_warps / least_warps, 1U) : 1;
-  const uint64_t threads = kernels::divide_up<uint64_t>(span.size, per_thread);
-  const unsigned blocks =
-      std::min(slot.blocks_for(kernel, threads * thinning), most_warps / block_warps);
+  const auto [blocks, team] = plan_grid(slot, key, span.size);
   key.expanded().load(slot, params.key, blocks == 1);
+  params.team = team;
   const unsigned warps = params.runs =
-      count_runs(span.size, blocks * block_warps, input.over_the_bus);
+      count_runs(span.size, blocks * team / warp_size, input.over_the_bus);
   if (is_chained(algorithm.mode) && input.in_place && span.size > warp_size * unit_size) {
     auto* boundaries = slot.scratch<kernels::Unit>(warps);
-    slot.launch(kernels::save_boundaries, slot.blocks_for(kernels::save_boundaries, warps),
+    slot.launch(kernels::save_boundaries, blocks_for(slot, kernels::save_boundaries, warps),
                 kernels::BoundaryParams{span, boundaries, warps});
     params.boundaries = boundaries;
   }

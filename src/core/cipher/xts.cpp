@@ -3,6 +3,7 @@
 #include <openssl/proverr.h>
 
 #include "src/core/cipher/cpu_cipher.h"
+#include "src/transfer/grid.h"
 
 namespace gpucrypt {
 namespace {
@@ -53,7 +54,8 @@ class XtsTask final : public transfer::Task {
     params.sectors = sectors_.count();
     params.tweaks = slot.scratch<kernels::Unit>(sectors_.segments());
     const kernels::Kernel& kernel = *sectors_.key.kernel();
-    slot.launch(kernel, slot.blocks_for(kernel, sectors_.segments() * kernels::warp_size), params);
+    slot.launch(kernel, spread_blocks_for(slot, kernel, sectors_.segments() * kernels::warp_size),
+                params);
   }
 
   void run_on_cpu() override {

@@ -1,0 +1,26 @@
+// The shape of a launch that has `threads` threads' worth of work.
+#pragma once
+
+#include "src/transfer/slot.h"
+
+namespace gpucrypt::transfer {
+
+struct Grid {
+  unsigned blocks;
+  unsigned team;  // see kernels/kernel.h
+};
+
+// The blocks that the work fills: no more than the device holds at once.
+unsigned blocks_for(const Slot& slot, const kernels::Kernel& kernel, uint64_t threads);
+
+// A call's only launch finishes soonest spread thinly over the SMs. Launches that run side by side
+// each keep to as few as they can fill.
+unsigned spread_blocks_for(const Slot& slot, const kernels::Kernel& kernel, uint64_t threads);
+
+// As many blocks as the work gives a team each.
+Grid teams_for(const Slot& slot, const kernels::Kernel& kernel, uint64_t threads);
+
+// How many of the `size` bytes given to Slot::through() a kernel should have in hand at a time.
+size_t at_once(const Slot& slot, size_t size);
+
+}  // namespace gpucrypt::transfer
