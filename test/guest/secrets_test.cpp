@@ -1,10 +1,25 @@
 // Nothing of a message stays in the pooled buffers.
+#include "src/core/runtime.h"
 #include "src/device/emulated/backend.h"
 #include "test/guest/jobs.h"
 #include "test/support/ciphers.h"
 
 namespace gpucrypt::test {
 namespace {
+
+// The device knows nothing of slots in ordinary memory, so these are borrowed from the pool.
+std::vector<Data> read_host_sides() {
+  const auto fleet = current_fleet();
+  std::array<transfer::Lease, 8> more_than_were_used;
+  std::vector<Data> sides;
+  for (transfer::Lease& slot : more_than_were_used) {
+    slot = fleet->ring().acquire(fleet->first_usable(), 0);
+    slot->begin({.counted = false});
+    const uint8_t* host = slot->result<uint8_t>(slot->capacity()).host;
+    sides.emplace_back(host, host + slot->capacity());
+  }
+  return sides;
+}
 
 // Slots are larger than any constant table.
 std::vector<Data> read_slots() {
@@ -15,6 +30,9 @@ std::vector<Data> read_slots() {
     EXPECT_OK(gpucrypt_copy(allocation.begin, contents.data(), contents.size(), nullptr));
   }
   EXPECT_FALSE(slots.empty());
+  if (current_fleet()->first_usable().method().slot_place() == Place::ordinary) {
+    for (Data& side : read_host_sides()) slots.push_back(std::move(side));
+  }
   return slots;
 }
 
