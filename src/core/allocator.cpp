@@ -60,15 +60,17 @@ void free_for_caller(void* memory) {
   if (found->second.device != nullptr && !is_ours) return;
   const Allocation allocation = std::move(allocations().extract(found).mapped());
   lock.unlock();
-  if (allocation.place != Place::gpu) wipe(memory, allocation.size);
-  if (allocation.device == nullptr) return std::free(memory);
+  if (allocation.device == nullptr) {
+    wipe(memory, allocation.size);
+    return std::free(memory);
+  }
   const std::unique_ptr<void, device::Releaser> owner(memory,
                                                       {allocation.device.get(), allocation.place});
-  if (allocation.place == Place::gpu) {
-    const auto stream = allocation.device->borrow_stream(nullptr);
-    stream->zero(memory, allocation.size);
-    stream->synchronize();
-  }
+  if (allocation.device->was_reset()) return;
+  if (allocation.place == Place::pinned) return wipe(memory, allocation.size);
+  const auto stream = allocation.device->borrow_stream(nullptr);
+  stream->zero(memory, allocation.size);
+  stream->synchronize();
 }
 
 }  // namespace gpucrypt

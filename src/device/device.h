@@ -52,6 +52,10 @@ class Device {
 
   PooledEvent take_event(Timing timing);
 
+  // Whether the host program has reset the device. Every handle then dangles, and so does every
+  // address of pinned memory.
+  virtual bool was_reset() const noexcept = 0;
+
   // The table in GPU memory, ready for what is enqueued on `user` from now on. The first caller
   // starts the upload; nobody waits for it on the host.
   const void* constants(const kernels::ConstantTable& table, Stream& user);

@@ -29,6 +29,8 @@ class Fault : public Error {
   Kind kind_;
 };
 
+inline Fault reset_fault() { return {Fault::Kind::broken, "the program has reset the device"}; }
+
 // Marks a point in a stream. One that was never recorded is done.
 class Event {
  public:

@@ -74,7 +74,10 @@ void Arena::clear(Extent& extent, uint8_t* side, Clear clear_range) const {
   extent = {};
 }
 
-void Arena::wipe_host() { clear(host_dirty_, host_side(), wipe); }
+void Arena::wipe_host() {
+  if (host_place_ == Place::pinned && device_.was_reset()) return;
+  clear(host_dirty_, host_side(), wipe);
+}
 
 void Arena::enqueue_gpu_wipe(device::Stream& stream) {
   clear(gpu_dirty_, gpu_.data(), [&](uint8_t* first, size_t size) { stream.zero(first, size); });

@@ -28,6 +28,7 @@ void Slot::begin(const SlotUse& use) {
   downloads_.clear();
   deliveries_.clear();
   arena_.rewind();
+  if (gpu_.device().was_reset()) throw device::reset_fault();
   if (use.follow) {
     borrowed_stream_ = gpu_.device().borrow_stream(use.stream);
   } else if (own_stream_ == nullptr) {

@@ -1,4 +1,5 @@
 // Each device operation fails in turn: the result is right, or a clear error.
+#include "src/device/emulated/backend.h"
 #include "test/guest/jobs.h"
 #include "test/support/ciphers.h"
 
@@ -124,6 +125,34 @@ INSTANTIATE_TEST_SUITE_P(Guest, EachFault,
                                                           Kind::hash, Kind::keystream_ahead),
                                           testing::Values("zero-copy", "pinned", "pageable")),
                          case_name);
+
+TEST(ResetDevice, IsRetiredWithoutTouchingItsMemory) {
+  // The devices start afresh before and after, for the change of BUFFER_SIZE.
+  const With settings{
+      {"DEVICE", "emulated"}, {"ROUTE", "auto"}, {"THRESHOLD", "0"}, {"BUFFER_SIZE", "96K"}};
+  Random random("reset");
+  const Keying keying = random_keying(random, "aes-128-ctr", true);
+  const Data in = random.bytes(size_t{60} * 4096);
+  const CipherHandle in_a_run = keyed(Door::provider, keying);
+  const CipherHandle left_in_a_run = keyed(Door::provider, keying);
+  void* pinned = nullptr;
+  ASSERT_OK(gpucrypt_alloc(&pinned, 4096, GPUCRYPT_PINNED));
+  const Tally tally;
+  Data out;
+  const auto go_on = [&](size_t end) {
+    while (out.size() < end) out += update(in_a_run, part(in, out.size(), 4096));
+  };
+  for (int call = 0; call < 30; ++call) update(left_in_a_run, Data(4096));
+  go_on(in.size() / 2);
+  EXPECT_EQ(tally.gpu_bytes(), in.size());
+  device::emulated::reset_devices();
+  go_on(in.size());
+  EXPECT_TRUE(same(out, expected(keying, in)));
+  EXPECT_TRUE(same(crypt(Door::provider, keying, in), out));
+  EXPECT_EQ(tally.gpu_bytes(), in.size());
+  EXPECT_EQ(tally.faults(), 1);
+  EXPECT_OK(gpucrypt_free(pinned));
+}
 
 TEST(FailedContext, StaysFailedUntilItStartsANewMessage) {
   Random random("failed");

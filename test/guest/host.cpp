@@ -44,7 +44,8 @@ OSSL_LIB_CTX* library_with(const char* provider, OSSL_PROVIDER** loaded = nullpt
   return library;
 }
 
-Data encrypt(OSSL_LIB_CTX* library, const char* name, size_t size, size_t calls = 1) {
+Data encrypt(OSSL_LIB_CTX* library, const char* name, size_t size, size_t calls = 1,
+             void (*halfway)() = nullptr) {
   const Data key(32, 7);
   Data data(size, 0x5a);
   EVP_CIPHER* cipher = EVP_CIPHER_fetch(library, name, nullptr);
@@ -52,6 +53,7 @@ Data encrypt(OSSL_LIB_CTX* library, const char* name, size_t size, size_t calls 
   require(EVP_EncryptInit_ex2(context, cipher, key.data(), key.data(), nullptr) == 1, "init");
   int written = 0;
   for (size_t call = 0; call < calls; ++call) {
+    if (halfway != nullptr && call == calls / 2) halfway();
     require(
         EVP_EncryptUpdate(context, data.data(), &written, data.data(), static_cast<int>(size)) == 1,
         "update");
@@ -209,6 +211,29 @@ void poison_context() {
   encrypt_and_compare(4096, 40);
 }
 
+void reset_device() { require(cuda("cuDevicePrimaryCtxReset_v2", 0) == 0, "a reset"); }
+
+// A run of small calls has its keystream in pinned memory.
+void encrypt_across(void (*reset)()) {
+  encrypt_and_compare(16 << 20);
+  require(encrypt(ours(), "aes-256-ctr", 4096, 100, reset) ==
+              encrypt(nullptr, "aes-256-ctr", 4096, 100),
+          "the same bytes as OpenSSL");
+  encrypt_and_compare(16 << 20);
+}
+
+void reset_and_leave_cuda() { encrypt_across(reset_device); }
+
+void reset_and_go_on_with_cuda() {
+  static void* memory = nullptr;
+  encrypt_across([] {
+    reset_device();
+    enter_cuda();
+    require(cuda("cuMemAlloc_v2", &memory, size_t{1} << 20) == 0, "the host's allocation");
+  });
+  require(cuda("cuMemFree_v2", memory) == 0, "the host's context, unharmed");
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -221,7 +246,9 @@ int main(int argc, char** argv) {
       {"reload-engine", reload_engine},
       {"stay-idle", stay_idle},
       {"exhaust-gpu-memory", exhaust_gpu_memory},
-      {"poison-context", poison_context}};
+      {"poison-context", poison_context},
+      {"reset-and-leave-cuda", reset_and_leave_cuda},
+      {"reset-and-go-on-with-cuda", reset_and_go_on_with_cuda}};
   const auto found = behaviours.find(argc == 2 ? argv[1] : "");
   require(found != behaviours.end(), "a known behaviour");
   found->second();

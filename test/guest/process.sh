@@ -57,6 +57,8 @@ check "idle threads sleep" silently stay-idle
 if [[ $GPUCRYPT_TEST_DEVICE == emulated* ]]; then
   skip "GPU memory runs out" "needs a real GPU"
   skip "the host poisons the context" "needs a real GPU"
+  skip "the host resets the device" "needs a real GPU"
+  skip "the host resets the device, and uses it again" "needs a real GPU"
 else
   if [[ -n ${GPUCRYPT_TEST_EXCLUSIVE-} ]]; then
     check "GPU memory runs out" survives exhaust-gpu-memory "out of memory"
@@ -64,5 +66,7 @@ else
     skip "GPU memory runs out" "it starves other users of the GPU: set GPUCRYPT_TEST_EXCLUSIVE=1"
   fi
   check "the host poisons the context" survives poison-context "illegal"
+  check "the host resets the device" survives reset-and-leave-cuda "has reset"
+  check "the host resets the device, and uses it again" survives reset-and-go-on-with-cuda "has reset"
 fi
 finish

@@ -29,6 +29,8 @@ bool KeystreamWindow::is_ours() const { return generation_ == fork_generation() 
 
 size_t KeystreamWindow::apply(const uint8_t* in, uint8_t* out, size_t size) {
   if (!is_ours() || settings_ != &settings()) return 0;
+  // With its keystream gone, the window turns at once, which reports the fault.
+  if (gpu_ != nullptr && gpu_->device().was_reset()) available_ = consumed_;
   size_t done = 0;
   while (done < size && (consumed_ < available_ || turn())) {
     const size_t length = std::min(size - done, available_ - consumed_);

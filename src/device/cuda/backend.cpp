@@ -85,7 +85,7 @@ class CudaBackend final : public Backend {
     CUdevice device = 0;
     const DriverCall call;
     if (cuda.stream_get_context(static_cast<CUstream>(handle), &context) != CUDA_SUCCESS) return -1;
-    check(ContextScope(context)->cuCtxGetDevice(&device), "asking about the stream");
+    check(ContextScope(Context(context))->cuCtxGetDevice(&device), "asking about the stream");
     return device;
   }
 

@@ -19,7 +19,7 @@ const void* image_holding(const kernels::Kernel& kernel) {
 
 class CudaEvent final : public Event {
  public:
-  CudaEvent(CUcontext context, Timing timing) : context_(context) {
+  CudaEvent(const Context& context, Timing timing) : context_(context) {
     const unsigned flags = timing == Timing::on ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING;
     check(ContextScope(context_)->cuEventCreate(&event_, flags), "creating an event");
   }
@@ -51,7 +51,7 @@ class CudaEvent final : public Event {
   }
 
  private:
-  CUcontext context_;
+  Context context_;
   CUevent event_ = nullptr;
 };
 
@@ -123,7 +123,7 @@ std::unique_ptr<Stream> CudaDevice::borrow_stream(void* handle) {
   }
   CUcontext owner = nullptr;
   if (result != CUDA_ERROR_INVALID_HANDLE) check(result, "asking about the stream");
-  if (cuda->stream_get_context(stream, &owner) != CUDA_SUCCESS || owner != context_) {
+  if (cuda->stream_get_context(stream, &owner) != CUDA_SUCCESS || owner != context_.handle()) {
     fail(GPUCRYPT_ERROR_ARGUMENT, "the stream is not in the primary context of device ",
          properties().index);
   }
@@ -132,6 +132,15 @@ std::unique_ptr<Stream> CudaDevice::borrow_stream(void* handle) {
 
 std::unique_ptr<Event> CudaDevice::make_event(Timing timing) {
   return std::make_unique<CudaEvent>(context_, timing);
+}
+
+bool CudaDevice::was_reset() const noexcept {
+  bool reset = false;
+  attempt([&] {
+    const DriverCall call;
+    reset = context_.was_reset();
+  });
+  return reset;
 }
 
 void* CudaDevice::allocate(Place place, size_t size) {

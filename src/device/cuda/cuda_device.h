@@ -15,10 +15,11 @@ class CudaDevice final : public Device {
 
   std::unique_ptr<Stream> make_stream() override;
   std::unique_ptr<Stream> borrow_stream(void* handle) override;
+  bool was_reset() const noexcept override;
   void* allocate(Place place, size_t size) override;
   void release(Place place, void* memory) noexcept override;
 
-  CUcontext context() const { return context_; }
+  const Context& context() const { return context_; }
 
   // Loads the kernel's image at first use.
   CUfunction function_for(const kernels::Kernel& kernel);
@@ -26,7 +27,7 @@ class CudaDevice final : public Device {
  private:
   std::unique_ptr<Event> make_event(Timing timing) override;
 
-  CUcontext context_;
+  Context context_;
   std::mutex functions_lock_;
   std::unordered_map<const void*, CUmodule> modules_;
   std::unordered_map<const kernels::Kernel*, CUfunction> functions_;

@@ -110,8 +110,20 @@ DriverCall::DriverCall() {
 
 DriverCall::~DriverCall() { --per_process<CallsInProgress>().count; }
 
-ContextScope::ContextScope(CUcontext context) : driver_(driver()) {
-  check(driver_.cuCtxPushCurrent(context), "entering the device's context");
+Context::Context(CUcontext handle) : handle_(handle) {
+  check(driver().cuCtxGetId(handle, &number_), "asking about the device's context");
+}
+
+bool Context::was_reset() const {
+  unsigned long long number = 0;
+  const CUresult result = driver().cuCtxGetId(handle_, &number);
+  if (result == CUDA_SUCCESS) return number != number_;
+  return result == CUDA_ERROR_CONTEXT_IS_DESTROYED || result == CUDA_ERROR_INVALID_CONTEXT;
+}
+
+ContextScope::ContextScope(const Context& context) : driver_(driver()) {
+  if (context.was_reset()) throw reset_fault();
+  check(driver_.cuCtxPushCurrent(context.handle()), "entering the device's context");
   driver_.cuThreadExchangeStreamCaptureMode(&capture_mode_);
 }
 

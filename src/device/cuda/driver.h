@@ -16,7 +16,7 @@
   X(cuModuleLoadData) X(cuModuleGetFunction) X(cuFuncSetAttribute) X(cuLaunchKernel)              \
   X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamWaitEvent)                \
   X(cuStreamIsCapturing) X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery)      \
-  X(cuEventSynchronize)
+  X(cuEventSynchronize) X(cuCtxGetId)
 // clang-format on
 
 namespace gpucrypt::device::cuda {
@@ -60,11 +60,26 @@ class DriverCall {
   NoCancellation uncancelled_;
 };
 
+// A reset gives the same handle to a new context, so that only its number tells them apart.
+class Context {
+ public:
+  explicit Context(CUcontext handle);
+
+  CUcontext handle() const { return handle_; }
+
+  // Call this inside a DriverCall.
+  bool was_reset() const;
+
+ private:
+  CUcontext handle_;
+  unsigned long long number_ = 0;
+};
+
 // Makes a context current for some calls, and then restores the host's: possibly none. Meanwhile
-// this thread's calls cannot break a graph capture elsewhere in the process.
+// this thread's calls cannot break a graph capture elsewhere in the process. Throws after a reset.
 class ContextScope {
  public:
-  explicit ContextScope(CUcontext context);
+  explicit ContextScope(const Context& context);
   ContextScope(const ContextScope&) = delete;
   ContextScope& operator=(const ContextScope&) = delete;
   ~ContextScope();

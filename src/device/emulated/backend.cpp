@@ -1,5 +1,7 @@
 #include "src/device/emulated/backend.h"
 
+#include <sys/mman.h>
+
 #include <utility>
 
 #include "kernels/emulator.h"
@@ -13,6 +15,8 @@ namespace {
 
 // Few, so that small launches stay quick; odd, so that work divides unevenly.
 constexpr unsigned emulated_sms = 3;
+
+std::atomic<unsigned> resets{0};
 
 Heap& heap() { return per_process<Heap>(); }
 Scheduler& scheduler() { return per_process<Scheduler>(); }
@@ -176,6 +180,8 @@ class EmulatedDevice final : public Device {
     return std::make_unique<EmulatedStream>(machine_, queue);
   }
 
+  bool was_reset() const noexcept override { return resets != resets_before_; }
+
   void* allocate(Place place, size_t size) override {
     machine_->fail_if_due(FaultKind::alloc, "allocating");
     return heap().allocate(place, properties().index, size);
@@ -204,6 +210,7 @@ class EmulatedDevice final : public Device {
   std::mutex queues_lock_;
   std::map<void*, std::weak_ptr<Queue>> queues_;
   std::shared_ptr<Queue> default_queue_;
+  unsigned resets_before_ = resets;
 };
 
 class EmulatedBackend final : public Backend {
@@ -228,5 +235,14 @@ std::unique_ptr<Backend> make_backend(const Options& options) {
 Location locate(const void* address) { return heap().locate(address); }
 
 std::vector<Location> allocations() { return heap().allocations(); }
+
+void reset_devices() {
+  scheduler().drain();
+  ++resets;
+  for (const Location& each : allocations()) {
+    if (each.place == Place::pinned)
+      mprotect(const_cast<uint8_t*>(each.begin), each.size, PROT_NONE);
+  }
+}
 
 }  // namespace gpucrypt::device::emulated

@@ -35,4 +35,7 @@ Location locate(const void* address);
 // Every live pinned and GPU allocation.
 std::vector<Location> allocations();
 
+// As a program resets a real device: pinned memory can no longer be read or written.
+void reset_devices();
+
 }  // namespace gpucrypt::device::emulated
