@@ -45,9 +45,18 @@ constexpr SettingFlag setting_flags[] = {
 // which the options take off.
 constexpr char text_mark = '\x1f';
 
+// Whether the next word is the value of this one: an option, or the last in a bundle such as -ao.
 bool takes_value(const CLI::App& app, const std::string& word) {
-  const CLI::Option* option = word.starts_with('-') ? app.get_option_no_throw(word) : nullptr;
-  return option != nullptr && option->get_items_expected_min() > 0;
+  const auto needs_one = [&](const std::string& name) {
+    const CLI::Option* option = app.get_option_no_throw(name);
+    return option != nullptr && option->get_items_expected_min() > 0;
+  };
+  if (word.starts_with("--")) return needs_one(word);
+  if (!word.starts_with('-')) return false;
+  const auto letter = std::find_if(word.begin() + 1, word.end(), [&](char each) {
+    return needs_one({'-', each});
+  });
+  return letter == word.end() - 1;
 }
 
 std::vector<std::string> mark_text(const CLI::App& app, const std::vector<std::string>& words) {
@@ -57,7 +66,16 @@ std::vector<std::string> mark_text(const CLI::App& app, const std::vector<std::s
   bool value_follows = false;
   for (const std::string& word : words) {
     const bool is_value = value_follows;
-    value_follows = !is_value && (takes_value(app, word) || takes_value(*command, word));
+    const auto is_option_with_value = [&](const std::string& name) {
+      return !is_value && !options_ended && (takes_value(app, name) || takes_value(*command, name));
+    };
+    value_follows = is_option_with_value(word);
+    // CLI11 would fill an empty "--output=" with the next word.
+    if (const std::string name = word.substr(0, word.size() - 1);
+        word.starts_with("--") && word.ends_with('=') && is_option_with_value(name)) {
+      marked.insert(marked.end(), {name, std::string(1, text_mark)});
+      continue;
+    }
     if (!is_value && command == &app) {
       const auto named = app.get_subcommands([&](auto* each) { return each->check_name(word); });
       if (!named.empty()) command = named.front();

@@ -99,6 +99,15 @@ small_files_start_nothing() {
 }
 check "1 MiB starts no device" small_files_start_nothing
 
+no_input_is_taken_for_the_output() {
+  data 100 | tee plain >copy
+  gpucrypt seal -R alice.pub -ao -- plain </dev/null
+  gpucrypt open -i alice.key ./-- | cmp - copy
+  fails gpucrypt seal -R alice.pub --output= plain </dev/null
+  cmp plain copy
+}
+check 'an output named "--", or left empty, spares the input' no_input_is_taken_for_the_output
+
 device_failure() {
   data 3000000 >plain
   rm -f stats
