@@ -40,6 +40,10 @@ constexpr Kernel describe_kernel(const char* name, const char* file, const Kerne
 // Its size is a power of two, and at least this.
 inline constexpr unsigned smallest_team = 256;
 
+constexpr bool is_team_size(unsigned threads) {
+  return threads >= smallest_team && (threads & (threads - 1)) == 0;
+}
+
 // Public, unchanging data that is uploaded once to each device.
 struct ConstantTable {
   const void* data = nullptr;

@@ -34,7 +34,7 @@ using GhashBeside = SharedGhashStep<Cipher::threads, Cipher::shared_bytes>;
 template <class Cipher, class Tables = GhashBeside<Cipher>>
 struct GcmBulk : ModeOver<Cipher, AeadBulkParams> {
   static constexpr unsigned shared_bytes = Cipher::shared_bytes + Tables::shared_bytes;
-  static_assert(smallest_team % 256 == 0, "Keystream needs this");
+  static_assert(is_team_size(Cipher::threads) && smallest_team % 256 == 0, "as Keystream needs");
 
   GPUCRYPT_FN static void run(const AeadBulkParams& params) {
     const unsigned team = params.team;

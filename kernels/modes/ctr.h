@@ -6,7 +6,8 @@ namespace gpucrypt::kernels {
 
 template <class Cipher>
 struct Ctr : ModeOver<Cipher> {
-  static_assert(Cipher::block_size == 16 && smallest_team % 256 == 0);
+  static_assert(Cipher::block_size == 16 && is_team_size(Cipher::threads) &&
+                smallest_team % 256 == 0);
   static constexpr unsigned group = 4;
 
   GPUCRYPT_FN static void run(const CipherParams& params) {

@@ -7,6 +7,8 @@ namespace gpucrypt::kernels {
 
 template <class Cipher>
 struct Ecb : ModeOver<Cipher> {
+  static_assert(is_team_size(Cipher::threads));
+
   GPUCRYPT_FN static void run(const CipherParams& params) {
     const Units units(params.span);
     const uint32_t count = units.count();

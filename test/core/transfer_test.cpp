@@ -2,10 +2,13 @@
 
 #include <fstream>
 #include <sstream>
+#include <utility>
 
+#include "kernels/ciphers/catalog.h"
 #include "src/core/json.h"
 #include "src/core/monitor.h"
 #include "src/core/runtime.h"
+#include "src/transfer/grid.h"
 #include "test/support/allocated.h"
 #include "test/support/ciphers.h"
 
@@ -33,6 +36,22 @@ TEST_F(Transfer, ChainsChunksAcrossStagingThreads) {
     const With settings({{"TRANSFER", method}, {"BUFFER_SIZE", "32K"}, {"THREADS", "4"}});
     run(on_real_gpu() ? 30 * mib : mib + 16);
     run(on_real_gpu() ? 30 * mib : 300 * kib, GPUCRYPT_PINNED);
+  }
+}
+
+TEST_F(Transfer, HoldsPartOfPinnedMemoryAtATime) {
+  const auto fleet = start_devices();
+  const transfer::Lease slot = fleet->ring().acquire(fleet->first_usable(), 0);
+  const Placed memory(GPUCRYPT_PINNED, Data(16));
+  const auto team_for = [&](size_t size, Place out) {
+    slot->begin({.staged = false});
+    slot->through({memory.data(), size, Place::pinned}, {memory.data(), size, out});
+    return teams_for(*slot, *kernels::aes.ctr, at_once(*slot, size) / kernels::unit_size).team;
+  };
+  unsigned team = kernels::smallest_team;
+  for (const size_t size : sizes_for_every_team()) {
+    EXPECT_EQ(team_for(size, Place::pinned), std::exchange(team, 2 * team)) << size;
+    EXPECT_GT(team_for(size, Place::gpu), kernels::smallest_team) << size;
   }
 }
 

@@ -92,7 +92,8 @@ class Placed {
   size_t size_;
 };
 
-// Lengths of pinned memory that this device takes in teams of 256, 512 and 1024 threads.
+// Lengths of pinned memory that a block cipher takes on this device in teams of 256, 512 and 1024
+// threads.
 std::array<size_t, 3> sizes_for_every_team();
 
 Data from_hex(const std::string& hex);
