@@ -6,6 +6,9 @@ namespace gpucrypt::transfer {
 
 Fleet::State Fleet::state() const {
   if (!started_) return State::idle;
+  for (Gpu* gpu : serving_) {
+    if (!gpu->is_retired() && gpu->device().was_reset()) gpu->report(device::reset_fault());
+  }
   const auto works = [](const Gpu* gpu) {
     return !gpu->is_retired() && !gpu->is_short_of_memory();
   };

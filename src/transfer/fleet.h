@@ -27,7 +27,8 @@ class Fleet {
   Ring& ring() { return ring_; }
   size_t buffer_size() const { return config_.buffer_size; }
 
-  // Whether host data can be served: `idle` until start() has ended. Takes no lock.
+  // Whether host data can be served: `idle` until start() has ended. Retires a device that the
+  // program has reset, and otherwise takes no lock.
   State state() const;
 
   // Opens the devices for host data, once. Why one did not open is kept for usable().

@@ -154,6 +154,18 @@ TEST(ResetDevice, IsRetiredWithoutTouchingItsMemory) {
   EXPECT_OK(gpucrypt_free(pinned));
 }
 
+TEST(ResetDevice, GivesOrdinaryMemoryInPlaceOfPinned) {
+  const With settings{{"DEVICE", "emulated"}, {"BUFFER_SIZE", "96K"}};
+  ASSERT_OK(gpucrypt_start());
+  device::emulated::reset_devices();
+  const Placed memory(GPUCRYPT_PINNED, Data(100));
+  gpucrypt_place place = GPUCRYPT_GPU;
+  ASSERT_OK(gpucrypt_locate(memory.data(), memory.size(), &place));
+  EXPECT_EQ(place, GPUCRYPT_ORDINARY);
+  EXPECT_EQ(gpucrypt_start(), GPUCRYPT_ERROR_DEVICE);
+  EXPECT_TRUE(last_error_has("has reset"));
+}
+
 TEST(FailedContext, StaysFailedUntilItStartsANewMessage) {
   Random random("failed");
   const Keying keying = random_keying(random, "aes-128-ctr", true);

@@ -184,6 +184,7 @@ class EmulatedDevice final : public Device {
   bool was_reset() const noexcept override { return resets != resets_before_; }
 
   void* allocate(Place place, size_t size) override {
+    if (was_reset()) throw reset_fault();
     machine_->fail_if_due(FaultKind::alloc, "allocating");
     return heap().allocate(place, properties().index, size);
   }
