@@ -78,11 +78,12 @@ void Route::choose_by_cost(const Settings& current) {
   };
   const bool threads_help = call_.suits_cpu_threads && modelled_[threads] < modelled_[here];
   if (threads_help && margin * expected(threads) < expected(here)) choice_ = threads;
-  if (threads_help && choice_ != threads) cost::Correction::of(call_, threads).forgive();
-
   const double on_cpu = expected(choice_);
-  if (margin * expected(gpu) >= on_cpu) {
-    cost::Correction::of(call_, gpu).forgive();
+  const Choice best = margin * expected(gpu) < on_cpu ? gpu : choice_;
+  for (const Choice each : {here, threads, gpu}) {
+    if (each != best) cost::Correction::of(call_, each).forgive();
+  }
+  if (best != gpu) {
     reason_ = choice_ == threads ? Reason::threads : Reason::slower;
     return;
   }

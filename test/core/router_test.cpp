@@ -78,6 +78,17 @@ TEST_F(Router, LeavesARouteThatProvesSlowAndTriesItAgainLater) {
   EXPECT_LT(calls, 10000);
 }
 
+TEST_F(Router, GivesTheCallingThreadAnotherTry) {
+  ASSERT_OK(gpucrypt_start());
+  const Call probe = call("aes-192-ecb", 200 * kib);
+  ASSERT_TRUE(Route(probe).stays_here());
+  for (int slow_call = 0; slow_call < 2; ++slow_call) cost::Correction::of(probe, 0).observe(20);
+  int calls = 0;
+  while (calls < 10000 && !Route(probe).stays_here()) ++calls;
+  EXPECT_GT(calls, 100);
+  EXPECT_LT(calls, 10000);
+}
+
 TEST_F(Router, LearnsNothingFromCallsThatAllocate) {
   const Tally tally;
   for (const char* size : {"1001K", "1002K", "1003K"}) {

@@ -69,9 +69,10 @@ takes_a_password() {
   on_gpu aes-128-ecb
 }
 
+# Without the threshold, making a key would start the device, which may use up the whole second.
 runs_under_speed() {
-  "$OPENSSL" speed -decrypt -engine cudamrg -evp aes-128-cbc -mr -elapsed -seconds 1 \
-    -bytes 8192 >said
+  GPUCRYPT_THRESHOLD=8K "$OPENSSL" speed -decrypt -engine cudamrg -evp aes-128-cbc -mr -elapsed \
+    -seconds 1 -bytes 8192 >said
   says '^\+F:[0-9]+:AES-128-CBC:[0-9.]+$'
   on_gpu aes-128-cbc 8192
 }
