@@ -34,9 +34,6 @@ struct EventReturner {
 };
 using PooledEvent = std::unique_ptr<Event, EventReturner>;
 
-// A reset takes longer than this.
-inline constexpr double least_reset_seconds = 1e-4;
-
 // Every call may come from any thread, and throws Fault if the device fails.
 class Device {
  public:

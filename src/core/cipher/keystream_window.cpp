@@ -27,19 +27,10 @@ KeystreamWindow::KeystreamWindow(std::shared_ptr<transfer::Fleet> fleet, const C
 
 bool KeystreamWindow::is_ours() const { return generation_ == fork_generation() && !is_exiting(); }
 
-// Asking the driver costs a good part of a call, and no reset fits between two calls that are
-// close.
-bool KeystreamWindow::is_lost() {
-  const double now = seconds_now();
-  if (now - last_asked_ < device::least_reset_seconds) return false;
-  last_asked_ = now;
-  return gpu_->device().was_reset();
-}
-
 size_t KeystreamWindow::apply(const uint8_t* in, uint8_t* out, size_t size) {
   if (!is_ours() || settings_ != &settings()) return 0;
   // With its keystream gone, the window turns at once, which reports the fault.
-  if (gpu_ != nullptr && is_lost()) available_ = consumed_;
+  if (gpu_ != nullptr && gpu_->device().was_reset()) available_ = consumed_;
   size_t done = 0;
   while (done < size && (consumed_ < available_ || turn())) {
     const size_t length = std::min(size - done, available_ - consumed_);

@@ -32,7 +32,6 @@ class KeystreamWindow {
   };
 
   bool is_ours() const;
-  bool is_lost();
   bool turn();
   bool fill(Half& half);
 
@@ -47,7 +46,6 @@ class KeystreamWindow {
   Half next_;
   size_t consumed_;
   size_t available_ = 0;
-  double last_asked_ = 0;
 };
 
 }  // namespace gpucrypt

@@ -51,7 +51,7 @@ class CudaEvent final : public Event {
   }
 
  private:
-  Context context_;
+  const Context& context_;
   CUevent event_ = nullptr;
 };
 
@@ -136,10 +136,7 @@ std::unique_ptr<Event> CudaDevice::make_event(Timing timing) {
 
 bool CudaDevice::was_reset() const noexcept {
   bool reset = false;
-  attempt([&] {
-    const DriverCall call;
-    reset = context_.was_reset();
-  });
+  attempt([&] { reset = context_.was_reset(); });
   return reset;
 }
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <ctime>
 #include <utility>
 
 // Quotes a name after cuda.h has turned it into its versioned form.
@@ -114,11 +115,21 @@ Context::Context(CUcontext handle) : handle_(handle) {
   check(driver().cuCtxGetId(handle, &number_), "asking about the device's context");
 }
 
+// Asking costs a third of a small call. Once in each tick of the coarse clock is enough: a tick is
+// at most 10 ms, and a reset takes several times that.
 bool Context::was_reset() const {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  const int64_t tick = now.tv_sec * 1'000'000'000 + now.tv_nsec;
+  if (tick == last_seen_alive_.load(std::memory_order_relaxed)) return false;
+  const DriverCall call;
   unsigned long long number = 0;
   const CUresult result = driver().cuCtxGetId(handle_, &number);
-  if (result == CUDA_SUCCESS) return number != number_;
-  return result == CUDA_ERROR_CONTEXT_IS_DESTROYED || result == CUDA_ERROR_INVALID_CONTEXT;
+  const bool reset = result == CUDA_SUCCESS ? number != number_
+                                            : result == CUDA_ERROR_CONTEXT_IS_DESTROYED ||
+                                                  result == CUDA_ERROR_INVALID_CONTEXT;
+  if (!reset) last_seen_alive_.store(tick, std::memory_order_relaxed);
+  return reset;
 }
 
 ContextScope::ContextScope(const Context& context) : driver_(driver()) {

@@ -67,12 +67,12 @@ class Context {
 
   CUcontext handle() const { return handle_; }
 
-  // Call this inside a DriverCall.
   bool was_reset() const;
 
  private:
   CUcontext handle_;
   unsigned long long number_ = 0;
+  mutable std::atomic<int64_t> last_seen_alive_{-1};
 };
 
 // Makes a context current for some calls, and then restores the host's: possibly none. Meanwhile

@@ -2,7 +2,6 @@
 
 #include <sys/mman.h>
 
-#include <thread>
 #include <utility>
 
 #include "kernels/emulator.h"
@@ -241,7 +240,6 @@ std::vector<Location> allocations() { return heap().allocations(); }
 void reset_devices() {
   scheduler().drain();
   ++resets;
-  std::this_thread::sleep_for(std::chrono::duration<double>(least_reset_seconds));
   for (const Location& each : allocations()) {
     if (each.place == Place::pinned)
       mprotect(const_cast<uint8_t*>(each.begin), each.size, PROT_NONE);
