@@ -59,15 +59,15 @@ bool takes_value(const CLI::App& app, const std::string& word) {
   return letter == word.end() - 1;
 }
 
-std::vector<std::string> mark_text(const CLI::App& app, const std::vector<std::string>& words) {
+std::vector<std::string> mark_text(const CLI::App& app, const CLI::App& command,
+                                   const std::vector<std::string>& words) {
   std::vector<std::string> marked;
-  const CLI::App* command = &app;
   bool options_ended = false;
   bool value_follows = false;
   for (const std::string& word : words) {
     const bool is_value = value_follows;
     const auto is_option_with_value = [&](const std::string& name) {
-      return !is_value && !options_ended && (takes_value(app, name) || takes_value(*command, name));
+      return !is_value && !options_ended && (takes_value(app, name) || takes_value(command, name));
     };
     value_follows = is_option_with_value(word);
     // CLI11 would fill an empty "--output=" with the next word.
@@ -75,10 +75,6 @@ std::vector<std::string> mark_text(const CLI::App& app, const std::vector<std::s
         word.starts_with("--") && word.ends_with('=') && is_option_with_value(name)) {
       marked.insert(marked.end(), {name, std::string(1, text_mark)});
       continue;
-    }
-    if (!is_value && command == &app) {
-      const auto named = app.get_subcommands([&](auto* each) { return each->check_name(word); });
-      if (!named.empty()) command = named.front();
     }
     if (word == "--" && !is_value && !std::exchange(options_ended, true)) continue;
     const bool is_text = options_ended || word == "--" || word.starts_with('[') ||
@@ -112,20 +108,25 @@ void apply_settings(const CLI::App& app, const std::map<std::string, std::string
   }
 }
 
-void respell(const CLI::App& app, const std::vector<Command>& commands,
-             std::vector<std::string>& words) {
+// Returns the command that the words name, or else `app`.
+const CLI::App& respell(const CLI::App& app, const std::vector<Command>& commands,
+                        std::vector<std::string>& words) {
   size_t name = 0;
   while (name < words.size() && words[name].starts_with('-')) {
     name += takes_value(app, words[name]) ? 2 : 1;
   }
-  if (name >= words.size()) return;
+  if (name >= words.size()) return app;
   for (const Command& command : commands) {
-    if (command.respell == nullptr || words[name] != command.name) continue;
-    std::vector<std::string> rest(words.begin() + name + 1, words.end());
-    command.respell(rest);
-    words.resize(name + 1);
-    words.insert(words.end(), rest.begin(), rest.end());
+    if (words[name] != command.name) continue;
+    if (command.respell != nullptr) {
+      std::vector<std::string> rest(words.begin() + name + 1, words.end());
+      command.respell(rest);
+      words.resize(name + 1);
+      words.insert(words.end(), rest.begin(), rest.end());
+    }
+    return *app.get_subcommand(command.name);
   }
+  return app;
 }
 
 CLI::Option* add_words(CLI::App& app, const char* names, std::vector<std::string>& values,
@@ -182,8 +183,8 @@ int run_command_line(const std::vector<Command>& commands, std::vector<std::stri
     command.declare(arguments);
   }
 
-  respell(app, commands, words);
-  words = mark_text(app, words);
+  const CLI::App& named = respell(app, commands, words);
+  words = mark_text(app, named, words);
   std::reverse(words.begin(), words.end());  // the order that CLI11 takes
   try {
     app.parse(words);
