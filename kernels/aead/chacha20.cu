@@ -7,25 +7,25 @@ namespace gpucrypt::kernels {
 
 struct ChaCha20 {
   using Params = CipherParams;
-  using Rows = ChaChaRows;
   static constexpr unsigned threads = 512;
   static constexpr unsigned blocks_per_sm = 2;
-  static constexpr unsigned shared_bytes = threads * Rows::shared_bytes_per_thread;
+  static constexpr unsigned shared_bytes = threads * ChaChaRows::shared_bytes_per_thread;
 
   GPUCRYPT_FN static void run(const CipherParams& params) {
-    const Tiles<Rows::rows> tiles(params.span, warp_size);
+    const Tiles<ChaChaRows::rows> tiles(params.span, warp_size);
     if (thread_index() >= params.team) return;
-    const Rows keystream(params.key.schedule.words, params.iv, warp_size);
+    const ChaChaRows keystream(params.key.schedule.words, params.iv, warp_size);
     GPUCRYPT_NO_UNROLL
-    for (uint32_t tile = (block_index() * params.team + warp_index() * warp_size) * Rows::rows;
-         tile < tiles.units(); tile += block_count() * params.team * Rows::rows) {
-      Unit data[Rows::rows];
-      Unit pads[Rows::rows];
+    for (uint32_t tile =
+             (block_index() * params.team + warp_index() * warp_size) * ChaChaRows::rows;
+         tile < tiles.units(); tile += block_count() * params.team * ChaChaRows::rows) {
+      Unit data[ChaChaRows::rows];
+      Unit pads[ChaChaRows::rows];
       tiles.load(tile, data);
       keystream.make(tile, pads);
       tiles.store(tile, data, pads);
     }
-    Rows::finish();
+    ChaChaRows::finish();
   }
 };
 

@@ -2,12 +2,14 @@
 
 #include <bit>
 
+#include "kernels/platform.h"
+
 namespace gpucrypt::transfer {
 
 unsigned blocks_for(const Slot& slot, const kernels::Kernel& kernel, uint64_t threads) {
   const kernels::Kernel& variant = slot.variant_of(kernel);
   const uint64_t resident = uint64_t{slot.gpu().properties().sms} * variant.blocks_per_sm;
-  return std::clamp<uint64_t>((threads + variant.threads - 1) / variant.threads, 1, resident);
+  return std::clamp<uint64_t>(kernels::divide_up<uint64_t>(threads, variant.threads), 1, resident);
 }
 
 unsigned spread_blocks_for(const Slot& slot, const kernels::Kernel& kernel, uint64_t threads) {
@@ -21,7 +23,7 @@ unsigned spread_blocks_for(const Slot& slot, const kernels::Kernel& kernel, uint
 Grid teams_for(const Slot& slot, const kernels::Kernel& kernel, uint64_t threads) {
   const unsigned whole = slot.variant_of(kernel).threads;
   const unsigned blocks = blocks_for(slot, kernel, threads * (whole / kernels::smallest_team));
-  const uint64_t team = std::bit_ceil((threads + blocks - 1) / blocks);
+  const uint64_t team = std::bit_ceil(kernels::divide_up<uint64_t>(threads, blocks));
   return {blocks, static_cast<unsigned>(std::clamp<uint64_t>(team, kernels::smallest_team, whole))};
 }
 

@@ -1,9 +1,9 @@
 #include "src/core/aead/batch_work.h"
 
-#include "src/transfer/grid.h"
-
 #include <tuple>
 #include <utility>
+
+#include "src/transfer/grid.h"
 
 namespace gpucrypt {
 namespace {

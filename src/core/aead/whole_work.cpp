@@ -1,8 +1,8 @@
 #include "src/core/aead/whole_work.h"
 
-#include "src/transfer/grid.h"
-
 #include <utility>
+
+#include "src/transfer/grid.h"
 
 namespace gpucrypt {
 
