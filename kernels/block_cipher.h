@@ -44,6 +44,7 @@ struct XtsParams {
   Unit first_sector;  // the first IV; its low 64 bits count the sectors
   uint32_t sector_size;
   uint32_t sectors;
+  uint32_t team;
   Unit* tweaks;  // scratch for xts_segments(sector_size) * sectors
 };
 

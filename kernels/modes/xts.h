@@ -1,7 +1,7 @@
 // XTS (IEEE 1619) over many sectors, with ciphertext stealing.
 //
 // A block first encrypts the tweaks that its segments start with, a thread for each. Then, with
-// the tables of the data's direction, each warp takes whole segments.
+// the tables of the data's direction, each warp of its team takes whole segments.
 #pragma once
 
 #include <type_traits>
@@ -64,6 +64,7 @@ GPUCRYPT_FN Unit power_of_x(uint32_t exponent) {
 template <class Cipher, class TweakCipher>
 struct Xts : ModeOver<Cipher, XtsParams> {
   static constexpr bool encrypting = std::is_same_v<Cipher, TweakCipher>;
+  static_assert(is_team_size(Cipher::threads));
 
   GPUCRYPT_FN static void run(const XtsParams& params) {
     const uint32_t per_sector = xts_segments(params.sector_size);
@@ -71,9 +72,10 @@ struct Xts : ModeOver<Cipher, XtsParams> {
     make_tweaks(params, segments, per_sector);
     sync_block();
     Cipher cipher(params.key);
+    const uint32_t first =
+        thread_index() < params.team ? segments.begin + warp_index() : segments.end;
     GPUCRYPT_NO_UNROLL
-    for (uint32_t segment = segments.begin + warp_index(); segment < segments.end;
-         segment += Cipher::threads / warp_size) {
+    for (uint32_t segment = first; segment < segments.end; segment += params.team / warp_size) {
       const Unit tweak = xts_field::shift(params.tweaks[segment], lane_index());
       const uint32_t sector = per_sector == 1 ? segment : segment / per_sector;
       crypt_segment(cipher, params, sector, segment - sector * per_sector, tweak);

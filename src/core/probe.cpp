@@ -21,8 +21,8 @@ class ProbeTask final : public transfer::Task {
 
   void enqueue(transfer::Slot& slot) override {
     const auto [in, out] = slot.through(in_, out_);
-    const unsigned blocks =
-        blocks_for(slot, kernels::copy_span, at_once(slot, payload) / (2 * kernels::unit_size));
+    const unsigned blocks = blocks_for(slot, kernels::copy_span,
+                                       threads_at_once(slot, payload, 2 * kernels::unit_size));
     slot.launch(kernels::copy_span, blocks, kernels::Span{in, out, payload, 0});
   }
 

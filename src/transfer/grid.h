@@ -1,6 +1,8 @@
 // The shape of a launch that has `threads` threads' worth of work.
 #pragma once
 
+#include <optional>
+
 #include "src/transfer/slot.h"
 
 namespace gpucrypt::transfer {
@@ -20,7 +22,12 @@ unsigned spread_blocks_for(const Slot& slot, const kernels::Kernel& kernel, uint
 // As many blocks as the work gives a team each.
 Grid teams_for(const Slot& slot, const kernels::Kernel& kernel, uint64_t threads);
 
-// How many of the `size` bytes given to Slot::through() a kernel should have in hand at a time.
-size_t at_once(const Slot& slot, size_t size);
+// How many threads should work at a time on the `size` bytes given to Slot::through(), if each
+// takes `step` bytes at a go.
+uint64_t threads_at_once(const Slot& slot, size_t size, size_t step);
+
+// The teams of those threads, if the bus holds them to fewer than the data has work for.
+std::optional<Grid> paced_teams(const Slot& slot, const kernels::Kernel& kernel, size_t size,
+                                size_t step);
 
 }  // namespace gpucrypt::transfer

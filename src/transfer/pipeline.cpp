@@ -83,6 +83,9 @@ Plan make_plan(Fleet& fleet, const Work& work, const RunOptions& options) {
     plan.lanes = threads_for(work.payload, plan.budget.bytes, threads);
   } else if (plan.gpus.size() > 1) {
     plan.budget.bytes = chunk_size(work.payload, plan.gpus.size(), 64 * mib);
+  } else if (work.scatters_over_bus && !options.order.async) {
+    // The bus loses a tenth of its rate once the warps are megabytes apart.
+    plan.budget.bytes = 512 * kib * plan.gpus.front()->properties().sms;
   }
   if (work.payload > plan.budget.bytes) plan.lanes = std::max<size_t>(plan.lanes, plan.gpus.size());
 

@@ -50,6 +50,9 @@ class Work {
 
   size_t payload = 0;
   Footprint footprint;
+
+  // Whether each warp has a stretch of host memory of its own, which grows with the task.
+  bool scatters_over_bus = false;
 };
 
 // Fixed bytes with no pattern, for known answers.

@@ -65,11 +65,14 @@ TEST_P(Api, RunsOnACardWithLittleSharedMemory) {
   EXPECT_EQ(tally.gpu_bytes(), 100002U);
 }
 
-TEST_P(Api, TakesPinnedMemoryInTeamsOfEverySize) {
-  for (const size_t size : sizes_for_every_team()) {
-    const Tally tally;
-    run_both_ways(plain_sample(name, random, size), Layout::all_in(GPUCRYPT_PINNED));
-    EXPECT_EQ(tally.gpu_bytes(), 2 * size);
+TEST_P(Api, WorksInTeamsOfEverySize) {
+  for (const gpucrypt_place place : {GPUCRYPT_GPU, GPUCRYPT_PINNED}) {
+    for (const size_t share : {3001, 6001, 70001}) {
+      const size_t size = for_each_sm(share);
+      const Tally tally;
+      run_both_ways(plain_sample(name, random, size), Layout::all_in(place));
+      EXPECT_EQ(tally.gpu_bytes(), 2 * size);
+    }
   }
 }
 

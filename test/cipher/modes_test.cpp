@@ -54,11 +54,12 @@ TEST(Ctr, RenewsItsCachedRoundsWithinOneLaunch) {
   }
 }
 
-TEST(PinnedMemory, TakesTeamsOfEverySize) {
+TEST(PinnedMemory, IsTakenBySmallTeams) {
   Random random("teams");
   for (const char* name : {"aes-128-ctr", "sm4-ctr", "aes-256-ecb", "aria-128-ecb", "aes-128-cbc",
                            "camellia-128-cfb", "chacha20"}) {
-    for (const size_t size : sizes_for_every_team()) {
+    for (const size_t share : {1500, 13001, 70001}) {
+      const size_t size = for_each_sm(share);
       const Keying keying = random_keying(random, name, false);
       const Data in = random.bytes(size - size % algorithm(name).block_size);
       const Placed data(GPUCRYPT_PINNED, in);
@@ -99,6 +100,23 @@ TEST(Xts, NumbersSectorsAsPlain64) {
       if (place == GPUCRYPT_GPU) {
         EXPECT_EQ(tally.launches(), 1);
       }
+    }
+  }
+}
+
+TEST(Xts, TakesPinnedSectorsInSmallTeams) {
+  Random random("sector teams");
+  for (const size_t sector_size : {512, 4096, 8704}) {
+    for (const bool encrypt : {true, false}) {
+      const Keying keying = random_keying(random, "aes-128-xts", encrypt);
+      const Data in = random.bytes(for_each_sm(70000) / sector_size * sector_size);
+      const Placed data(GPUCRYPT_PINNED, in);
+      const Tally tally;
+      ASSERT_OK(gpucrypt_xts_sectors("aes-128-xts", encrypt ? GPUCRYPT_ENCRYPT : GPUCRYPT_DECRYPT,
+                                     keying.key.data(), 32, 7, sector_size, data.data(),
+                                     data.data(), in.size(), nullptr));
+      ASSERT_TRUE(same(data.read(), expected_sectors(keying, 7, sector_size, in))) << sector_size;
+      EXPECT_EQ(tally.gpu_bytes(), in.size());
     }
   }
 }

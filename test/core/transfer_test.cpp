@@ -4,7 +4,6 @@
 #include <sstream>
 #include <utility>
 
-#include "kernels/ciphers/catalog.h"
 #include "src/core/json.h"
 #include "src/core/monitor.h"
 #include "src/core/runtime.h"
@@ -43,15 +42,33 @@ TEST_F(Transfer, HoldsPartOfPinnedMemoryAtATime) {
   const auto fleet = start_devices();
   const transfer::Lease slot = fleet->ring().acquire(fleet->first_usable(), 0);
   const Placed memory(GPUCRYPT_PINNED, Data(16));
-  const auto team_for = [&](size_t size, Place out) {
+  const auto threads_for = [&](size_t size, size_t step, Place out = Place::pinned) {
     slot->begin({.staged = false});
     slot->through({memory.data(), size, Place::pinned}, {memory.data(), size, out});
-    return teams_for(*slot, *kernels::aes.ctr, at_once(*slot, size) / kernels::unit_size).team;
+    return threads_at_once(*slot, size, step);
   };
-  unsigned team = kernels::smallest_team;
-  for (const size_t size : sizes_for_every_team()) {
-    EXPECT_EQ(team_for(size, Place::pinned), std::exchange(team, 2 * team)) << size;
-    EXPECT_GT(team_for(size, Place::gpu), kernels::smallest_team) << size;
+  const size_t sms = slot->gpu().properties().sms;
+  EXPECT_EQ(threads_for(kib, 16), 64U);
+  EXPECT_EQ(threads_for(16 * kib * sms, 16), 64 * sms);
+  EXPECT_EQ(threads_for(16 * kib * sms, 64), 32 * sms);
+  EXPECT_EQ(threads_for(gib, 16), 128 * sms);
+  EXPECT_EQ(threads_for(gib, 16, Place::gpu), gib / 16);
+}
+
+TEST_F(Transfer, CutsLongChainsInPinnedMemoryUnlessAsynchronous) {
+  const With settings({{"TRANSFER", "zero-copy"}});
+  const Data in = random.bytes(for_each_sm(600 * kib));
+  const Data wanted = expected(keying, in);
+  for (const unsigned flags : {0U, GPUCRYPT_ASYNC}) {
+    const Placed data(GPUCRYPT_PINNED, in);
+    const gpucrypt_order order = {nullptr, flags};
+    const Tally tally;
+    ASSERT_OK(one_shot(keying, data.data(), data.data(), in.size(), &order));
+    ASSERT_OK(gpucrypt_synchronize(nullptr));
+    EXPECT_TRUE(same(data.read(), wanted));
+    EXPECT_EQ(tally.gpu_bytes(), in.size());
+    // In place, each piece first saves its boundaries.
+    EXPECT_EQ(tally.launches(), flags == 0 ? 4U : 2U);
   }
 }
 

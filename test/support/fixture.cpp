@@ -22,11 +22,16 @@ void set(const std::string& name, const std::string& value) {
   current_settings()[name] = value;
 }
 
-std::map<std::string, uint64_t> read_counts() {
+nlohmann::json read_json(gpucrypt_status (*report)(char**)) {
   char* text = nullptr;
-  EXPECT_OK(gpucrypt_statistics(&text));
-  const auto statistics = nlohmann::json::parse(text);
+  EXPECT_OK(report(&text));
+  auto json = nlohmann::json::parse(text);
   gpucrypt_free_text(text);
+  return json;
+}
+
+std::map<std::string, uint64_t> read_counts() {
+  const auto statistics = read_json(gpucrypt_statistics);
   std::map<std::string, uint64_t> counts;
   for (const char* name : {"gpu_bytes", "cpu_bytes", "launches", "faults"}) {
     counts[name] = statistics.at(name);
@@ -134,9 +139,8 @@ Data Placed::read() const {
   return {first, first + size_};
 }
 
-std::array<size_t, 3> sizes_for_every_team() {
-  if (on_real_gpu()) return {1'000'001, 10'000'001, 20'000'001};
-  return {40'001, 210'001, 410'001};
+size_t for_each_sm(size_t bytes) {
+  return bytes * read_json(gpucrypt_describe).at("devices").at(0).at("sms").get<size_t>();
 }
 
 Data from_hex(const std::string& hex) {

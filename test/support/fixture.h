@@ -4,7 +4,6 @@
 #include <gpucrypt.h>
 #include <gtest/gtest.h>
 
-#include <array>
 #include <cstdint>
 #include <map>
 #include <random>
@@ -92,9 +91,9 @@ class Placed {
   size_t size_;
 };
 
-// Lengths of pinned memory that a block cipher takes on this device in teams of 256, 512 and 1024
-// threads.
-std::array<size_t, 3> sizes_for_every_team();
+// `bytes` for each SM of the device under test: launches change shape at such
+// lengths.
+size_t for_each_sm(size_t bytes);
 
 Data from_hex(const std::string& hex);
 

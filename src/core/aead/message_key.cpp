@@ -111,13 +111,13 @@ void MessageKey::prepare_for_devices() {
 MessageKey::Shares MessageKey::plan_shares(const transfer::Slot& slot, uint64_t position,
                                            size_t size, bool over_bus) const {
   const kernels::Kernel& kernel = *algorithm_->aead->kernels.bulk;
-  const uint64_t in_hand = kernels::units_in(at_once(slot, size));
   // Each thread of a team ends with a slow product, so a call's only launch is quickest in small
-  // teams. Chunks that the bus holds back each keep to a few blocks, which are costly to set up.
+  // teams. Staged chunks each keep to a few blocks, which are costly to set up.
   const transfer::Grid grid =
-      slot.use().alone || !over_bus
-          ? teams_for(slot, kernel, in_hand * unit_size / block_size())
-          : transfer::Grid{blocks_for(slot, kernel, in_hand / 4), slot.variant_of(kernel).threads};
+      slot.use().alone || !over_bus || slot.crosses_bus_twice()
+          ? teams_for(slot, kernel, threads_at_once(slot, size, block_size()))
+          : transfer::Grid{blocks_for(slot, kernel, kernels::units_in(size) / 4),
+                           slot.variant_of(kernel).threads};
   const uint32_t units = kernels::units_in(skip_at(position) + size);
   const uint32_t length = round_up(kernels::divide_up(units, grid.blocks), kernels::share_step);
   const uint32_t count = kernels::divide_up(units, length);

@@ -12,7 +12,7 @@ using kernels::unit_size;
 using kernels::warp_size;
 
 // Bounds the scratch for chained decryption in place.
-constexpr unsigned most_warps = 16384;
+constexpr unsigned most_runs = 16384;
 
 bool is_chained(Mode mode) { return mode == Mode::cbc || mode == Mode::cfb; }
 
@@ -26,25 +26,19 @@ unsigned count_runs(size_t size, unsigned warps, bool over_the_bus) {
   constexpr size_t fewest_runs = 512;
   constexpr size_t long_run = 2 * kib;
   const size_t most =
-      std::min<size_t>(warps, kernels::divide_up<size_t>(size, warp_size * unit_size));
+      std::min<size_t>({warps, most_runs, kernels::divide_up<size_t>(size, warp_size * unit_size)});
   return over_the_bus ? std::min(most, std::max(fewest_runs, size / long_run)) : most;
 }
 
 transfer::Grid plan_grid(const transfer::Slot& slot, const CipherKey& key, size_t size) {
   const kernels::Kernel& kernel = *key.kernel();
-  const size_t in_hand = at_once(slot, size);
-  const uint64_t threads =
-      kernels::divide_up<uint64_t>(in_hand, std::max(inner_block_size(key.algorithm()), unit_size));
-  transfer::Grid grid = {0, slot.variant_of(kernel).threads};
-  if (in_hand < size) {
-    grid = teams_for(slot, kernel, threads);
-  } else if (key.expanded().has_secret_tables()) {
-    grid.blocks = blocks_for(slot, kernel, threads);
-  } else {
-    grid.blocks = spread_blocks_for(slot, kernel, threads);
-  }
-  grid.blocks = std::min(grid.blocks, most_warps * warp_size / grid.team);
-  return grid;
+  const size_t step = std::max(inner_block_size(key.algorithm()), unit_size);
+  if (const auto paced = paced_teams(slot, kernel, size, step)) return *paced;
+  const uint64_t threads = kernels::divide_up(size, step);
+  const unsigned blocks = key.expanded().has_secret_tables()
+                              ? blocks_for(slot, kernel, threads)
+                              : spread_blocks_for(slot, kernel, threads);
+  return {blocks, slot.variant_of(kernel).threads};
 }
 
 class CipherTask final : public transfer::Task {
@@ -55,7 +49,7 @@ class CipherTask final : public transfer::Task {
     payload = out.size;
     slot_bytes = staged ? 2 * payload : 0;
     if (is_chained(key.algorithm().mode) && in.data == out.data && in.place != Place::ordinary) {
-      slot_bytes += std::min<size_t>(payload / warp_size, most_warps * unit_size);
+      slot_bytes += std::min<size_t>(payload / warp_size, most_runs * unit_size);
     }
   }
 
@@ -131,6 +125,7 @@ CipherWork::CipherWork(const CipherKey& key, const Position& start, const Input&
     : key_(key), position_(start), in_(in), out_(out) {
   payload = out.size;
   footprint.add(in, start.used).add(out, start.used);
+  scatters_over_bus = is_chained(key.algorithm().mode) && in.on_host() && out.on_host();
   key.expanded();
 }
 

@@ -36,6 +36,16 @@ struct Sectors {
   }
 };
 
+transfer::Grid plan_grid(const transfer::Slot& slot, const Sectors& sectors) {
+  const kernels::Kernel& kernel = *sectors.key.kernel();
+  // Sectors that leave some of a warp's lanes idle need all the warps to fill the bus.
+  if (sectors.sector_size % (kernels::warp_size * unit_size) == 0) {
+    if (const auto paced = paced_teams(slot, kernel, sectors.in.size, unit_size)) return *paced;
+  }
+  return {spread_blocks_for(slot, kernel, sectors.segments() * kernels::warp_size),
+          slot.variant_of(kernel).threads};
+}
+
 class XtsTask final : public transfer::Task {
  public:
   XtsTask(const Sectors& sectors, bool staged) : sectors_(sectors) {
@@ -53,9 +63,9 @@ class XtsTask final : public transfer::Task {
     params.sector_size = sectors_.sector_size;
     params.sectors = sectors_.count();
     params.tweaks = slot.scratch<kernels::Unit>(sectors_.segments());
-    const kernels::Kernel& kernel = *sectors_.key.kernel();
-    slot.launch(kernel, spread_blocks_for(slot, kernel, sectors_.segments() * kernels::warp_size),
-                params);
+    const auto [blocks, team] = plan_grid(slot, sectors_);
+    params.team = team;
+    slot.launch(*sectors_.key.kernel(), blocks, params);
   }
 
   void run_on_cpu() override {
