@@ -32,6 +32,11 @@ Work share_of(const Case& item, unsigned threads) {
   return work.resized(std::min(work.size, std::max(total / threads, pilot_size)));
 }
 
+// A hash writes nothing back, so a copy is not its limit; nor is it that of many calls.
+bool has_limit(const Case& item) {
+  return !item.work.is_hash() && item.work.calls() <= 1 && item.callers <= 1;
+}
+
 }  // namespace
 
 // Threads that each run a job of their own.
@@ -120,7 +125,7 @@ Result Bench::measure(const Case& item) {
     result.kernel_seconds = ours.kernel_seconds(seconds_ / 2);
   }
   if (!with_peers_) return result;
-  if (result.gpu_share > 0) result.limit = limit(item);
+  if (result.gpu_share > 0 && !result.limit) result.limit = limit(item);
   if (evp_offers(*item.work.algorithm, Door::openssl)) {
     if (!result.one_core) result.one_core = openssl_rate(item, 1);
     if (!result.all_cores) result.all_cores = openssl_rate(item, core_count());
@@ -130,6 +135,7 @@ Result Bench::measure(const Case& item) {
 
 // Where the library may pass small calls to OpenSSL the difference is slight, and shows only if the
 // two take turns. Between large calls, a rival would let the library's threads fall asleep.
+// Pinned memory needs no threads, and takes turns with its limit: the host's other work moves both.
 void Bench::time_with_rival(const Case& item, Team& ours, Result& result) {
   std::vector<Contender> contenders = {ours.contender()};
   std::optional<Team> rival;
@@ -139,6 +145,10 @@ void Bench::time_with_rival(const Case& item, Team& ours, Result& result) {
       evp_offers(*item.work.algorithm, Door::openssl)) {
     contenders.push_back(rival.emplace(openssl_team(item, item.callers)).contender());
   }
+  const bool beside_limit =
+      with_peers_ && result.route == "gpu" && has_limit(item) &&
+      (item.places.in == GPUCRYPT_PINNED || item.places.out == GPUCRYPT_PINNED);
+  if (beside_limit) contenders.push_back(copier(item));
   Statistics before;
   Stopwatch watch;
   std::clock_t cpu_before = 0;
@@ -160,6 +170,7 @@ void Bench::time_with_rival(const Case& item, Team& ours, Result& result) {
     result.gpu_share =
         gpu_bytes / (gpu_bytes + static_cast<double>(after.cpu_bytes - before.cpu_bytes));
     result.transfer = after.transfer;
+    if (beside_limit) result.limit = static_cast<double>(item.work.size) / timings[1].median;
   }
 }
 
@@ -207,20 +218,22 @@ double Bench::openssl_rate(const Case& item, unsigned threads) {
   return rate;
 }
 
-// A hash writes nothing back, so a copy is not its limit; nor is it that of many calls.
+Contender Bench::copier(const Case& item) {
+  const Buffers memory = buffers(item, item.places.in, item.places.out);
+  const auto copy = item.places.in == item.places.out ? gpucrypt_probe : gpucrypt_copy;
+  const auto run = [memory, copy, size = item.work.size](size_t repeats) {
+    for (size_t i = 0; i < repeats; ++i) check(copy(memory.in, memory.out, size, nullptr));
+  };
+  return {run, least_sample_seconds};
+}
+
 std::optional<double> Bench::limit(const Case& item) {
-  const Work& work = item.work;
-  if (work.is_hash() || work.calls() > 1 || item.callers > 1) return std::nullopt;
-  double& rate = known_rates_[formatted("limit %zu %s %s %s", work.size, item.places.name,
+  if (!has_limit(item)) return std::nullopt;
+  const size_t size = item.work.size;
+  double& rate = known_rates_[formatted("limit %zu %s %s %s", size, item.places.name,
                                         item.transfer.c_str(), item.staging_threads.c_str())];
   if (rate == 0) {
-    const Buffers memory = buffers(item, item.places.in, item.places.out);
-    const auto copy = item.places.in == item.places.out ? gpucrypt_probe : gpucrypt_copy;
-    const auto run = [&](size_t repeats) {
-      for (size_t i = 0; i < repeats; ++i) check(copy(memory.in, memory.out, work.size, nullptr));
-    };
-    rate = static_cast<double>(work.size) /
-           time_in_turns({{run, least_sample_seconds}}, seconds_ / 2)[0].median;
+    rate = static_cast<double>(size) / time_in_turns({copier(item)}, seconds_ / 2)[0].median;
   }
   return rate;
 }

@@ -43,6 +43,7 @@ class Bench {
   Buffers buffers(const Case& item, gpucrypt_place in, gpucrypt_place out);
   Team openssl_team(const Case& item, unsigned threads);
   double openssl_rate(const Case& item, unsigned threads);
+  Contender copier(const Case& item);
   std::optional<double> limit(const Case& item);
   void time_with_rival(const Case& item, Team& ours, Result& result);
   void check_output(const Case& item, const Team& ours, Result& result);
