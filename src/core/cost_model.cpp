@@ -23,6 +23,9 @@ unsigned useful_threads(const Call& call, unsigned threads) {
   return call.divisible ? std::clamp<size_t>(call.size / (256 * kib), 1, threads) : 1;
 }
 
+// Threads that race on a correction lose one timing at worst.
+constexpr auto relaxed = std::memory_order_relaxed;
+
 constexpr size_t size_classes = 20;
 constexpr size_t routes = 3;
 using Corrections = Correction[max_algorithms][2][size_classes][routes];
@@ -60,13 +63,20 @@ Correction& Correction::of(const Call& call, unsigned route) {
 
 void Correction::observe(double ratio) {
   // It takes two slow calls in a row to count: one may have been a first use, or been preempted.
-  const float steady =
-      std::min<float>(ratio, last_ratio_.exchange(ratio, std::memory_order_relaxed));
-  factor_.store((factor() + steady) / 2, std::memory_order_relaxed);
+  const float steady = std::min<float>(ratio, last_ratio_.exchange(ratio, relaxed));
+  factor_.store((factor() + steady) / 2, relaxed);
+  calls_sat_out_.store(0, relaxed);
+  patience_.store(std::max(least_patience, 0.99F * patience_.load(relaxed)), relaxed);
 }
 
 void Correction::forgive() {
-  if (factor() > 1) factor_.store(factor() * 0.998, std::memory_order_relaxed);
+  if (factor() <= 1) return;
+  const float patience = patience_.load(relaxed);
+  if (static_cast<float>(calls_sat_out_.fetch_add(1, relaxed)) < patience * factor()) return;
+  factor_.store(1, relaxed);
+  // The first call back meets cold caches or sleeping threads, and must not count alone.
+  last_ratio_.store(1, relaxed);
+  patience_.store(std::min(most_patience, 2 * patience), relaxed);
 }
 
 }  // namespace gpucrypt::cost

@@ -22,12 +22,19 @@ class Correction {
   double factor() const { return factor_.load(std::memory_order_relaxed); }
   void observe(double ratio);
 
-  // For a route that lost only by its correction: it gets another try once that has worn off.
+  // For each call that another route takes. After enough of them this one starts afresh: soon at
+  // first, and later each time that it proves slow again.
   void forgive();
 
  private:
+  // Calls to sit out for each unit of the factor, since a slower route costs more to try.
+  static constexpr float least_patience = 8;
+  static constexpr float most_patience = 512;
+
   std::atomic<float> factor_{1};
   std::atomic<float> last_ratio_{1};
+  std::atomic<float> patience_{least_patience};
+  std::atomic<uint32_t> calls_sat_out_{0};
 };
 
 }  // namespace gpucrypt::cost

@@ -74,8 +74,8 @@ TEST_F(Router, LeavesARouteThatProvesSlowAndTriesItAgainLater) {
   EXPECT_FALSE(Route(probe).on_gpu());
   int calls = 0;
   while (calls < 10000 && !Route(probe).on_gpu()) ++calls;
-  EXPECT_GT(calls, 100);
-  EXPECT_LT(calls, 10000);
+  EXPECT_GT(calls, 20);
+  EXPECT_LT(calls, 100);
 }
 
 TEST_F(Router, GivesTheCallingThreadAnotherTry) {
@@ -85,8 +85,45 @@ TEST_F(Router, GivesTheCallingThreadAnotherTry) {
   for (int slow_call = 0; slow_call < 2; ++slow_call) cost::Correction::of(probe, 0).observe(20);
   int calls = 0;
   while (calls < 10000 && !Route(probe).stays_here()) ++calls;
-  EXPECT_GT(calls, 100);
-  EXPECT_LT(calls, 10000);
+  EXPECT_GT(calls, 20);
+  EXPECT_LT(calls, 100);
+}
+
+TEST_F(Router, ComesBackToARouteThatIsSlowOnlyWhileItIsCold) {
+  ASSERT_OK(gpucrypt_start());
+  const Call probe = call("aes-192-gcm", 512 * kib);
+  ASSERT_TRUE(Route(probe).stays_here());
+  auto& here = cost::Correction::of(probe, 0);
+  for (int slow_call = 0; slow_call < 2; ++slow_call) here.observe(8);
+  int calls_elsewhere = 0;
+  bool is_warm = false;
+  for (int calls = 0; calls < 1000; ++calls) {
+    const bool stays = Route(probe).stays_here();
+    if (stays) here.observe(is_warm ? 1 : 8);
+    is_warm = stays;
+    calls_elsewhere += stays ? 0 : 1;
+  }
+  EXPECT_GT(calls_elsewhere, 0);
+  EXPECT_LT(calls_elsewhere, 50);
+}
+
+TEST_F(Router, SpendsLittleOnRetryingARouteThatStaysSlow) {
+  ASSERT_OK(gpucrypt_start());
+  const std::pair<const char*, double> cases[] = {
+      {"camellia-128-ecb", 8}, {"camellia-192-ecb", 50}, {"camellia-256-ecb", 500}};
+  for (const auto& [name, slowdown] : cases) {
+    const Call probe = call(name, 8 * kib);
+    const double on_cpu = cost::on_one_core(probe);
+    constexpr int calls = 50000;
+    int tries = 0;
+    for (int done = 0; done < calls; ++done) {
+      if (!Route(probe).on_gpu()) continue;
+      cost::Correction::of(probe, 2).observe(slowdown);
+      ++tries;
+    }
+    EXPECT_GT(tries, 4) << name;
+    EXPECT_LT(tries * (slowdown * cost::on_gpu(probe, 8) - on_cpu), 0.03 * calls * on_cpu) << name;
+  }
 }
 
 TEST_F(Router, LearnsNothingFromCallsThatAllocate) {
