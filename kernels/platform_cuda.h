@@ -1,6 +1,7 @@
 // platform.h for nvcc. The contracts are in platform_emulated.h.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "kernels/kernel.h"
@@ -12,16 +13,28 @@
 #define GPUCRYPT_TABLE static __constant__ const
 
 // The namespace keeps the entry point apart from a header's declaration of its Kernel.
-#define GPUCRYPT_KERNEL_OR(name, fallback, ...)                                                  \
-  namespace entry_points {                                                                       \
-  extern "C" __global__ void __launch_bounds__(__VA_ARGS__::threads, __VA_ARGS__::blocks_per_sm) \
-      name(const __grid_constant__ __VA_ARGS__::Params params) {                                 \
-    __VA_ARGS__::run(params);                                                                    \
-  }                                                                                              \
-  }                                                                                              \
+#define GPUCRYPT_KERNEL_OR(name, fallback, ...)                                                    \
+  namespace entry_points {                                                                         \
+  extern "C" __global__ void __launch_bounds__(__VA_ARGS__::threads, resident_blocks<__VA_ARGS__>) \
+      name(const __grid_constant__ __VA_ARGS__::Params params) {                                   \
+    __VA_ARGS__::run(params);                                                                      \
+  }                                                                                                \
+  }                                                                                                \
   static_assert(sizeof(__VA_ARGS__::Params) <= 4096, "CUDA 12.0 allows no more")
 
 namespace gpucrypt::kernels {
+
+#if __CUDA_ARCH__ == 750
+constexpr unsigned threads_per_sm = 1024;
+#elif __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ / 100 == 10
+constexpr unsigned threads_per_sm = 2048;
+#else
+constexpr unsigned threads_per_sm = 1536;
+#endif
+
+// ptxas warns of a launch bound that asks for more threads than an SM holds, and ignores it.
+template <class Body>
+constexpr unsigned resident_blocks = std::min(Body::blocks_per_sm, threads_per_sm / Body::threads);
 
 extern __shared__ __align__(16) uint8_t dynamic_shared_memory[];
 
