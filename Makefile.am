@@ -16,7 +16,7 @@ no_cuda_sources =
 engine_sources =
 # The engine under its other id, cudamrg.
 alias_sources =
-tool_sources =
+cli_sources =
 test_support_sources =
 # Bash scripts that print TAP, and pytest files.
 script_tests =
@@ -45,28 +45,31 @@ include kernels/hashes/local.am
 include src/base/local.am
 include src/device/local.am
 include src/transfer/local.am
-include src/core/local.am
-include src/core/cipher/local.am
-include src/core/aead/local.am
-include src/core/hash/local.am
-include src/engine/local.am
-include src/provider/local.am
+include src/algorithms/local.am
+include src/runtime/local.am
+include src/crypto/batch/local.am
+include src/crypto/cipher/local.am
+include src/crypto/aead/local.am
+include src/crypto/hash/local.am
+include src/openssl/local.am
+include src/openssl/engine/local.am
+include src/openssl/provider/local.am
 include src/api/local.am
 include src/age/local.am
-include src/tool/local.am
+include src/cli/local.am
 include examples/local.am
 include python/local.am
 include docs/local.am
 include test/local.am
 include test/support/local.am
 include test/device/local.am
-include test/core/local.am
-include test/cipher/local.am
-include test/aead/local.am
-include test/hash/local.am
-include test/guest/local.am
+include test/runtime/local.am
+include test/crypto/cipher/local.am
+include test/crypto/aead/local.am
+include test/crypto/hash/local.am
+include test/process/local.am
 include test/age/local.am
-include test/tool/local.am
+include test/cli/local.am
 include test/openssl/local.am
 
 ## Flags
@@ -153,7 +156,7 @@ EXTRA_libgpucrypt_so_1_DEPENDENCIES = src/exports.map
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = gpucrypt.pc
 
-# Links, not copies: a process has one runtime whichever doors it uses. OPENSSL_ENGINES and
+# Links, not copies: a process has one runtime whichever front ends it uses. OPENSSL_ENGINES and
 # OPENSSL_MODULES can both name modules/.
 noinst_DATA = libgpucrypt.so modules/gpucrypt.so
 CLEANFILES += $(noinst_DATA)
@@ -171,7 +174,7 @@ modules_cudamrg_so_LINK = $(CXXLINK) $(shared_ldflags) -Wl,-rpath,'$$ORIGIN/..:$
 ## The command
 
 bin_PROGRAMS = gpucrypt
-gpucrypt_SOURCES = $(tool_sources)
+gpucrypt_SOURCES = $(cli_sources) $(cli_base_sources)
 gpucrypt_LDADD = libgpucrypt.so.1 $(CRYPTO_LIBS) -ldl
 gpucrypt_LDFLAGS = -Wl,-rpath,'$$ORIGIN:$(libdir)'
 

@@ -8,7 +8,7 @@
 // lengths() and tag(). None of these has a table or a secret branch, and the host runs them too.
 #pragma once
 
-#include "kernels/block_cipher.h"
+#include "kernels/modes/block_cipher.h"
 
 namespace gpucrypt::kernels {
 

@@ -1,7 +1,7 @@
 // Products of polynomials over GF(2), in constant time.
 #pragma once
 
-#include "kernels/platform.h"
+#include "kernels/platform/platform.h"
 
 namespace gpucrypt::kernels {
 

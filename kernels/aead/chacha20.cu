@@ -1,7 +1,7 @@
 #include "kernels/aead/chacha20.h"
 
 #include "kernels/aead/tiles.h"
-#include "kernels/block_cipher.h"
+#include "kernels/modes/block_cipher.h"
 
 namespace gpucrypt::kernels {
 

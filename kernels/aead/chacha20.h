@@ -1,7 +1,7 @@
 // ChaCha20 (RFC 8439).
 #pragma once
 
-#include "kernels/unit.h"
+#include "kernels/platform/unit.h"
 
 namespace gpucrypt::kernels {
 

@@ -1,7 +1,7 @@
 // A span as a warp takes it: in tiles of `Rows` rows of 32 adjacent units, `stride` units apart.
 #pragma once
 
-#include "kernels/span.h"
+#include "kernels/platform/span.h"
 
 namespace gpucrypt::kernels {
 

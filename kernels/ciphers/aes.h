@@ -1,9 +1,9 @@
 // AES (FIPS 197). One set of kernels serves all three key sizes.
 #pragma once
 
-#include "kernels/block_cipher.h"
 #include "kernels/ciphers/gf256.h"
-#include "kernels/tables.h"
+#include "kernels/modes/block_cipher.h"
+#include "kernels/platform/tables.h"
 
 namespace gpucrypt::kernels {
 

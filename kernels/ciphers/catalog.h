@@ -1,7 +1,7 @@
 // Every cipher that has kernels.
 #pragma once
 
-#include "kernels/block_cipher.h"
+#include "kernels/modes/block_cipher.h"
 
 namespace gpucrypt::kernels {
 

@@ -2,7 +2,7 @@
 // once and has no branch or table, so it also suits key schedules.
 #pragma once
 
-#include "kernels/platform.h"
+#include "kernels/platform/platform.h"
 
 namespace gpucrypt::kernels {
 

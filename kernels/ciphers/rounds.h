@@ -7,8 +7,8 @@
 
 #include <cstring>
 
-#include "kernels/block_cipher.h"
 #include "kernels/ciphers/word_tables.h"
+#include "kernels/modes/block_cipher.h"
 
 namespace gpucrypt::kernels {
 

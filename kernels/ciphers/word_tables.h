@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "kernels/unit.h"
+#include "kernels/platform/unit.h"
 
 namespace gpucrypt::kernels {
 

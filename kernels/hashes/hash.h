@@ -10,8 +10,8 @@
 // rows.h and on_host.h are templates over such a type.
 #pragma once
 
-#include "kernels/kernel.h"
-#include "kernels/platform.h"
+#include "kernels/platform/kernel.h"
+#include "kernels/platform/platform.h"
 
 namespace gpucrypt::kernels {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/hashes/hash.h"
-#include "kernels/unit.h"
+#include "kernels/platform/unit.h"
 
 namespace gpucrypt::kernels {
 

@@ -1,7 +1,7 @@
 // 64-bit words, which a GPU holds as two halves.
 #pragma once
 
-#include "kernels/platform.h"
+#include "kernels/platform/platform.h"
 
 namespace gpucrypt::kernels {
 

@@ -9,8 +9,8 @@
 // Each mode in modes/ is a template over such a type.
 #pragma once
 
-#include "kernels/kernel.h"
-#include "kernels/span.h"
+#include "kernels/platform/kernel.h"
+#include "kernels/platform/span.h"
 
 namespace gpucrypt::kernels {
 

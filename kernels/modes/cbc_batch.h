@@ -1,7 +1,7 @@
 // CBC encryption is serial, so each thread takes a whole message.
 #pragma once
 
-#include "kernels/block_cipher.h"
+#include "kernels/modes/block_cipher.h"
 
 namespace gpucrypt::kernels {
 

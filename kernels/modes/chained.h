@@ -5,7 +5,7 @@
 // save_boundaries has then copied it to `boundaries` first.
 #pragma once
 
-#include "kernels/block_cipher.h"
+#include "kernels/modes/block_cipher.h"
 #include "kernels/modes/warps.h"
 
 namespace gpucrypt::kernels {

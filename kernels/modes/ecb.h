@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/block_cipher.h"
+#include "kernels/modes/block_cipher.h"
 #include "kernels/modes/warps.h"
 
 namespace gpucrypt::kernels {

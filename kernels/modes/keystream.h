@@ -1,7 +1,7 @@
 // A block cipher's keystream, for CTR and GCM.
 #pragma once
 
-#include "kernels/block_cipher.h"
+#include "kernels/modes/block_cipher.h"
 
 namespace gpucrypt::kernels {
 

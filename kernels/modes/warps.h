@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/platform.h"
+#include "kernels/platform/platform.h"
 
 namespace gpucrypt::kernels {
 

@@ -6,7 +6,7 @@
 
 #include <type_traits>
 
-#include "kernels/block_cipher.h"
+#include "kernels/modes/block_cipher.h"
 
 namespace gpucrypt::kernels {
 

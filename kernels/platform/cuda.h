@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "kernels/kernel.h"
+#include "kernels/platform/kernel.h"
 
 // Only device code is kept, but host-only functions such as key schedules must still parse.
 #define GPUCRYPT_FN __host__ __device__ __forceinline__

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "kernels/kernel.h"
+#include "kernels/platform/kernel.h"
 
 #define GPUCRYPT_FN inline
 #define GPUCRYPT_UNROLL

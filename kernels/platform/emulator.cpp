@@ -1,4 +1,4 @@
-#include "kernels/emulator.h"
+#include "kernels/platform/emulator.h"
 
 #include <sys/mman.h>
 
@@ -8,7 +8,7 @@
 #include <new>
 #include <vector>
 
-#include "kernels/platform.h"
+#include "kernels/platform/platform.h"
 
 // ThreadSanitizer's shadow stack would not survive the switches.
 #define GPUCRYPT_SWITCHES_STACKS __attribute__((no_sanitize("thread")))

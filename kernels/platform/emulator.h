@@ -1,7 +1,7 @@
 // Runs kernels on the CPU, with a fiber for each thread of a block.
 #pragma once
 
-#include "kernels/kernel.h"
+#include "kernels/platform/kernel.h"
 
 namespace gpucrypt::kernels {
 

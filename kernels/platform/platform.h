@@ -2,9 +2,9 @@
 #pragma once
 
 #ifdef __CUDACC__
-#include "kernels/platform_cuda.h"
+#include "kernels/platform/cuda.h"
 #else
-#include "kernels/platform_emulated.h"
+#include "kernels/platform/emulated.h"
 #endif
 
 namespace gpucrypt::kernels {

@@ -1,7 +1,7 @@
 // The data of one launch, of any alignment and length, seen as a row of units.
 #pragma once
 
-#include "kernels/unit.h"
+#include "kernels/platform/unit.h"
 
 namespace gpucrypt::kernels {
 

@@ -1,7 +1,7 @@
 // Look-up tables of 256 words whose timing does not depend on the index.
 #pragma once
 
-#include "kernels/unit.h"
+#include "kernels/platform/unit.h"
 
 namespace gpucrypt::kernels {
 

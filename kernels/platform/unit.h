@@ -1,7 +1,7 @@
 // Sixteen bytes: what one thread loads or stores at a time.
 #pragma once
 
-#include "kernels/platform.h"
+#include "kernels/platform/platform.h"
 
 namespace gpucrypt::kernels {
 

@@ -1,4 +1,4 @@
-#include "kernels/utility.h"
+#include "kernels/utility/utility.h"
 
 #include "kernels/modes/chained.h"
 

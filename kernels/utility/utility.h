@@ -1,7 +1,7 @@
 // Kernels that belong to no algorithm.
 #pragma once
 
-#include "kernels/span.h"
+#include "kernels/platform/span.h"
 
 namespace gpucrypt::kernels {
 

@@ -1,4 +1,4 @@
-#include "src/core/algorithm.h"
+#include "src/algorithms/algorithm.h"
 
 #include <unordered_map>
 

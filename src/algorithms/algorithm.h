@@ -1,4 +1,4 @@
-// The table of all that gpucrypt offers. Doors, settings, statistics and tests go by it.
+// The table of all that gpucrypt offers. Front ends, settings, statistics and tests go by it.
 #pragma once
 
 #include <gpucrypt.h>

@@ -1,7 +1,7 @@
 // The table's rows for ciphers without authentication.
 #include "kernels/ciphers/catalog.h"
+#include "src/algorithms/algorithm.h"
 #include "src/base/text.h"
-#include "src/core/algorithm.h"
 
 namespace gpucrypt {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/hashes/hash.h"
-#include "src/core/algorithm.h"
+#include "src/algorithms/algorithm.h"
 
 namespace gpucrypt {
 

@@ -1,5 +1,5 @@
 #include "kernels/hashes/catalog.h"
-#include "src/core/hash/scheme.h"
+#include "src/algorithms/hash_scheme.h"
 
 namespace gpucrypt {
 namespace {

@@ -1,4 +1,4 @@
-#include "src/core/openssl.h"
+#include "src/algorithms/openssl_implementation.h"
 
 #include <openssl/core_dispatch.h>
 #include <openssl/crypto.h>

@@ -4,8 +4,8 @@
 
 #include <openssl/core.h>
 
+#include "src/algorithms/algorithm.h"
 #include "src/base/error.h"
-#include "src/core/algorithm.h"
 
 namespace gpucrypt {
 

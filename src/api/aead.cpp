@@ -3,8 +3,8 @@
 #include <openssl/params.h>
 
 #include "src/api/boundary.h"
-#include "src/core/aead/batch.h"
-#include "src/core/aead/context.h"
+#include "src/crypto/aead/batch.h"
+#include "src/crypto/aead/context.h"
 
 using namespace gpucrypt;
 using namespace gpucrypt::api;
@@ -31,7 +31,7 @@ size_t run(const Batch& batch, uint8_t* verdicts, const gpucrypt_order* given_or
   }
   const Output found =
       Locator().output(verdicts, verdicts == nullptr ? 0 : batch.count(), "the verdicts");
-  return batch.run(found, order_for(given_order, Footprint(batch.buffers()).add(found)));
+  return batch.run(found, order_for(given_order, MemoryKinds(batch.buffers()).add(found)));
 }
 
 gpucrypt_status run_one(const char* aead, Direction direction, const gpucrypt_aead_item* item,
@@ -72,7 +72,7 @@ void expect(bool accepted) {
 void feed(gpucrypt_aead& stream, const Input& in, const Output& out, const gpucrypt_order* order) {
   size_t written = 0;
   expect(stream.context.process(AeadContext::Entry::update, in, out, &written,
-                                blocking(order_for(order, Footprint().add(in).add(out)))));
+                                blocking(order_for(order, MemoryKinds().add(in).add(out)))));
 }
 
 }  // namespace

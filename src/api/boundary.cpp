@@ -2,7 +2,7 @@
 
 #include <cstdio>
 
-#include "src/core/openssl.h"
+#include "src/algorithms/openssl_implementation.h"
 
 namespace gpucrypt::api {
 namespace {
@@ -31,7 +31,7 @@ const Algorithm& algorithm_named(const char* name, gpucrypt_kind kind) {
   return *algorithm;
 }
 
-Order order_for(const gpucrypt_order* order, const Footprint& buffers) {
+Order order_for(const gpucrypt_order* order, const MemoryKinds& buffers) {
   if (order == nullptr) return {};
   if ((order->flags & ~GPUCRYPT_ASYNC) != 0) {
     fail(GPUCRYPT_ERROR_ARGUMENT, "the order has unknown flags: ", order->flags);
@@ -70,7 +70,7 @@ Direction direction_of(gpucrypt_direction direction) {
 SecretBytes fetch_argument(Locator& locator, const void* data, size_t size, const char* what,
                            const gpucrypt_order* order) {
   const Input found = locator.input(data, size, what);
-  return fetch_bytes(found, order_for(order, Footprint().add(found)));
+  return fetch_bytes(found, order_for(order, MemoryKinds().add(found)));
 }
 
 }  // namespace gpucrypt::api

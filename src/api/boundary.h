@@ -1,9 +1,9 @@
 // What every function of the C API does first and last.
 #pragma once
 
-#include "src/core/buffers.h"
-#include "src/core/cipher/position.h"
-#include "src/core/exit_report.h"
+#include "src/crypto/cipher/position.h"
+#include "src/runtime/memory/locate.h"
+#include "src/runtime/report/exit_report.h"
 
 namespace gpucrypt::api {
 
@@ -27,7 +27,7 @@ const Algorithm& algorithm_named(const char* name, gpucrypt_kind kind);
 
 // The order for a call on these buffers: all that the device reads or writes, small ones too.
 // Streaming calls wrap it in blocking().
-Order order_for(const gpucrypt_order* order, const Footprint& buffers);
+Order order_for(const gpucrypt_order* order, const MemoryKinds& buffers);
 
 // Throws unless `out` is exactly `in` or apart from it.
 void check_apart(const Input& in, const Input& out);

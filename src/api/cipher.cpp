@@ -1,8 +1,8 @@
 // The C API's ciphers without authentication.
 #include "src/api/boundary.h"
-#include "src/core/cipher/cbc_batch.h"
-#include "src/core/cipher/padded.h"
-#include "src/core/cipher/xts.h"
+#include "src/crypto/cipher/cbc_batch.h"
+#include "src/crypto/cipher/padded.h"
+#include "src/crypto/cipher/xts.h"
 
 using namespace gpucrypt;
 using namespace gpucrypt::api;
@@ -60,20 +60,20 @@ class Arguments {
     cipher.init(direction, checked_key.data(), key_size, iv(iv_data, iv_size).data());
   }
 
-  const Footprint& footprint() const { return footprint_; }
-  Order order() const { return order_for(order_, footprint_); }
+  const MemoryKinds& memory_kinds() const { return memory_kinds_; }
+  Order order() const { return order_for(order_, memory_kinds_); }
 
  private:
   template <class Byte>
   Buffer<Byte> seen(const Buffer<Byte>& buffer) {
-    footprint_.add(buffer);
+    memory_kinds_.add(buffer);
     return buffer;
   }
 
   const Algorithm& algorithm_;
   const gpucrypt_order* order_;
   Locator locator_;
-  Footprint footprint_;
+  MemoryKinds memory_kinds_;
 };
 
 PaddedCipher& unfinished(gpucrypt_cipher* context) {
@@ -129,7 +129,7 @@ gpucrypt_status gpucrypt_xts_sectors(const char* cipher, gpucrypt_direction dire
     std::memcpy(first.data(), &first_sector, sizeof first_sector);
     Route route({.algorithm = algorithm,
                  .size = size,
-                 .footprint = arguments.footprint(),
+                 .memory_kinds = arguments.memory_kinds(),
                  .order = arguments.order(),
                  .divisible = size > sector_size});
     run_xts(route, checked, first, sector_size, from, to);
@@ -147,7 +147,7 @@ gpucrypt_status gpucrypt_cbc_encrypt_batch(const char* cipher, const void* key, 
     check_batch(items, count);
     if (count == 0) return;
     CbcBatch batch(checked, {items, count});
-    batch.encrypt(order_for(order, batch.footprint()));
+    batch.encrypt(order_for(order, batch.memory_kinds()));
   });
 }
 

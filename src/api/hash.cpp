@@ -1,9 +1,9 @@
 // The C API's hashes.
 #include "src/api/boundary.h"
 #include "src/base/process.h"
-#include "src/core/batch_check.h"
-#include "src/core/hash/batch.h"
-#include "src/core/hash/hasher.h"
+#include "src/crypto/batch/check.h"
+#include "src/crypto/hash/batch.h"
+#include "src/crypto/hash/hasher.h"
 
 using namespace gpucrypt;
 using namespace gpucrypt::api;
@@ -18,12 +18,12 @@ const Algorithm& hash_named(const char* name) { return algorithm_named(name, GPU
 
 // The rows are read from `array` while digests are written.
 template <class Entry>
-void run_batch(const Recipe& recipe, const Rows& rows, std::span<const Entry> array, void* out,
-               const gpucrypt_order* order) {
-  const Output to = Locator().output(out, rows.count() * recipe.output_size(), "the output");
+void run_batch(const HashSpec& spec, const MessageList& rows, std::span<const Entry> array,
+               void* out, const gpucrypt_order* order) {
+  const Output to = Locator().output(out, rows.count() * spec.output_size(), "the output");
   if (overlap(array_of(array), to))
     fail(GPUCRYPT_ERROR_ARGUMENT, "the output overlaps the batch's array");
-  hash_batch(recipe, rows, to, order_for(order, Footprint(rows.footprint()).add(to)));
+  hash_batch(spec, rows, to, order_for(order, MemoryKinds(rows.memory_kinds()).add(to)));
 }
 
 }  // namespace
@@ -37,7 +37,7 @@ gpucrypt_status gpucrypt_digest(const char* hash, const void* in, size_t size, v
     const Input from = locator.input(in, size, "the input");
     const Output to = locator.output(digest, digest_size, "the digest");
     check_apart(from, to);
-    hash_message(algorithm, from, to, order_for(order, Footprint().add(from).add(to)));
+    hash_message(algorithm, from, to, order_for(order, MemoryKinds().add(from).add(to)));
   });
 }
 
@@ -46,8 +46,8 @@ gpucrypt_status gpucrypt_digest_batch(const char* hash, const gpucrypt_message* 
   return guarded([&] {
     const Algorithm& algorithm = hash_named(hash);
     check_batch(messages, count);
-    run_batch(Recipe::digest(algorithm), Rows(messages, count), std::span(messages, count), digests,
-              order);
+    run_batch(HashSpec::digest(algorithm), MessageList(messages, count), std::span(messages, count),
+              digests, order);
   });
 }
 
@@ -56,7 +56,7 @@ gpucrypt_status gpucrypt_digest_rows(const char* hash, const void* in, const uin
   return guarded([&] {
     const Algorithm& algorithm = hash_named(hash);
     check_batch(offsets, count);
-    run_batch(Recipe::digest(algorithm), Rows(in, offsets, count),
+    run_batch(HashSpec::digest(algorithm), MessageList(in, offsets, count),
               std::span(offsets, count == 0 ? 0 : count + 1), digests, order);
   });
 }
@@ -69,8 +69,8 @@ gpucrypt_status gpucrypt_hmac_batch(const char* hash, const void* key, size_t ke
     check_batch(messages, count);
     Locator locator;
     const SecretBytes secret = fetch_argument(locator, key, key_size, "the key", order);
-    run_batch(Recipe::hmac(algorithm, {secret.data(), secret.size()}), Rows(messages, count),
-              std::span(messages, count), macs, order);
+    run_batch(HashSpec::hmac(algorithm, {secret.data(), secret.size()}),
+              MessageList(messages, count), std::span(messages, count), macs, order);
   });
 }
 
@@ -86,7 +86,7 @@ gpucrypt_status gpucrypt_hash_update(gpucrypt_hash* context, const void* in, siz
   return guarded([&] {
     Hasher& hasher = required(context, "the context").hasher;
     const Input from = Locator().input(in, size, "the input");
-    hasher.update(from, order_for(order, Footprint().add(from)));
+    hasher.update(from, order_for(order, MemoryKinds().add(from)));
   });
 }
 

@@ -2,10 +2,10 @@
 #include <cstdlib>
 
 #include "config.h"
+#include "src/algorithms/openssl_implementation.h"
 #include "src/api/boundary.h"
-#include "src/core/json.h"
-#include "src/core/openssl.h"
-#include "src/core/runtime.h"
+#include "src/runtime/devices/startup.h"
+#include "src/runtime/report/json.h"
 
 using namespace gpucrypt;
 using namespace gpucrypt::api;
@@ -36,7 +36,7 @@ const char* gpucrypt_version() { return PACKAGE_VERSION; }
 
 gpucrypt_status gpucrypt_set(const char* name, const char* value) {
   return guarded([&] {
-    set_setting(Source::program, &required(name, "the setting's name"),
+    set_setting(SettingSource::program, &required(name, "the setting's name"),
                 value == nullptr ? std::nullopt : std::optional<std::string_view>(value));
   });
 }

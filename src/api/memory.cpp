@@ -1,7 +1,7 @@
 // The C API's memory, copies and streams.
 #include "src/api/boundary.h"
-#include "src/core/allocator.h"
-#include "src/core/probe.h"
+#include "src/runtime/memory/allocator.h"
+#include "src/runtime/routing/probe.h"
 
 using namespace gpucrypt;
 using namespace gpucrypt::api;
@@ -16,7 +16,7 @@ gpucrypt_status move(const void* in, void* out, size_t size, const gpucrypt_orde
     const Input from = locator.input(in, size, "the input");
     const Output to = locator.output(out, size, "the output");
     check_apart(from, to);
-    if (size != 0) how(from, to, order_for(order, Footprint().add(from).add(to)));
+    if (size != 0) how(from, to, order_for(order, MemoryKinds().add(from).add(to)));
   });
 }
 

@@ -1,4 +1,4 @@
-#include "src/transfer/crew.h"
+#include "src/base/thread_pool.h"
 
 #include <condition_variable>
 #include <deque>
@@ -6,10 +6,10 @@
 #include "src/base/error.h"
 #include "src/base/process.h"
 
-namespace gpucrypt::transfer {
+namespace gpucrypt {
 namespace {
 
-class Crew {
+class ThreadPool {
  public:
   void run(unsigned size, const std::function<void(unsigned)>& job) {
     const NoCancellation uncancelled;
@@ -61,8 +61,8 @@ class Crew {
 
 }  // namespace
 
-void run_with_crew(unsigned size, const std::function<void(unsigned)>& job) {
-  size <= 1 ? job(0) : per_process<Crew>().run(size, job);
+void run_on_threads(unsigned size, const std::function<void(unsigned)>& job) {
+  size <= 1 ? job(0) : per_process<ThreadPool>().run(size, job);
 }
 
-}  // namespace gpucrypt::transfer
+}  // namespace gpucrypt

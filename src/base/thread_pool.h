@@ -2,11 +2,11 @@
 
 #include <functional>
 
-namespace gpucrypt::transfer {
+namespace gpucrypt {
 
 // Runs `job(0)` here, and `job(1)` up to `job(size - 1)` on such shared worker threads as come free
 // before it returns. So the job must share its work out as it goes. It must not throw.
 // Workers start when first needed, and sleep when idle.
-void run_with_crew(unsigned size, const std::function<void(unsigned)>& job);
+void run_on_threads(unsigned size, const std::function<void(unsigned)>& job);
 
-}  // namespace gpucrypt::transfer
+}  // namespace gpucrypt

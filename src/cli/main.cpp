@@ -5,8 +5,8 @@
 #include <cstdio>
 #include <exception>
 
-#include "src/tool/commands.h"
-#include "src/tool/failure.h"
+#include "src/cli/commands/commands.h"
+#include "src/cli/support/failure.h"
 
 namespace {
 
@@ -16,7 +16,7 @@ void occupy_closed_standard_streams() {
   for (const int number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(number, F_GETFD) >= 0) continue;
     if (open("/dev/null", number == STDIN_FILENO ? O_WRONLY : O_RDONLY) < 0) {
-      gpucrypt::tool::fail_with_errno("/dev/null");
+      gpucrypt::cli::fail_with_errno("/dev/null");
     }
   }
 }
@@ -24,7 +24,7 @@ void occupy_closed_standard_streams() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  using namespace gpucrypt::tool;
+  using namespace gpucrypt::cli;
   std::signal(SIGXFSZ, SIG_IGN);  // a file size limit is then an error like a full disk
   try {
     occupy_closed_standard_streams();

@@ -27,14 +27,14 @@ using Input = Buffer<const uint8_t>;
 using Output = Buffer<uint8_t>;
 
 // Where the bulk of a call's data is.
-struct Footprint {
+struct MemoryKinds {
   bool ordinary = false;
   bool pinned = false;
   bool misaligned_pinned = false;
   int gpu = -1;  // the device, if some of it is in GPU memory
 
   // `skip` is as in kernels::Span.
-  Footprint& add(const Input& buffer, size_t skip = 0) {
+  MemoryKinds& add(const Input& buffer, size_t skip = 0) {
     if (buffer.data == nullptr || buffer.size == 0) return *this;
     if (buffer.place == Place::gpu) {
       if (on_gpu() && gpu != buffer.device) {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 
-#include "kernels/kernel.h"
+#include "kernels/platform/kernel.h"
 #include "src/base/error.h"
 
 namespace gpucrypt::device {

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "kernels/unit.h"
+#include "kernels/platform/unit.h"
 
 namespace gpucrypt::transfer {
 

@@ -3,13 +3,13 @@
 
 #include <optional>
 
-#include "src/transfer/slot.h"
+#include "src/transfer/staging/slot.h"
 
 namespace gpucrypt::transfer {
 
 struct Grid {
   unsigned blocks;
-  unsigned team;  // see kernels/kernel.h
+  unsigned team;  // see kernels/platform/kernel.h
 };
 
 // The blocks that the work fills: no more than the device holds at once.

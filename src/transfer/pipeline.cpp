@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "kernels/span.h"
-#include "src/transfer/crew.h"
+#include "kernels/platform/span.h"
+#include "src/base/thread_pool.h"
 
 namespace gpucrypt::transfer {
 namespace {
@@ -24,7 +24,7 @@ class Dealer {
   }
 
   void play(unsigned threads, const std::function<void(unsigned)>& player) {
-    run_with_crew(threads, [&](unsigned member) {
+    run_on_threads(threads, [&](unsigned member) {
       try {
         player(member);
       } catch (const std::exception&) {
@@ -60,11 +60,12 @@ unsigned threads_for(size_t payload, size_t chunk, unsigned most) {
   return std::clamp<size_t>(payload / (2 * std::max(chunk, smallest_chunk)), 1, most);
 }
 
-Plan make_plan(Fleet& fleet, const Work& work, const RunOptions& options) {
-  const Footprint& data = work.footprint;
+Plan make_plan(DeviceSet& devices, const Work& work, const RunOptions& options) {
+  const MemoryKinds& data = work.memory_kinds;
   const bool follow = options.order.follow || data.on_gpu();
   Plan plan;
-  plan.gpus = follow ? std::vector{&fleet.gpu_following(options.order, data.gpu)} : fleet.usable();
+  plan.gpus =
+      follow ? std::vector{&devices.gpu_following(options.order, data.gpu)} : devices.usable();
   plan.cpu_may_take_over = options.cpu_may_take_over && !data.on_gpu();
 
   const auto reaches = [&](const Gpu* gpu) {
@@ -79,7 +80,7 @@ Plan make_plan(Fleet& fleet, const Work& work, const RunOptions& options) {
     // Without ordinary memory to copy, threads only keep the device fed.
     const bool copies = data.ordinary || data.misaligned_pinned;
     const unsigned threads = copies ? options.threads : std::min(options.threads, 2U);
-    plan.budget.bytes = chunk_size(work.payload, threads, fleet.buffer_size());
+    plan.budget.bytes = chunk_size(work.payload, threads, devices.buffer_size());
     plan.lanes = threads_for(work.payload, plan.budget.bytes, threads);
   } else if (plan.gpus.size() > 1) {
     plan.budget.bytes = chunk_size(work.payload, plan.gpus.size(), 64 * mib);
@@ -109,8 +110,8 @@ Plan make_plan(Fleet& fleet, const Work& work, const RunOptions& options) {
 // One thread's part of a call. It fills one slot while the device works on another.
 class Lane {
  public:
-  Lane(Fleet& fleet, const Work& work, const Plan& plan, unsigned index)
-      : fleet_(fleet), work_(work), plan_(plan), turn_(index) {}
+  Lane(DeviceSet& devices, const Work& work, const Plan& plan, unsigned index)
+      : devices_(devices), work_(work), plan_(plan), turn_(index) {}
 
   size_t run(Dealer& dealer) {
     while (std::unique_ptr<Task> task = dealer.next()) {
@@ -127,7 +128,7 @@ class Lane {
   struct Flight {
     std::unique_ptr<Task> task;
     Gpu* gpu = nullptr;
-    Lease slot = {};  // null unless the task is on the device
+    SlotHandle slot = {};  // null unless the task is on the device
   };
 
   // The lane's own device while that works, and then any other.
@@ -139,21 +140,21 @@ class Lane {
     return *plan_.gpus.front();
   }
 
-  Lease take_slot(Gpu& gpu, size_t bytes) {
-    Ring& ring = fleet_.ring();
+  SlotHandle take_slot(Gpu& gpu, size_t bytes) {
+    SlotPool& pool = devices_.slots();
     const auto reusable = [&] {
-      return spare_ != nullptr && &spare_->gpu() == &gpu && !ring.is_contended() &&
+      return spare_ != nullptr && &spare_->gpu() == &gpu && !pool.is_contended() &&
              spare_->capacity() >= bytes + Slot::spare;
     };
     if (reusable()) return std::move(spare_);
     spare_.reset();
     if (previous_.slot != nullptr) {
-      if (Lease slot = ring.try_acquire(gpu, bytes)) return slot;
+      if (SlotHandle slot = pool.try_acquire(gpu, bytes)) return slot;
       land_previous();
       if (reusable()) return std::move(spare_);
       spare_.reset();
     }
-    return ring.acquire(gpu, bytes);
+    return pool.acquire(gpu, bytes);
   }
 
   void take_off(Flight& flight) {
@@ -161,18 +162,18 @@ class Lane {
     if (plan_.cpu_may_take_over && gpu.is_short_of_memory()) return redo_on_cpu(flight);
     try {
       if (gpu.is_retired()) throw Fault(Fault::Kind::broken, gpu.retirement_cause());
-      if (proven_ != &gpu) {
+      if (tested_ != &gpu) {
         // The check needs a slot, and nobody may wait for one while holding another.
         land_previous();
         spare_.reset();
-        prove(fleet_, gpu, work_);
-        proven_ = &gpu;
+        self_test(devices_, gpu, work_);
+        tested_ = &gpu;
       }
       flight.slot = take_slot(gpu, flight.task->slot_bytes);
       flight.slot->begin(plan_.use);
       flight.task->enqueue(*flight.slot);
       flight.slot->submit(plan_.async);
-      if (plan_.async) fleet_.ring().abandon_to_stream(std::move(flight.slot));
+      if (plan_.async) devices_.slots().abandon_to_stream(std::move(flight.slot));
     } catch (const Fault& fault) {
       recover(flight, fault);
     }
@@ -215,24 +216,24 @@ class Lane {
     done_on_cpu_ += flight.task->payload;
   }
 
-  Fleet& fleet_;
+  DeviceSet& devices_;
   const Work& work_;
   const Plan& plan_;
   unsigned turn_;
-  const Gpu* proven_ = nullptr;
+  const Gpu* tested_ = nullptr;
   Flight previous_;
-  Lease spare_;
+  SlotHandle spare_;
   size_t done_on_cpu_ = 0;
 };
 
 }  // namespace
 
-size_t run_on_gpus(Fleet& fleet, Work& work, const RunOptions& options) {
-  const Plan plan = make_plan(fleet, work, options);
+size_t run_on_gpus(DeviceSet& devices, Work& work, const RunOptions& options) {
+  const Plan plan = make_plan(devices, work, options);
   Dealer dealer(work, plan.budget);
   std::atomic<size_t> done_on_cpu{0};
   dealer.play(plan.lanes,
-              [&](unsigned lane) { done_on_cpu += Lane(fleet, work, plan, lane).run(dealer); });
+              [&](unsigned lane) { done_on_cpu += Lane(devices, work, plan, lane).run(dealer); });
   return done_on_cpu;
 }
 
@@ -244,11 +245,11 @@ void run_on_cpu(Work& work, unsigned threads) {
   });
 }
 
-void prove(Fleet& fleet, Gpu& gpu, const Work& work) {
-  gpu.prove_once(work.kernel(), [&] {
+void self_test(DeviceSet& devices, Gpu& gpu, const Work& work) {
+  gpu.self_test_once(work.kernel(), [&] {
     const auto on_gpu = [&](Work& sample) {
       while (const std::unique_ptr<Task> task = sample.next({64 * kib, true})) {
-        const Lease slot = fleet.ring().acquire(gpu, task->slot_bytes);
+        const SlotHandle slot = devices.slots().acquire(gpu, task->slot_bytes);
         slot->begin({.counted = false});
         task->enqueue(*slot);
         slot->submit();

@@ -1,7 +1,7 @@
-// Runs a work's tasks through the ring, so that copying in, kernels and copying out overlap.
+// Runs a work's tasks through the slot pool, so that copying in, kernels and copying out overlap.
 #pragma once
 
-#include "src/transfer/fleet.h"
+#include "src/transfer/devices/device_set.h"
 #include "src/transfer/work.h"
 
 namespace gpucrypt::transfer {
@@ -14,12 +14,12 @@ struct RunOptions {
 
 // Returns how much of the payload the CPU did after a fault. When this throws, nothing is running
 // any more, and the output may be partly written.
-size_t run_on_gpus(Fleet& fleet, Work& work, const RunOptions& options);
+size_t run_on_gpus(DeviceSet& devices, Work& work, const RunOptions& options);
 
 // Host memory only.
 void run_on_cpu(Work& work, unsigned threads);
 
 // Throws a Fault unless the work's kernel has given its known answer on this device.
-void prove(Fleet& fleet, Gpu& gpu, const Work& work);
+void self_test(DeviceSet& devices, Gpu& gpu, const Work& work);
 
 }  // namespace gpucrypt::transfer

@@ -1,7 +1,7 @@
 // What the core hands to the pipeline.
 #pragma once
 
-#include "src/transfer/slot.h"
+#include "src/transfer/staging/slot.h"
 
 namespace gpucrypt::transfer {
 
@@ -49,7 +49,7 @@ class Work {
   virtual std::vector<uint8_t> known_answer(const Runner& run) const = 0;
 
   size_t payload = 0;
-  Footprint footprint;
+  MemoryKinds memory_kinds;
 
   // Whether each warp has a stretch of host memory of its own, which grows with the task.
   bool scatters_over_bus = false;

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # What the tests of keygen, seal and open share.
-# shellcheck source=test/tool/common.sh
-. "$GPUCRYPT_SOURCE/test/tool/common.sh"
+# shellcheck source=test/cli/common.sh
+. "$GPUCRYPT_SOURCE/test/cli/common.sh"
 
 # check_with_age NAME COMMAND...
 check_with_age() {

@@ -27,7 +27,7 @@ only_warns_elsewhere() {
 check "an include may point down" includes src/core/hash/a.cpp '"src/device/device.h"'
 check "an include may not point up" fails includes src/device/a.h '"src/core/job.h"'
 check "not in angle brackets either" fails includes kernels/a.cu '<src/device/device.h>'
-check "one door may not include another" fails includes src/engine/a.cpp '"src/provider/a.h"'
+check "one front_end may not include another" fails includes src/engine/a.cpp '"src/provider/a.h"'
 check "an include starts from the root" fails includes src/device/a.h '"../core/job.h"'
 check "a kernel that stays in registers builds" ptxas_says 90 0 0
 check "a stack frame fails the build" fails ptxas_says 90 16 0

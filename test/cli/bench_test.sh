@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # gpucrypt info, bench and soak, and the plots. Nothing here depends on a speed.
 # shellcheck disable=SC2317  # check calls the functions.
-# shellcheck source=test/tool/common.sh
-. "$GPUCRYPT_SOURCE/test/tool/common.sh"
+# shellcheck source=test/cli/common.sh
+. "$GPUCRYPT_SOURCE/test/cli/common.sh"
 
 bench() { gpucrypt bench --seconds 0.001 "$@"; }
 
@@ -50,13 +50,13 @@ places() {
 check "bench measures every place, with its peers" places
 
 shapes() {
-  local doors=api,provider
-  ! has_engine || doors+=,engine
+  local front_ends=api,provider
+  ! has_engine || front_ends+=,engine
   bench --json --no-peers -a 'aes-128-*,chacha20*,sha256,blake3' --directions encrypt,decrypt \
-    --shapes call,stream,run,batch,rows -s 5000 --item-sizes 1K --doors "$doors" --routes gpu >rows
+    --shapes call,stream,run,batch,rows -s 5000 --item-sizes 1K --doors "$front_ends" --routes gpu >rows
   jq -e '.rows | all(.checked_bytes > 0) and (map(.shape) | unique | length == 5)' rows
 }
-check "bench checks every shape through every door" shapes
+check "bench checks every shape through every front_end" shapes
 
 who_worked() {
   bench --json -a aes-256-ctr -s 64K -p ordinary --routes gpu,cpu --callers 1,3 --data fixed >rows

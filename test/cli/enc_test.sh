@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # gpucrypt enc against openssl enc.
 # shellcheck disable=SC2317  # check calls the functions.
-# shellcheck source=test/tool/common.sh
-. "$GPUCRYPT_SOURCE/test/tool/common.sh"
+# shellcheck source=test/cli/common.sh
+. "$GPUCRYPT_SOURCE/test/cli/common.sh"
 
 providers=(-provider default)
 ! "$OPENSSL" list -providers -provider legacy >/dev/null 2>&1 || providers+=(-provider legacy)

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # How the commands treat their files and the terminal, shown with enc.
 # shellcheck disable=SC2317  # check calls the functions.
-# shellcheck source=test/tool/common.sh
-. "$GPUCRYPT_SOURCE/test/tool/common.sh"
+# shellcheck source=test/cli/common.sh
+. "$GPUCRYPT_SOURCE/test/cli/common.sh"
 
 options=(-aes-128-cbc -K 000102030405060708090a0b0c0d0e0f -iv 0f0e0d0c0b0a09080706050403020100)
 encrypt=(gpucrypt enc --route cpu "${options[@]}")

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # gpucrypt sum against b3sum and coreutils.
 # shellcheck disable=SC2317  # check calls the functions.
-# shellcheck source=test/tool/common.sh
-. "$GPUCRYPT_SOURCE/test/tool/common.sh"
+# shellcheck source=test/cli/common.sh
+. "$GPUCRYPT_SOURCE/test/cli/common.sh"
 
 mkdir odd sized many
 for name in 'two  spaces ' ' lead' '*star' $'new\nline' 'back\slash' $'tab\there' 'a) = b' \

@@ -1,9 +1,9 @@
 // The device layer: the same on a real GPU, and then what only the emulated one can show.
 #include <thread>
 
-#include "kernels/utility.h"
-#include "src/core/runtime.h"
+#include "kernels/utility/utility.h"
 #include "src/device/emulated/backend.h"
+#include "src/runtime/devices/startup.h"
 #include "test/support/fixture.h"
 
 namespace gpucrypt::test {
@@ -46,8 +46,8 @@ TEST(Device, OrdersStreamsByEvents) {
 }
 
 TEST(Device, ReusesEventsAndTimesWork) {
-  const auto fleet = start_devices();
-  Device& device = fleet->first_usable().device();
+  const auto devices = start_devices();
+  Device& device = devices->first_usable().device();
   const Event* returned = device.take_event(Timing::on).get();
   const PooledEvent before = device.take_event(Timing::on);
   const PooledEvent after = device.take_event(Timing::on);
@@ -64,8 +64,8 @@ TEST(Device, ReusesEventsAndTimesWork) {
 }
 
 TEST(Device, UploadsAConstantTableOnceForAllStreams) {
-  const auto fleet = start_devices();
-  Device& device = fleet->first_usable().device();
+  const auto devices = start_devices();
+  Device& device = devices->first_usable().device();
   std::array<const void*, 4> addresses{};
   std::vector<std::thread> users;
   users.reserve(addresses.size());

@@ -18,7 +18,7 @@ installs_twice() {
   sed -i "s|^prefix=.*|prefix=$prefix|" "$prefix/lib/pkgconfig/gpucrypt.pc"
 }
 
-every_door_is_one_file() {
+every_front_end_is_one_file() {
   local link
   for link in "$prefix"/*/gpucrypt.so "$prefix/lib/libgpucrypt.so"; do
     test "$link" -ef "$prefix/lib/libgpucrypt.so.1"
@@ -38,7 +38,7 @@ tarball_holds_every_file() {
 }
 
 check "installs, also over itself" installs_twice
-check "every door is the same file" every_door_is_one_file
+check "every front_end is the same file" every_front_end_is_one_file
 check_install "$prefix"
 check "uninstall leaves nothing" uninstalls
 if [[ -e $GPUCRYPT_SOURCE/.git ]]; then

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # With gpucrypt as the default, the other openssl commands work and agree with OpenSSL alone.
-# shellcheck source=test/openssl/doors.sh
-. "$GPUCRYPT_SOURCE/test/openssl/doors.sh"
+# shellcheck source=test/openssl/front_ends.sh
+. "$GPUCRYPT_SOURCE/test/openssl/front_ends.sh"
 
 make_certificate
 secret=(-secretkey "$key" -secretkeyid 01 -binary)
@@ -46,7 +46,7 @@ rand_is_random() {
   fails cmp first second
   ours "$OPENSSL" rand 65536 >noise
   test "$(od -An -v -tx1 -w16 noise | sort -u | wc -l)" = 4096
-  [[ $door != engine ]] || holds 'served("aes-256-ctr") >= 65536'
+  [[ $front_end != engine ]] || holds 'served("aes-256-ctr") >= 65536'
   [[ $GPUCRYPT_ROUTE == gpu ]] || holds idle
 }
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # What users of engine-cuda type still works.
-# shellcheck source=test/openssl/doors.sh
-. "$GPUCRYPT_SOURCE/test/openssl/doors.sh"
+# shellcheck source=test/openssl/front_ends.sh
+. "$GPUCRYPT_SOURCE/test/openssl/front_ends.sh"
 
 export GPUCRYPT_ROUTE=gpu
 

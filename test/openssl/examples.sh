@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The examples, and the commands in the manual's pages on the engine and the provider.
-# shellcheck source=test/openssl/doors.sh
-. "$GPUCRYPT_SOURCE/test/openssl/doors.sh"
+# shellcheck source=test/openssl/front_ends.sh
+. "$GPUCRYPT_SOURCE/test/openssl/front_ends.sh"
 
 ln -s "$GPUCRYPT_SOURCE/examples" examples
 

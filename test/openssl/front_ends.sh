@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034  # The scripts that source this use its variables.
-# Runs stock programs with gpucrypt as their engine or provider: the one that $door names.
+# Runs stock programs with gpucrypt as their engine or provider: the one that $front end names.
 # shellcheck source=test/support/tap.sh
 . "$GPUCRYPT_SOURCE/test/support/tap.sh"
 
@@ -21,10 +21,10 @@ size=100003
 bytes $size >plain
 "$OPENSSL" enc "${ctr[@]}" -in plain -out plain.ctr
 
-# configuration [LINE...]: an openssl.cnf that makes $door the default, with these settings.
+# configuration [LINE...]: an openssl.cnf that makes $front end the default, with these settings.
 configuration() {
   printf '%s\n' 'config_diagnostics = 1' 'openssl_conf = init' '[init]'
-  if [[ $door == engine ]]; then
+  if [[ $front_end == engine ]]; then
     printf '%s\n' 'engines = engines' '[engines]' 'gpucrypt = ours' \
       '[ours]' "$@" 'default_algorithms = ALL'
   else
@@ -46,20 +46,20 @@ ours() {
   OPENSSL_CONF=$scratch/ours.cnf env "$@"
 }
 
-# check_door DOOR NAME COMMAND...
-check_door() {
-  local door=$1
-  if [[ $door == engine ]] && ! has_engine; then
-    skip "$door: $2" "this OpenSSL has no ENGINE"
+# check_front_end FRONT_END NAME COMMAND...
+check_front_end() {
+  local front_end=$1
+  if [[ $front_end == engine ]] && ! has_engine; then
+    skip "$front_end: $2" "this OpenSSL has no ENGINE"
   else
     rm -f stats
     configuration >ours.cnf
-    check "$door: $2" "${@:3}"
+    check "$front_end: $2" "${@:3}"
   fi
 }
 
-check_engine() { check_door engine "$@"; }
-check_provider() { check_door provider "$@"; }
+check_engine() { check_front_end engine "$@"; }
+check_provider() { check_front_end provider "$@"; }
 
 check_both() {
   check_engine "$@"

@@ -97,9 +97,9 @@ fetches() {
   stop_nginx
 }
 
-check_doors "nginx serves each suite" serves_on_the_device
+check_front_ends "nginx serves each suite" serves_on_the_device
 check_both "nginx starts no device on ROUTE=auto" serves_without_a_device
 check_engine "nginx's worker uses the CPU once its master has the device" \
   serves_after_the_master_took_the_device
-check_doors "curl fetches with each suite" fetches
+check_front_ends "curl fetches with each suite" fetches
 finish

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Every way to load the provider from the openssl command.
-# shellcheck source=test/openssl/doors.sh
-. "$GPUCRYPT_SOURCE/test/openssl/doors.sh"
+# shellcheck source=test/openssl/front_ends.sh
+. "$GPUCRYPT_SOURCE/test/openssl/front_ends.sh"
 
 export GPUCRYPT_ROUTE=gpu
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # What the plugin prints, and what it does without a GPU or when one fails.
-# shellcheck source=test/openssl/doors.sh
-. "$GPUCRYPT_SOURCE/test/openssl/doors.sh"
+# shellcheck source=test/openssl/front_ends.sh
+. "$GPUCRYPT_SOURCE/test/openssl/front_ends.sh"
 
 export GPUCRYPT_ROUTE=gpu
 no_gpu=(GPUCRYPT_DEVICE=auto CUDA_VISIBLE_DEVICES=)
@@ -11,7 +11,7 @@ reports_on() {
   local method=$1 options=(-engine gpucrypt)
   local password=(-aes-256-ctr -pbkdf2 -iter 9 -pass pass:secret)
   local time='[0-9]+\.[0-9]{3} ms'
-  [[ $door == engine ]] || options=("${provider_options[@]}")
+  [[ $front_end == engine ]] || options=("${provider_options[@]}")
   GPUCRYPT_VERBOSE=1 GPUCRYPT_TRANSFER=$method \
     "$OPENSSL" enc "${options[@]}" "${password[@]}" -in plain -out out >printed 2>said
   "$OPENSSL" enc -d "${password[@]}" -in out | cmp - plain

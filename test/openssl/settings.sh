@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Settings from the environment, control commands and openssl.cnf: good, bad and oddly typed.
-# shellcheck source=test/openssl/doors.sh
-. "$GPUCRYPT_SOURCE/test/openssl/doors.sh"
+# shellcheck source=test/openssl/front_ends.sh
+. "$GPUCRYPT_SOURCE/test/openssl/front_ends.sh"
 
 enc=("$OPENSSL" enc "${ctr[@]}" -in plain)
 bad_settings=(ROUTE=fast TRANSFER=dma BUFFER_SIZE=8X BUFFER_SIZE=0 THREADS=-1 DEVICE=gpu0

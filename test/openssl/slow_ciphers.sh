@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The ciphers that CPUs are slow at, under a stock `openssl enc`.
-# shellcheck source=test/openssl/doors.sh
-. "$GPUCRYPT_SOURCE/test/openssl/doors.sh"
+# shellcheck source=test/openssl/front_ends.sh
+. "$GPUCRYPT_SOURCE/test/openssl/front_ends.sh"
 
 sm4=(-sm4-ctr -K "${key:0:32}" -iv "$iv")
 

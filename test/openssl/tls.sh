@@ -37,8 +37,8 @@ starts_no_device() {
 }
 
 for suite in "${!cipher_of[@]}"; do
-  check_doors "$suite" works_both_ways "$suite"
+  check_front_ends "$suite" works_both_ways "$suite"
   check_both "$suite starts no device on ROUTE=auto" starts_no_device "$suite"
 done
-check_doors "CBC without encrypt-then-MAC" works_both_ways ECDHE-ECDSA-AES256-SHA384 -no_etm
+check_front_ends "CBC without encrypt-then-MAC" works_both_ways ECDHE-ECDSA-AES256-SHA384 -no_etm
 finish

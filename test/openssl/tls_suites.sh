@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034  # The scripts that source this use its variables.
 # What the tests of TLS share.
-# shellcheck source=test/openssl/doors.sh
-. "$GPUCRYPT_SOURCE/test/openssl/doors.sh"
+# shellcheck source=test/openssl/front_ends.sh
+. "$GPUCRYPT_SOURCE/test/openssl/front_ends.sh"
 
 make_certificate
 
@@ -18,9 +18,9 @@ declare -A cipher_of=(
 # full records bound for the device.
 expectation() {
   local cipher=${cipher_of[$1]}
-  if [[ $door == engine && $cipher == *-gcm && ${GPUCRYPT_CIPHERS-} != ALL ]]; then
+  if [[ $front_end == engine && $cipher == *-gcm && ${GPUCRYPT_CIPHERS-} != ALL ]]; then
     echo "served(\"$cipher\") == 0"
-  elif [[ $1 != TLS_* && ($door == provider || $cipher != *-cbc) ]]; then
+  elif [[ $1 != TLS_* && ($front_end == provider || $cipher != *-cbc) ]]; then
     echo "cpu(\"$cipher\"; \"tls\") >= size"
   elif [[ $cipher == *-cbc && $2 == send ]]; then
     echo "cpu(\"$cipher\"; \"serial\") >= size"
@@ -29,8 +29,8 @@ expectation() {
   fi
 }
 
-# check_doors NAME COMMAND...
-check_doors() {
+# check_front_ends NAME COMMAND...
+check_front_ends() {
   check_both "$@"
   GPUCRYPT_CIPHERS=ALL check_engine "$1, with CIPHERS=ALL" "${@:2}"
 }

@@ -1,7 +1,7 @@
 // Several devices at once.
-#include "src/core/monitor.h"
-#include "src/core/runtime.h"
-#include "test/guest/jobs.h"
+#include "src/runtime/devices/startup.h"
+#include "src/runtime/report/monitor.h"
+#include "test/process/jobs.h"
 #include "test/support/allocated.h"
 #include "test/support/ciphers.h"
 
@@ -28,8 +28,8 @@ TEST_F(SeveralDevices, TakeSmallCallsInTurn) {
 }
 
 TEST_F(SeveralDevices, WorkOnGpuMemoryWhereItIs) {
-  const auto fleet = start_devices();
-  const device::GpuMemory<uint8_t> there(fleet->gpu_at(2).device(), in.size());
+  const auto devices = start_devices();
+  const device::GpuMemory<uint8_t> there(devices->gpu_at(2).device(), in.size());
   Data extra;
   Data out(in.size());
   ASSERT_OK(gpucrypt_copy(in.data(), there.data(), in.size(), nullptr));
@@ -53,8 +53,8 @@ TEST_F(SeveralDevices, GoOnWhenOneFails) {
   EXPECT_EQ(later.gpu_bytes(), 3 * in.size());
 }
 
-// DEVICE cannot list emulated devices, so these tests make the fleet that a list would.
-transfer::FleetConfig choosing_among_three(std::vector<int> listed) {
+// DEVICE cannot list emulated devices, so these tests make the device set that a list would.
+transfer::DeviceSetConfig choosing_among_three(std::vector<int> listed) {
   return {.make_backend = [] { return device::emulated::make_backend({.devices = 3}); },
           .devices = std::move(listed),
           .buffer_size = 64 * kib,
@@ -69,18 +69,18 @@ std::vector<int> indexes_of(const std::vector<transfer::Gpu*>& gpus) {
 }
 
 TEST(ChosenDevices, AListTakesTurnsAndOpensNoOther) {
-  transfer::Fleet fleet(choosing_among_three({2, 0}), monitor());
-  EXPECT_EQ(indexes_of(fleet.usable()), (std::vector{2, 0}));
-  EXPECT_EQ(indexes_of(fleet.usable()), (std::vector{0, 2}));
-  EXPECT_THROW(fleet.gpu_at(1), Error);
-  EXPECT_EQ(indexes_of(fleet.opened()), (std::vector{0, 2}));
+  transfer::DeviceSet devices(choosing_among_three({2, 0}), monitor());
+  EXPECT_EQ(indexes_of(devices.usable()), (std::vector{2, 0}));
+  EXPECT_EQ(indexes_of(devices.usable()), (std::vector{0, 2}));
+  EXPECT_THROW(devices.gpu_at(1), Error);
+  EXPECT_EQ(indexes_of(devices.opened()), (std::vector{0, 2}));
 }
 
 TEST(ChosenDevices, WithNoListHostDataGoesWhereGpuMemoryHasBeen) {
-  transfer::Fleet fleet(choosing_among_three({}), monitor());
-  fleet.gpu_at(1);
-  EXPECT_EQ(indexes_of(fleet.usable()), std::vector{1});
-  EXPECT_EQ(indexes_of(fleet.opened()), std::vector{1});
+  transfer::DeviceSet devices(choosing_among_three({}), monitor());
+  devices.gpu_at(1);
+  EXPECT_EQ(indexes_of(devices.usable()), std::vector{1});
+  EXPECT_EQ(indexes_of(devices.opened()), std::vector{1});
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 // Each device operation fails in turn: the result is right, or a clear error.
 #include "src/device/emulated/backend.h"
-#include "test/guest/jobs.h"
+#include "test/process/jobs.h"
 #include "test/support/ciphers.h"
 
 namespace gpucrypt::test {
@@ -133,8 +133,8 @@ TEST(ResetDevice, IsRetiredWithoutTouchingItsMemory) {
   Random random("reset");
   const Keying keying = random_keying(random, "aes-128-ctr", true);
   const Data in = random.bytes(size_t{60} * 4096);
-  const CipherHandle in_a_run = keyed(Door::provider, keying);
-  const CipherHandle left_in_a_run = keyed(Door::provider, keying);
+  const CipherHandle in_a_run = keyed(FrontEnd::provider, keying);
+  const CipherHandle left_in_a_run = keyed(FrontEnd::provider, keying);
   void* pinned = nullptr;
   ASSERT_OK(gpucrypt_alloc(&pinned, 4096, GPUCRYPT_PINNED));
   const Tally tally;
@@ -148,7 +148,7 @@ TEST(ResetDevice, IsRetiredWithoutTouchingItsMemory) {
   device::emulated::reset_devices();
   go_on(in.size());
   EXPECT_TRUE(same(out, expected(keying, in)));
-  EXPECT_TRUE(same(crypt(Door::provider, keying, in), out));
+  EXPECT_TRUE(same(crypt(FrontEnd::provider, keying, in), out));
   EXPECT_EQ(tally.gpu_bytes(), in.size());
   EXPECT_EQ(tally.faults(), 1);
   EXPECT_OK(gpucrypt_free(pinned));
@@ -170,8 +170,8 @@ TEST(FailedContext, StaysFailedUntilItStartsANewMessage) {
   Random random("failed");
   const Keying keying = random_keying(random, "aes-128-ctr", true);
   const Data in = random.bytes(100);
-  for (const Door door : our_doors()) {
-    const CipherHandle context = keyed(door, keying);
+  for (const FrontEnd front_end : our_front_ends()) {
+    const CipherHandle context = keyed(front_end, keying);
     Data out(in.size());
     int written = 0;
     {

@@ -2,7 +2,7 @@
 #include <atomic>
 #include <thread>
 
-#include "test/guest/jobs.h"
+#include "test/process/jobs.h"
 #include "test/support/ciphers.h"
 
 namespace gpucrypt::test {
@@ -31,10 +31,10 @@ TEST(Fork, LetsChildrenAndGrandchildrenGoOnWithInheritedContexts) {
   Random random("fork");
   const Data in = random.bytes(4001);
   std::vector<std::pair<CipherHandle, CipherHandle>> pairs;
-  for (const Door door : our_doors()) {
+  for (const FrontEnd front_end : our_front_ends()) {
     for (const char* name : {"aes-256-ctr", "aes-256-cbc", "chacha20-poly1305"}) {
       const Keying keying = random_keying(random, name, false);
-      pairs.emplace_back(keyed(door, keying), keyed(Door::openssl, keying));
+      pairs.emplace_back(keyed(front_end, keying), keyed(FrontEnd::openssl, keying));
     }
   }
   const auto go_on = [&](int calls) {

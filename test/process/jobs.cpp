@@ -1,4 +1,4 @@
-#include "test/guest/jobs.h"
+#include "test/process/jobs.h"
 
 #include <sys/wait.h>
 #include <unistd.h>
@@ -49,7 +49,7 @@ Data Job::expected(const Data& in) const {
     EXPECT_OK(run(in.data(), nullptr, in.size(), extra));
     return out += extra;
   }
-  const CipherHandle context = keyed(Door::openssl, keying_of(*this));
+  const CipherHandle context = keyed(FrontEnd::openssl, keying_of(*this));
   out = update(context, in);
   out += finish(context);
   if (kind != Kind::aead) return out;

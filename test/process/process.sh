@@ -8,7 +8,7 @@ export GPUCRYPT_DEVICE=$GPUCRYPT_TEST_DEVICE GPUCRYPT_STATS=stats
 
 host() {
   rm -f stats
-  "$GPUCRYPT_BUILD/test/guest/host" "$1" 2>errors || { cat errors && false; }
+  "$GPUCRYPT_BUILD/test/process/host" "$1" 2>errors || { cat errors && false; }
 }
 
 # silently BEHAVIOUR: it succeeds on the device and prints nothing.

@@ -1,7 +1,7 @@
 // Nothing of a message stays in the pooled buffers.
-#include "src/core/runtime.h"
 #include "src/device/emulated/backend.h"
-#include "test/guest/jobs.h"
+#include "src/runtime/devices/startup.h"
+#include "test/process/jobs.h"
 #include "test/support/ciphers.h"
 
 namespace gpucrypt::test {
@@ -9,11 +9,11 @@ namespace {
 
 // The device knows nothing of slots in ordinary memory, so these are borrowed from the pool.
 std::vector<Data> read_host_sides() {
-  const auto fleet = current_fleet();
-  std::array<transfer::Lease, 8> more_than_were_used;
+  const auto devices = current_devices();
+  std::array<transfer::SlotHandle, 8> more_than_were_used;
   std::vector<Data> sides;
-  for (transfer::Lease& slot : more_than_were_used) {
-    slot = fleet->ring().acquire(fleet->first_usable(), 0);
+  for (transfer::SlotHandle& slot : more_than_were_used) {
+    slot = devices->slots().acquire(devices->first_usable(), 0);
     slot->begin({.counted = false});
     const uint8_t* host = slot->result<uint8_t>(slot->capacity()).host;
     sides.emplace_back(host, host + slot->capacity());
@@ -30,7 +30,7 @@ std::vector<Data> read_slots() {
     EXPECT_OK(gpucrypt_copy(allocation.begin, contents.data(), contents.size(), nullptr));
   }
   EXPECT_FALSE(slots.empty());
-  if (current_fleet()->first_usable().method().slot_place() == Place::ordinary) {
+  if (current_devices()->first_usable().method().slot_place() == Place::ordinary) {
     for (Data& side : read_host_sides()) slots.push_back(std::move(side));
   }
   return slots;
@@ -59,7 +59,7 @@ TEST_P(Secrets, AreWipedAfterEveryKindOfCall) {
 
 TEST_P(Secrets, IncludeKeyedTablesTweaksAndTheKeysOfAnAsynchronousBatch) {
   for (const char* name : {"bf-ecb", "aes-128-xts"})
-    crypt(Door::provider, random_keying(random, name, true), in);
+    crypt(FrontEnd::provider, random_keying(random, name, true), in);
   expect_clean_slots();
   const Placed data(GPUCRYPT_GPU, in);
   const gpucrypt_aead_item item{in.data(),   32,   in.data(),          12, nullptr, 0, data.data(),

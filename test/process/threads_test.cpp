@@ -3,7 +3,7 @@
 #include <cstring>
 #include <thread>
 
-#include "test/guest/jobs.h"
+#include "test/process/jobs.h"
 #include "test/support/allocated.h"
 #include "test/support/ciphers.h"
 
@@ -36,15 +36,15 @@ TEST(Threads, SixtyFourWithTheirOwnKeysAllFinishInsideTheMemoryLimit) {
   EXPECT_EQ(tally.gpu_bytes(), total);
 }
 
-TEST(Threads, InterleaveTwoContextsEachThroughEveryDoor) {
+TEST(Threads, InterleaveTwoContextsEachThroughEveryFrontEnd) {
   const Tally tally;
   on_threads(16, [](unsigned number) {
     Random random(std::to_string(number));
-    const Door door = our_doors()[number % our_doors().size()];
+    const FrontEnd front_end = our_front_ends()[number % our_front_ends().size()];
     std::vector<std::pair<CipherHandle, CipherHandle>> pairs;
     for (const char* name : {"aes-128-ctr", "camellia-128-ecb"}) {
       const Keying keying = random_keying(random, name, true);
-      pairs.emplace_back(keyed(door, keying), keyed(Door::openssl, keying));
+      pairs.emplace_back(keyed(front_end, keying), keyed(FrontEnd::openssl, keying));
     }
     for (size_t call = 0; call < 8; ++call) {
       const Data in = random.bytes(1024);

@@ -2,7 +2,7 @@
 #include <fstream>
 #include <set>
 
-#include "src/core/setting_definitions.h"
+#include "src/runtime/settings/definitions.h"
 #include "test/support/fixture.h"
 
 namespace gpucrypt::test {

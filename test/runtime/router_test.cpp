@@ -1,11 +1,11 @@
 // The router's choices. Those by cost are asked for without running anything, so that no timing
 // can change them.
-#include "src/core/router.h"
+#include "src/runtime/routing/router.h"
 
 #include <thread>
 
-#include "src/core/cost_model.h"
-#include "src/core/runtime.h"
+#include "src/runtime/devices/startup.h"
+#include "src/runtime/routing/cost_model.h"
 #include "test/support/ciphers.h"
 
 namespace gpucrypt::test {
@@ -22,7 +22,7 @@ class Router : public testing::Test {
   void run(const char* name, size_t size) {
     const Keying keying = random_keying(random, name, true);
     const Data in = random.bytes(size);
-    EXPECT_TRUE(same(crypt(Door::provider, keying, in), crypt(Door::openssl, keying, in)));
+    EXPECT_TRUE(same(crypt(FrontEnd::provider, keying, in), crypt(FrontEnd::openssl, keying, in)));
   }
 
   // A new buffer size gives devices that have not started.

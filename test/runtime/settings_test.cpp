@@ -1,6 +1,6 @@
-#include "src/core/settings.h"
+#include "src/runtime/settings/settings.h"
 
-#include "src/core/setting_definitions.h"
+#include "src/runtime/settings/definitions.h"
 #include "test/support/fixture.h"
 
 namespace gpucrypt::test {
@@ -115,11 +115,11 @@ TEST(Settings, EitherParseOrRefuseAnyText) {
 }
 
 TEST(Settings, RankTheProgramOverTheEnvironmentOverTheConfiguration) {
-  set_setting(Source::configuration, "threads", "2");
+  set_setting(SettingSource::configuration, "threads", "2");
   EXPECT_EQ(settings().threads, 2);
   setenv("GPUCRYPT_THREADS", "3", 1);
   load_settings();
-  set_setting(Source::configuration, "THREADS", "4");
+  set_setting(SettingSource::configuration, "THREADS", "4");
   EXPECT_EQ(settings().threads, 3);
   {
     const With program({{"THREADS", "5"}});
@@ -127,7 +127,7 @@ TEST(Settings, RankTheProgramOverTheEnvironmentOverTheConfiguration) {
   }
   unsetenv("GPUCRYPT_THREADS");
   EXPECT_EQ(load_settings().threads, 4);
-  set_setting(Source::configuration, "THREADS", std::nullopt);
+  set_setting(SettingSource::configuration, "THREADS", std::nullopt);
 }
 
 TEST(Settings, KeepABadEnvironmentForTheFirstOperation) {

@@ -22,10 +22,11 @@ Keying random_keying(Random& random, const std::string& name, bool encrypt) {
 
 Reference::Reference(const std::string& name)
     : on_cpu_({{"ROUTE", "cpu"}}),
-      door_(cipher_of(Door::openssl, name) != nullptr ? Door::openssl : Door::provider) {}
+      front_end_(cipher_of(FrontEnd::openssl, name) != nullptr ? FrontEnd::openssl
+                                                               : FrontEnd::provider) {}
 
-CipherHandle keyed(Door door, const Keying& keying) {
-  CipherHandle context = start_cipher(door, keying.name, keying.encrypt);
+CipherHandle keyed(FrontEnd front_end, const Keying& keying) {
+  CipherHandle context = start_cipher(front_end, keying.name, keying.encrypt);
   EXPECT_EQ(EVP_CIPHER_CTX_set_key_length(context.get(), static_cast<int>(keying.key.size())), 1);
   EXPECT_EQ(EVP_CipherInit_ex(context.get(), nullptr, nullptr, keying.key.data(),
                               keying.iv.empty() ? nullptr : keying.iv.data(), -1),
@@ -54,14 +55,14 @@ Data finish(const CipherHandle& context) {
   return out;
 }
 
-Data crypt(Door door, const Keying& keying, const Data& in) {
-  const CipherHandle context = keyed(door, keying);
+Data crypt(FrontEnd front_end, const Keying& keying, const Data& in) {
+  const CipherHandle context = keyed(front_end, keying);
   Data out = update(context, in);
   return out += finish(context);
 }
 
 Data expected(const Keying& keying, const Data& in) {
-  return crypt(Reference(keying.name).door(), keying, in);
+  return crypt(Reference(keying.name).front_end(), keying, in);
 }
 
 gpucrypt_status one_shot(const Keying& keying, const void* in, void* out, size_t size,

@@ -1,7 +1,7 @@
-// Running ciphers through EVP, for comparing our doors with OpenSSL alone.
+// Running ciphers through EVP, for comparing our front ends with OpenSSL alone.
 #pragma once
 
-#include "test/support/doors.h"
+#include "test/support/front_ends.h"
 
 namespace gpucrypt::test {
 
@@ -22,19 +22,19 @@ Keying random_keying(Random& random, const std::string& name, bool encrypt);
 class Reference {
  public:
   explicit Reference(const std::string& name);
-  Door door() const { return door_; }
+  FrontEnd front_end() const { return front_end_; }
 
  private:
   With on_cpu_;
-  Door door_;
+  FrontEnd front_end_;
 };
 
-CipherHandle keyed(Door door, const Keying& keying);
+CipherHandle keyed(FrontEnd front_end, const Keying& keying);
 Data update(const CipherHandle& context, const Data& in);
 Data finish(const CipherHandle& context);
 
 // A whole message in one update.
-Data crypt(Door door, const Keying& keying, const Data& in);
+Data crypt(FrontEnd front_end, const Keying& keying, const Data& in);
 Data expected(const Keying& keying, const Data& in);
 
 gpucrypt_status one_shot(const Keying& keying, const void* in, void* out, size_t size,

@@ -1,4 +1,4 @@
-#include "test/support/doors.h"
+#include "test/support/front_ends.h"
 
 #include <openssl/err.h>
 #include <openssl/provider.h>
@@ -7,7 +7,7 @@
 
 #include "config.h"
 #ifdef HAVE_ENGINE
-#include "src/engine/engine.h"
+#include "src/openssl/engine/engine.h"
 #endif
 
 namespace gpucrypt::test {
@@ -15,21 +15,21 @@ namespace {
 
 // Keeps what it has fetched, for the life of the process.
 template <class Method>
-const Method* fetched(Door door, const std::string& name,
+const Method* fetched(FrontEnd front_end, const std::string& name,
                       Method* (*fetch)(OSSL_LIB_CTX*, const char*, const char*)) {
   static std::mutex lock;
-  static auto& known = *new std::map<std::pair<Door, std::string>, Method*>;
+  static auto& known = *new std::map<std::pair<FrontEnd, std::string>, Method*>;
   const std::lock_guard guard(lock);
-  Method*& method = known[{door, name}];
+  Method*& method = known[{front_end, name}];
   ERR_set_mark();
-  if (method == nullptr) method = fetch(library_of(door), name.c_str(), nullptr);
+  if (method == nullptr) method = fetch(library_of(front_end), name.c_str(), nullptr);
   ERR_pop_to_mark();
   return method;
 }
 
-OSSL_LIB_CTX* make_library(Door door) {
+OSSL_LIB_CTX* make_library(FrontEnd front_end) {
   OSSL_LIB_CTX* library = OSSL_LIB_CTX_new();
-  if (door == Door::provider) {
+  if (front_end == FrontEnd::provider) {
     OSSL_PROVIDER_add_builtin(library, "gpucrypt", OSSL_provider_init);
     EXPECT_NE(OSSL_PROVIDER_load(library, "gpucrypt"), nullptr) << openssl_errors();
     return library;
@@ -45,10 +45,10 @@ OSSL_LIB_CTX* make_library(Door door) {
 }  // namespace
 
 #ifdef HAVE_ENGINE
-std::vector<Door> our_doors() { return {Door::provider, Door::engine}; }
+std::vector<FrontEnd> our_front_ends() { return {FrontEnd::provider, FrontEnd::engine}; }
 
-ENGINE* engine_of(Door door) {
-  if (door != Door::engine) return nullptr;
+ENGINE* engine_of(FrontEnd front_end) {
+  if (front_end != FrontEnd::engine) return nullptr;
   static ENGINE* const engine = [] {
     ENGINE* made = ENGINE_new();
     EXPECT_EQ(gpucrypt_bind_engine_as(made, "gpucrypt"), 1) << openssl_errors();
@@ -58,37 +58,37 @@ ENGINE* engine_of(Door door) {
   return engine;
 }
 #else
-std::vector<Door> our_doors() { return {Door::provider}; }
-ENGINE* engine_of(Door /*door*/) { return nullptr; }
+std::vector<FrontEnd> our_front_ends() { return {FrontEnd::provider}; }
+ENGINE* engine_of(FrontEnd /*front_end*/) { return nullptr; }
 #endif
 
-const char* name_of(Door door) {
+const char* name_of(FrontEnd front_end) {
   constexpr const char* names[] = {"openssl", "provider", "engine"};
-  return names[static_cast<int>(door)];
+  return names[static_cast<int>(front_end)];
 }
 
-OSSL_LIB_CTX* library_of(Door door) {
-  static OSSL_LIB_CTX* const libraries[] = {make_library(Door::openssl),
-                                            make_library(Door::provider)};
-  return door == Door::engine ? nullptr : libraries[static_cast<int>(door)];
+OSSL_LIB_CTX* library_of(FrontEnd front_end) {
+  static OSSL_LIB_CTX* const libraries[] = {make_library(FrontEnd::openssl),
+                                            make_library(FrontEnd::provider)};
+  return front_end == FrontEnd::engine ? nullptr : libraries[static_cast<int>(front_end)];
 }
 
-const EVP_CIPHER* cipher_of(Door door, const std::string& name) {
-  if (engine_of(door) != nullptr) return EVP_get_cipherbyname(name.c_str());
-  return fetched(door, name, EVP_CIPHER_fetch);
+const EVP_CIPHER* cipher_of(FrontEnd front_end, const std::string& name) {
+  if (engine_of(front_end) != nullptr) return EVP_get_cipherbyname(name.c_str());
+  return fetched(front_end, name, EVP_CIPHER_fetch);
 }
 
-const EVP_MD* digest_of(Door door, const std::string& name) {
-  if (engine_of(door) != nullptr) return EVP_get_digestbyname(name.c_str());
-  return fetched(door, name, EVP_MD_fetch);
+const EVP_MD* digest_of(FrontEnd front_end, const std::string& name) {
+  if (engine_of(front_end) != nullptr) return EVP_get_digestbyname(name.c_str());
+  return fetched(front_end, name, EVP_MD_fetch);
 }
 
-CipherHandle start_cipher(Door door, const std::string& name, bool encrypt) {
+CipherHandle start_cipher(FrontEnd front_end, const std::string& name, bool encrypt) {
   CipherHandle context(EVP_CIPHER_CTX_new(), EVP_CIPHER_CTX_free);
-  EXPECT_EQ(EVP_CipherInit_ex(context.get(), cipher_of(door, name), engine_of(door), nullptr,
-                              nullptr, encrypt ? 1 : 0),
+  EXPECT_EQ(EVP_CipherInit_ex(context.get(), cipher_of(front_end, name), engine_of(front_end),
+                              nullptr, nullptr, encrypt ? 1 : 0),
             1)
-      << name << " through " << name_of(door) << ": " << openssl_errors();
+      << name << " through " << name_of(front_end) << ": " << openssl_errors();
   return context;
 }
 

@@ -1,15 +1,15 @@
-#include "src/tool/bench/arena.h"
+#include "src/cli/bench/arena.h"
 
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
 
-#include "src/tool/failure.h"
-#include "src/tool/text.h"
-#include "src/tool/trial/job.h"
+#include "src/cli/support/failure.h"
+#include "src/cli/support/text.h"
+#include "src/cli/workload/job.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 constexpr size_t piece_size = 2 << 20;
@@ -62,4 +62,4 @@ void Arena::fill(Bytes bytes, bool fixed) {
   });
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

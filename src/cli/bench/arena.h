@@ -2,10 +2,10 @@
 
 #include <array>
 
-#include "src/tool/buffer.h"
-#include "src/tool/workers.h"
+#include "src/cli/io/buffer.h"
+#include "src/cli/support/workers.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 // Buffers that last from case to case, since pinning and filling take longer than measuring.
 // Asking for more than before moves a buffer.
@@ -25,4 +25,4 @@ class Arena {
   std::array<Buffer, 3> outputs_;
 };
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

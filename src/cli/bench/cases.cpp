@@ -1,16 +1,16 @@
-#include "src/tool/bench/cases.h"
+#include "src/cli/bench/cases.h"
 
 #include <fnmatch.h>
 
 #include <algorithm>
 
-#include "src/tool/failure.h"
-#include "src/tool/library.h"
-#include "src/tool/text.h"
-#include "src/tool/trial/evp.h"
-#include "src/tool/workers.h"
+#include "src/cli/support/failure.h"
+#include "src/cli/support/library.h"
+#include "src/cli/support/text.h"
+#include "src/cli/support/workers.h"
+#include "src/cli/workload/evp.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 using List = Selection::List;
@@ -91,7 +91,7 @@ std::vector<Case> expand(const std::string& suite, const Selection& base, const 
   for (const gpucrypt_algorithm* algorithm : choose_algorithms(!suite.empty(), base, given)) {
     Work work{algorithm, GPUCRYPT_ENCRYPT, Shape::call, 0, default_item_size};
     if (work.has_mode("xts")) work.shape = Shape::batch;
-    cases.push_back({suite, work, all_places[0], Door::api, "", "", "", 1, false});
+    cases.push_back({suite, work, all_places[0], FrontEnd::api, "", "", "", 1, false});
   }
 
   vary(cases, values(&Selection::shapes), [](Case& each, const std::string& value) {
@@ -115,8 +115,8 @@ std::vector<Case> expand(const std::string& suite, const Selection& base, const 
   vary(cases, values(&Selection::item_sizes), [](Case& each, const std::string& value) {
     each.work.item = number_within(value, largest_size, "a size");
   });
-  vary(cases, values(&Selection::doors), [](Case& each, const std::string& value) {
-    each.door = static_cast<Door>(index_among(door_names, value, "a door"));
+  vary(cases, values(&Selection::front_ends), [](Case& each, const std::string& value) {
+    each.front_end = static_cast<FrontEnd>(index_among(front_end_names, value, "a front end"));
   });
   vary(cases, values(&Selection::routes),
        [](Case& each, const std::string& value) { each.route = checked_setting("ROUTE", value); });
@@ -140,13 +140,15 @@ std::vector<Case> expand(const std::string& suite, const Selection& base, const 
     work = make_work(*work.algorithm, work.direction, work.shape, work.size, work.item);
   }
   std::erase_if(cases, [&](const Case& each) {
-    // A suite leaves out a door that this OpenSSL lacks; one that was asked for fails, saying so.
-    if (each.door == Door::engine && given.doors.empty() &&
-        !evp_offers(*each.work.algorithm, Door::engine))
+    // A suite leaves out a front end that this OpenSSL lacks; one that was asked for fails, saying
+    // so.
+    if (each.front_end == FrontEnd::engine && given.front_ends.empty() &&
+        !evp_offers(*each.work.algorithm, FrontEnd::engine))
       return true;
-    return !each.work.is_possible() || (each.door == Door::engine && !each.places.on_host());
+    return !each.work.is_possible() ||
+           (each.front_end == FrontEnd::engine && !each.places.on_host());
   });
   return cases;
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -3,16 +3,16 @@
 #include <string>
 #include <vector>
 
-#include "src/tool/trial/work.h"
+#include "src/cli/workload/work.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 // One row. An empty setting is left as it is.
 struct Case {
   std::string suite;
   Work work;
   Places places;
-  Door door;
+  FrontEnd front_end;
   std::string route;
   std::string transfer;
   std::string staging_threads;
@@ -29,7 +29,7 @@ struct Selection {
   List sizes{};
   List item_sizes{};
   List places{};
-  List doors{};
+  List front_ends{};
   List routes{};
   List transfers{};
   List staging_threads{};
@@ -41,4 +41,4 @@ struct Selection {
 // the algorithms given only choose among the suite's.
 std::vector<Case> expand(const std::string& suite, const Selection& base, const Selection& given);
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -1,18 +1,18 @@
-#include "src/tool/bench/measure.h"
+#include "src/cli/bench/measure.h"
 
 #include <algorithm>
 #include <ctime>
 #include <latch>
 
 #include "src/base/values.h"
-#include "src/tool/failure.h"
-#include "src/tool/library.h"
-#include "src/tool/stopwatch.h"
-#include "src/tool/text.h"
-#include "src/tool/trial/evp.h"
-#include "src/tool/trial/verify.h"
+#include "src/cli/support/failure.h"
+#include "src/cli/support/library.h"
+#include "src/cli/support/stopwatch.h"
+#include "src/cli/support/text.h"
+#include "src/cli/workload/evp.h"
+#include "src/cli/workload/verify.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 constexpr size_t largest_peer_size = 256 << 20;
@@ -43,20 +43,20 @@ bool has_limit(const Case& item) {
 class Bench::Team {
  public:
   // Every job has a new key, so what another left in the output never passes for its work.
-  Team(const Work& work, Door door, unsigned threads, Buffers buffers, uint64_t& next_seed)
+  Team(const Work& work, FrontEnd front_end, unsigned threads, Buffers buffers, uint64_t& next_seed)
       : workers_(std::make_unique<Workers>(
             threads, threads == 1 ? Workers::Caller::works : Workers::Caller::waits)) {
-    // As in a server, this thread loads the door and each of the others makes its own context.
+    // As in a server, this thread loads the front end and each of the others makes its own context.
     // Otherwise a context shares cache lines with what all the threads read.
-    if (door != Door::api) evp_method(*work.algorithm, door);
+    if (front_end != FrontEnd::api) evp_method(*work.algorithm, front_end);
     std::vector<std::optional<Job>> made(threads);
     std::mutex making;
     std::latch all_joined(threads);
     workers_->run(threads, [&](size_t i) {
       all_joined.arrive_and_wait();
       const std::lock_guard one_at_a_time(making);
-      made[i].emplace(work, door, buffers.in + i * stride(work), buffers.out + i * stride(work),
-                      next_seed + i);
+      made[i].emplace(work, front_end, buffers.in + i * stride(work),
+                      buffers.out + i * stride(work), next_seed + i);
     });
     next_seed += threads;
     jobs_.reserve(threads);
@@ -102,7 +102,7 @@ class Bench::Team {
 };
 
 Result Bench::measure(const Case& item) {
-  const bool evp_on_gpu = item.door == Door::provider && !item.places.on_host();
+  const bool evp_on_gpu = item.front_end == FrontEnd::provider && !item.places.on_host();
   const SettingOverride pointers("GPU_POINTERS", evp_on_gpu ? "on" : "");
   const SettingOverride route("ROUTE", item.route);
   const SettingOverride transfer("TRANSFER", item.transfer);
@@ -116,7 +116,7 @@ Result Bench::measure(const Case& item) {
     if (result.route == "gpu") check(started);
   }
 
-  Team ours(item.work, item.door, item.callers, buffers(item, item.places.in, item.places.out),
+  Team ours(item.work, item.front_end, item.callers, buffers(item, item.places.in, item.places.out),
             next_seed_);
   time_with_rival(item, ours, result);
   check_output(item, ours, result);
@@ -126,7 +126,7 @@ Result Bench::measure(const Case& item) {
   }
   if (!with_peers_) return result;
   if (result.gpu_share > 0 && !result.limit) result.limit = limit(item);
-  if (evp_offers(*item.work.algorithm, Door::openssl)) {
+  if (evp_offers(*item.work.algorithm, FrontEnd::openssl)) {
     if (!result.one_core) result.one_core = openssl_rate(item, 1);
     if (!result.all_cores) result.all_cores = openssl_rate(item, core_count());
   }
@@ -142,7 +142,7 @@ void Bench::time_with_rival(const Case& item, Team& ours, Result& result) {
   if (with_peers_ && result.route != "gpu" && item.places.on_host() &&
       item.work.buffer_size() <= largest_rivalled_size &&
       (item.callers == 1 || item.callers == core_count()) &&
-      evp_offers(*item.work.algorithm, Door::openssl)) {
+      evp_offers(*item.work.algorithm, FrontEnd::openssl)) {
     contenders.push_back(rival.emplace(openssl_team(item, item.callers)).contender());
   }
   const bool beside_limit =
@@ -175,7 +175,7 @@ void Bench::time_with_rival(const Case& item, Team& ours, Result& result) {
 }
 
 void Bench::check_output(const Case& item, const Team& ours, Result& result) {
-  result.checked_by_openssl = reference_door(*item.work.algorithm) == Door::openssl;
+  result.checked_by_openssl = reference_front_end(*item.work.algorithm) == FrontEnd::openssl;
   const SettingOverride on_cpu("ROUTE", result.checked_by_openssl ? "" : "cpu");
   const uint8_t* input =
       arena_.input(GPUCRYPT_ORDINARY, item.callers * stride(item.work), item.fixed_data);
@@ -198,12 +198,12 @@ Bench::Team Bench::openssl_team(const Case& item, unsigned threads) {
   const Buffers memory = buffers(item, place, place);
   Work work = share_of(item, threads);
   if (work.size > pilot_size) {
-    Team pilot(work.resized(pilot_size), Door::openssl, 1, memory, next_seed_);
+    Team pilot(work.resized(pilot_size), FrontEnd::openssl, 1, memory, next_seed_);
     const double rate = pilot.rate(time_in_turns({pilot.contender()}, seconds_ / 50)[0]);
     work =
         work.resized(std::clamp(static_cast<size_t>(rate * seconds_ / 5), pilot_size, work.size));
   }
-  return {work, Door::openssl, threads, memory, next_seed_};
+  return {work, FrontEnd::openssl, threads, memory, next_seed_};
 }
 
 double Bench::openssl_rate(const Case& item, unsigned threads) {
@@ -238,4 +238,4 @@ std::optional<double> Bench::limit(const Case& item) {
   return rate;
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

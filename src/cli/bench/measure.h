@@ -3,11 +3,11 @@
 #include <map>
 #include <optional>
 
-#include "src/tool/bench/arena.h"
-#include "src/tool/bench/cases.h"
-#include "src/tool/bench/timing.h"
+#include "src/cli/bench/arena.h"
+#include "src/cli/bench/cases.h"
+#include "src/cli/bench/timing.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 // Rates are in bytes a second, over all callers.
 struct Result {
@@ -56,4 +56,4 @@ class Bench {
   std::map<std::string, double> known_rates_;  // of peers and limits, which many rows share
 };
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -1,11 +1,11 @@
-#include "src/tool/bench/report.h"
+#include "src/cli/bench/report.h"
 
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "src/tool/text.h"
+#include "src/cli/support/text.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -99,7 +99,7 @@ class TableReport final : public Report {
       note(shape_names[static_cast<size_t>(item.work.shape)] +
            (" of " + size_text(item.work.item)));
     }
-    if (item.door != Door::api) note(door_names[static_cast<size_t>(item.door)]);
+    if (item.front_end != FrontEnd::api) note(front_end_names[static_cast<size_t>(item.front_end)]);
     if (!item.transfer.empty()) note(item.transfer);
     if (!item.staging_threads.empty()) note(item.staging_threads + " staging threads");
     if (item.callers > 1) note(formatted("%u callers", item.callers));
@@ -142,7 +142,7 @@ class JsonReport final : public Report {
                  {"size", item.work.size},
                  {"item_size", item.work.item},
                  {"place", item.places.name},
-                 {"door", door_names[static_cast<size_t>(item.door)]},
+                 {"door", front_end_names[static_cast<size_t>(item.front_end)]},
                  {"route", or_null(error.empty() ? result.route : item.route)},
                  {"transfer", or_null(item.transfer)},
                  {"staging_threads", or_null(item.staging_threads)},
@@ -196,4 +196,4 @@ std::unique_ptr<Report> make_json_report(const Machine& machine) {
   return std::make_unique<JsonReport>(machine);
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -3,9 +3,9 @@
 
 #include <string>
 
-#include "src/tool/bench/measure.h"
+#include "src/cli/bench/measure.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 struct Row {
   Case item;
@@ -31,4 +31,4 @@ struct Machine {
 std::unique_ptr<Report> make_table_report(const Machine& machine);
 std::unique_ptr<Report> make_json_report(const Machine& machine);
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

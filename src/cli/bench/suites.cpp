@@ -1,9 +1,9 @@
-#include "src/tool/bench/suites.h"
+#include "src/cli/bench/suites.h"
 
-#include "src/tool/failure.h"
-#include "src/tool/text.h"
+#include "src/cli/support/failure.h"
+#include "src/cli/support/text.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 using List = Selection::List;
@@ -43,8 +43,8 @@ const std::vector<Suite>& suites() {
        .places = gpu, .routes = gpu}}},
     {"host", {
       {.algorithms = {"aes-256-ctr"}, .sizes = {"1M", "16M", "256M", "1G"}, .places = host,
-       .doors = provider, .routes = gpu},
-      {.algorithms = {"aes-256-ctr"}, .sizes = {"16M", "1G"}, .doors = provider, .routes = gpu,
+       .front_ends = provider, .routes = gpu},
+      {.algorithms = {"aes-256-ctr"}, .sizes = {"16M", "1G"}, .front_ends = provider, .routes = gpu,
        .staging_threads = {"16"}},
       {.algorithms = {"aes-256-gcm", "chacha20-poly1305", "blake3"}, .sizes = {"256M"},
        .places = host, .routes = gpu},
@@ -58,20 +58,20 @@ const std::vector<Suite>& suites() {
        .transfers = {"zero-copy", "pinned", "pageable"}}}},
     {"small", {
       {.algorithms = {"aes-256-ctr", "sm4-ctr", "chacha20"}, .shapes = {"run"}, .sizes = {"256M"},
-       .item_sizes = {"4K"}, .doors = {"engine"}, .routes = gpu},
+       .item_sizes = {"4K"}, .front_ends = {"engine"}, .routes = gpu},
       {.algorithms = {"sm4-ecb", "des-ede3-cbc"}, .shapes = {"run"}, .sizes = {"1M"},
-       .item_sizes = {"4K"}, .doors = provider, .routes = {"gpu", "auto"}},
+       .item_sizes = {"4K"}, .front_ends = provider, .routes = {"gpu", "auto"}},
       {.algorithms = {"aes-256-ctr", "aes-256-gcm", "sha256"}, .shapes = {"run"}, .sizes = {"64K"},
-       .item_sizes = {"16", "1K"}, .doors = evp, .routes = {"auto"}},
+       .item_sizes = {"16", "1K"}, .front_ends = evp, .routes = {"auto"}},
       {.algorithms = {"aes-256-ctr"}, .shapes = {"run"}, .sizes = {"64K"}, .item_sizes = {"256"},
-       .doors = evp, .routes = {"auto"}, .callers = {"all"}}}},
+       .front_ends = evp, .routes = {"auto"}, .callers = {"all"}}}},
     {"router", {
-      {.algorithms = {"aes-256-ctr"}, .sizes = call_sizes, .places = host, .doors = provider,
+      {.algorithms = {"aes-256-ctr"}, .sizes = call_sizes, .places = host, .front_ends = provider,
        .routes = every_route},
-      {.algorithms = {"aes-256-gcm"}, .sizes = call_sizes, .doors = provider, .routes = every_route},
+      {.algorithms = {"aes-256-gcm"}, .sizes = call_sizes, .front_ends = provider, .routes = every_route},
       {.algorithms = {"sm4-ctr", "blake3"}, .sizes = {"4K", "64K", "1M", "16M"},
        .routes = every_route},
-      {.algorithms = {"aes-256-ctr"}, .sizes = {"1G"}, .doors = provider, .routes = {"auto"}}}},
+      {.algorithms = {"aes-256-ctr"}, .sizes = {"1G"}, .front_ends = provider, .routes = {"auto"}}}},
     {"fixed-data", {
       {.algorithms = {"aes-256-ecb", "camellia-128-ecb", "aria-128-ecb", "sm4-ecb", "seed-ecb",
                       "bf-ecb", "cast5-ecb", "idea-ecb", "des-ecb"},
@@ -119,4 +119,4 @@ std::string suite_names() {
   return names + "all";
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

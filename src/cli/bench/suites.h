@@ -1,8 +1,8 @@
 #pragma once
 
-#include "src/tool/bench/cases.h"
+#include "src/cli/bench/cases.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 // The cases of the suites named, or of "all"; with no names, a short overview.
 // Without a device, the overview keeps to ordinary memory.
@@ -11,4 +11,4 @@ std::vector<Case> choose_cases(const std::vector<std::string>& names, const Sele
 
 std::string suite_names();
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

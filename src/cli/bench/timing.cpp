@@ -1,10 +1,10 @@
-#include "src/tool/bench/timing.h"
+#include "src/cli/bench/timing.h"
 
 #include <algorithm>
 
-#include "src/tool/stopwatch.h"
+#include "src/cli/support/stopwatch.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 constexpr double warm_up_share = 0.2;
@@ -60,4 +60,4 @@ Timing summarize(std::vector<double> samples) {
   return {samples[count / 4], samples[count / 2], samples[3 * count / 4], count};
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

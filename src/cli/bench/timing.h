@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 // Seconds for one go at some work.
 struct Timing {
@@ -28,4 +28,4 @@ std::vector<Timing> time_in_turns(
 
 Timing summarize(std::vector<double> samples);
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -3,14 +3,14 @@
 #include <fstream>
 #include <iostream>
 
-#include "src/tool/bench/report.h"
-#include "src/tool/bench/suites.h"
-#include "src/tool/commands.h"
-#include "src/tool/failure.h"
-#include "src/tool/library.h"
-#include "src/tool/trial/evp.h"
+#include "src/cli/bench/report.h"
+#include "src/cli/bench/suites.h"
+#include "src/cli/commands/commands.h"
+#include "src/cli/support/failure.h"
+#include "src/cli/support/library.h"
+#include "src/cli/workload/evp.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 constexpr double longest_seconds = 3600;
@@ -34,7 +34,7 @@ void declare(Arguments& arguments, BenchOptions& options) {
   arguments.list("--item-sizes", given.item_sizes, "Bytes in each piece, message or sector (4K)");
   arguments.list("-p,--places", given.places,
                  "ordinary, pinned, gpu, gpu-to-pinned, pinned-to-gpu");
-  arguments.list("--doors", given.doors, "api, provider, engine");
+  arguments.list("--doors", given.front_ends, "api, provider, engine");
   arguments.list("--routes", given.routes, "auto, gpu, cpu");
   arguments.list("--transfers", given.transfers, "auto, zero-copy, pinned, pageable");
   arguments.list("--staging-threads", given.staging_threads, "Values for the THREADS setting");
@@ -96,4 +96,4 @@ Command bench_command() {
   return make_command("bench", "Measure speeds beside OpenSSL's", declare, run);
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "src/tool/command_line.h"
+#include "src/cli/support/command_line.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 Command keygen_command();
 Command seal_command();
@@ -13,4 +13,4 @@ Command info_command();
 Command bench_command();
 Command soak_command();
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

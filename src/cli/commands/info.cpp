@@ -1,9 +1,9 @@
 #include <nlohmann/json.hpp>
 
-#include "src/tool/commands.h"
-#include "src/tool/library.h"
+#include "src/cli/commands/commands.h"
+#include "src/cli/support/library.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -85,4 +85,4 @@ Command info_command() {
   return make_command("info", "Show the devices, settings and algorithms", declare, run);
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

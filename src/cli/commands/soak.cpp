@@ -8,15 +8,15 @@
 #include <fstream>
 #include <random>
 
-#include "src/tool/commands.h"
-#include "src/tool/failure.h"
-#include "src/tool/library.h"
-#include "src/tool/stopwatch.h"
-#include "src/tool/text.h"
-#include "src/tool/trial/evp.h"
-#include "src/tool/trial/verify.h"
+#include "src/cli/commands/commands.h"
+#include "src/cli/support/failure.h"
+#include "src/cli/support/library.h"
+#include "src/cli/support/stopwatch.h"
+#include "src/cli/support/text.h"
+#include "src/cli/workload/evp.h"
+#include "src/cli/workload/verify.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 constexpr double round_seconds = 0.2;
@@ -121,18 +121,19 @@ class Caller {
     description_ = "choosing a job";
     const Work work = draw_work();
     const Places places = all_places[below(has_device_ ? all_places.size() : 2)];
-    auto door = static_cast<Door>(below(door_names.size()));
-    if (!places.on_host() || (door != Door::api && !evp_offers(*work.algorithm, door)))
-      door = Door::api;
+    auto front_end = static_cast<FrontEnd>(below(front_end_names.size()));
+    if (!places.on_host() ||
+        (front_end != FrontEnd::api && !evp_offers(*work.algorithm, front_end)))
+      front_end = FrontEnd::api;
     in_offset_ = below(2) * below(most_offset);
     const size_t out_offset = below(2) * below(most_offset);
     description_ =
         formatted("%s, direction %d, %s of %zu bytes in items of %zu, %s at +%zu and +%zu, %s",
                   work.algorithm->name, work.direction,
                   shape_names[static_cast<size_t>(work.shape)], work.size, work.item, places.name,
-                  in_offset_, out_offset, door_names[static_cast<size_t>(door)]);
+                  in_offset_, out_offset, front_end_names[static_cast<size_t>(front_end)]);
     uint8_t* out = out_[places.out].first(out_offset + work.size).data() + out_offset;
-    job_.emplace(work, door, input(places.in), out, random_());
+    job_.emplace(work, front_end, input(places.in), out, random_());
   }
 
   const uint8_t* input(gpucrypt_place place) { return in_[place].first(1).data() + in_offset_; }
@@ -262,4 +263,4 @@ Command soak_command() {
   return make_command("soak", "Run random work for a while, and check every result", declare, run);
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -1,11 +1,11 @@
-#include "src/tool/base64.h"
+#include "src/cli/io/base64.h"
 
 #include <algorithm>
 
-#include "src/tool/failure.h"
-#include "src/tool/text.h"
+#include "src/cli/support/failure.h"
+#include "src/cli/support/text.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 constexpr size_t step = 64 << 10;
@@ -78,4 +78,4 @@ void Base64Sink::pass_on(int size) {
   sink_.write({text_.begin(), one_line_ ? std::remove(text_.begin(), end, '\n') : end});
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "src/base/owned.h"
-#include "src/tool/stream.h"
+#include "src/cli/io/stream.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 // Takes lines of any length.
 class Base64Source final : public Source {
@@ -47,4 +47,4 @@ class Base64Sink final : public Sink {
   std::vector<uint8_t> text_;
 };
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

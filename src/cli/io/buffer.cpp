@@ -1,14 +1,14 @@
-#include "src/tool/buffer.h"
+#include "src/cli/io/buffer.h"
 
 #include <sys/mman.h>
 
 #include <algorithm>
 #include <cstring>
 
-#include "src/tool/failure.h"
-#include "src/tool/text.h"
+#include "src/cli/support/failure.h"
+#include "src/cli/support/text.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 Buffer::Buffer(size_t capacity, gpucrypt_place place) {
   if (capacity == 0) return;
@@ -39,4 +39,4 @@ void Buffer::Release::operator()(uint8_t* memory) const {
   }
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

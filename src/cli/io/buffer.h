@@ -4,9 +4,9 @@
 
 #include <memory>
 
-#include "src/tool/stream.h"
+#include "src/cli/io/stream.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 // Memory in any place, wiped when freed. Ordinary memory costs nothing until it is used.
 class Buffer {
@@ -30,4 +30,4 @@ class Buffer {
   std::unique_ptr<uint8_t, Release> memory_;
 };
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 // Owns a file descriptor.
 class Descriptor {
@@ -27,4 +27,4 @@ class Descriptor {
   int number_ = -1;
 };
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

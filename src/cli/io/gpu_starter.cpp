@@ -1,10 +1,10 @@
-#include "src/tool/gpu_starter.h"
+#include "src/cli/io/gpu_starter.h"
 
 #include <stdexcept>
 
-#include "src/tool/library.h"
+#include "src/cli/support/library.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 // Less than this is mostly the cost of first use, and predicts nothing.
@@ -44,4 +44,4 @@ std::vector<Buffer> GpuStarter::take_buffers() {
   return ready ? buffers_.get() : std::vector<Buffer>();
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -5,9 +5,9 @@
 #include <optional>
 #include <vector>
 
-#include "src/tool/buffer.h"
+#include "src/cli/io/buffer.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 // The library sees one call at a time, so it is late to start the GPU. A command knows how much
 // is still to come: once that is long work for the CPU, this starts the GPU and pins buffers for
@@ -31,4 +31,4 @@ class GpuStarter {
   std::future<std::vector<Buffer>> buffers_;
 };
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -1,14 +1,14 @@
-#include "src/tool/input.h"
+#include "src/cli/io/input.h"
 
 #include <fcntl.h>
 #include <poll.h>
 
 #include <algorithm>
 
-#include "src/tool/failure.h"
-#include "src/tool/text.h"
+#include "src/cli/support/failure.h"
+#include "src/cli/support/text.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 constexpr size_t ahead_step = 16 << 10;
@@ -122,4 +122,4 @@ void Input::read_at(uint64_t offset, Bytes buffer) const {
   }
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

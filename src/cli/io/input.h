@@ -7,11 +7,11 @@
 #include <string_view>
 
 #include "src/base/secret.h"
-#include "src/tool/descriptor.h"
-#include "src/tool/stream.h"
-#include "src/tool/workers.h"
+#include "src/cli/io/descriptor.h"
+#include "src/cli/io/stream.h"
+#include "src/cli/support/workers.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 // A file, a pipe or, for the path "-", standard input. Errors are std::system_error.
 class Input final : public Source {
@@ -61,4 +61,4 @@ class Input final : public Source {
   Workers workers_;
 };
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -1,4 +1,4 @@
-#include "src/tool/output.h"
+#include "src/cli/io/output.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -10,10 +10,10 @@
 #include <climits>
 #include <csignal>
 
-#include "src/tool/failure.h"
-#include "src/tool/text.h"
+#include "src/cli/support/failure.h"
+#include "src/cli/support/text.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 constexpr int most_links = 40;
@@ -135,4 +135,4 @@ void Output::commit() {
   if (rename(temporary_.c_str(), target_.c_str()) != 0) fail_with_errno(name_);
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -2,11 +2,11 @@
 
 #include <string>
 
-#include "src/tool/descriptor.h"
-#include "src/tool/input.h"
-#include "src/tool/stream.h"
+#include "src/cli/io/descriptor.h"
+#include "src/cli/io/input.h"
+#include "src/cli/io/stream.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 enum class OutputKind {
   ordinary,  // replaces a file that is there, and keeps its permissions
@@ -37,4 +37,4 @@ class Output final : public Sink {
   Descriptor file_;
 };
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

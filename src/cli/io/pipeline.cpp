@@ -1,4 +1,4 @@
-#include "src/tool/pipeline.h"
+#include "src/cli/io/pipeline.h"
 
 #include <algorithm>
 #include <array>
@@ -8,11 +8,11 @@
 #include <system_error>
 #include <thread>
 
-#include "src/tool/buffer.h"
-#include "src/tool/gpu_starter.h"
-#include "src/tool/stopwatch.h"
+#include "src/cli/io/buffer.h"
+#include "src/cli/io/gpu_starter.h"
+#include "src/cli/support/stopwatch.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 // Blocks grow while they are quick, so that a slow cipher is never far into a block on the CPU
@@ -199,4 +199,4 @@ void run_pipeline(Source& source, const Transform& transform, Sink* sink, Progre
   Pipeline(source, transform, sink, progress).run();
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

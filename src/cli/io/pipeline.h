@@ -3,10 +3,10 @@
 
 #include <functional>
 
-#include "src/tool/progress.h"
-#include "src/tool/stream.h"
+#include "src/cli/io/progress.h"
+#include "src/cli/io/stream.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 struct Transform {
   // Every block but the last is a whole number of units, of at most 1 MiB each.
@@ -23,4 +23,4 @@ struct Transform {
 // Without a sink, `out` is empty. If a block fails, those before it are still written.
 void run_pipeline(Source& source, const Transform& transform, Sink* sink, Progress& progress);
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

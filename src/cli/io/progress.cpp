@@ -1,4 +1,4 @@
-#include "src/tool/progress.h"
+#include "src/cli/io/progress.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "src/tool/library.h"
-#include "src/tool/text.h"
+#include "src/cli/support/library.h"
+#include "src/cli/support/text.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 constexpr double redraw_seconds = 0.25;
@@ -54,4 +54,4 @@ void Progress::draw(double now) {
   visible_ = true;
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

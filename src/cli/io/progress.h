@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <optional>
 
-#include "src/tool/stopwatch.h"
+#include "src/cli/support/stopwatch.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 // A line of bytes, rate, time left and device on standard error, if that is a terminal and QUIET
 // is off. It appears once the work has lasted a moment, and is erased at the end.
@@ -34,4 +34,4 @@ class Progress {
   uint64_t gpu_bytes_ = 0;
 };
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

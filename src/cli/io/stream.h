@@ -6,7 +6,7 @@
 #include <optional>
 #include <span>
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 using Bytes = std::span<uint8_t>;
 using ConstBytes = std::span<const uint8_t>;
@@ -39,4 +39,4 @@ class Sink {
   virtual void write(ConstBytes data) = 0;
 };
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

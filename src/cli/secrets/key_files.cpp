@@ -1,4 +1,4 @@
-#include "src/tool/key_files.h"
+#include "src/cli/secrets/key_files.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -7,9 +7,9 @@
 #include <set>
 #include <utility>
 
-#include "src/tool/failure.h"
+#include "src/cli/support/failure.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 using FileId = std::pair<dev_t, ino_t>;
@@ -51,4 +51,4 @@ void refuse_to_replace_keys(const std::string& output, const std::vector<std::st
   }
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

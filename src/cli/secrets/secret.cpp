@@ -1,4 +1,4 @@
-#include "src/tool/secret.h"
+#include "src/cli/secrets/secret.h"
 
 #include <fcntl.h>
 #include <openssl/evp.h>
@@ -6,12 +6,12 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "src/tool/failure.h"
-#include "src/tool/input.h"
-#include "src/tool/library.h"
-#include "src/tool/text.h"
+#include "src/cli/io/input.h"
+#include "src/cli/support/failure.h"
+#include "src/cli/support/library.h"
+#include "src/cli/support/text.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 constexpr size_t longest_line = 64 << 10;
@@ -63,4 +63,4 @@ SecretBytes secret_from_terminal(const char* prompt, bool confirm) {
   return typed;
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

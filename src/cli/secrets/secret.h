@@ -6,7 +6,7 @@
 
 #include "src/base/secret.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 // A whole file, or standard input for "-". Fails if it is larger than `limit`.
 SecretBytes secret_file(const std::string& path, size_t limit);
@@ -22,4 +22,4 @@ SecretBytes secret_from_environment(const std::string& variable);
 // Asks on the controlling terminal without echo; with `confirm`, twice.
 SecretBytes secret_from_terminal(const char* prompt, bool confirm);
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

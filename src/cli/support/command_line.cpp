@@ -1,4 +1,4 @@
-#include "src/tool/command_line.h"
+#include "src/cli/support/command_line.h"
 
 #include <gpucrypt.h>
 
@@ -7,9 +7,9 @@
 #include <map>
 #include <utility>
 
-#include "src/tool/library.h"
+#include "src/cli/support/library.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 constexpr int misuse_status = 2;
@@ -199,4 +199,4 @@ int run_command_line(const std::vector<Command>& commands, std::vector<std::stri
   return misuse_status;
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

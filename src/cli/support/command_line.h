@@ -11,7 +11,7 @@ namespace CLI {  // NOLINT(readability-identifier-naming)
 class App;
 }
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 // Binds a subcommand's arguments to the fields of its options. Names are as CLI11 spells them:
 // "-o,--output" is an option, and "FILE" a positional argument.
@@ -54,4 +54,4 @@ Command make_command(const char* name, const char* summary, void (*declare)(Argu
 // Applies the settings given as flags and runs the command named. Misuse gives status 2.
 int run_command_line(const std::vector<Command>& commands, std::vector<std::string> words);
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

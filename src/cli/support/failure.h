@@ -9,7 +9,7 @@
 #include <string>
 #include <system_error>
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 [[noreturn]] inline void fail(const std::string& cause) { throw std::runtime_error(cause); }
 
@@ -32,4 +32,4 @@ inline void warn(const std::string& text) {
   std::fprintf(stderr, "gpucrypt: %s\n", text.c_str());
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -1,4 +1,4 @@
-#include "src/tool/library.h"
+#include "src/cli/support/library.h"
 
 #include <cstdlib>
 #include <map>
@@ -6,10 +6,10 @@
 
 #include "src/base/owned.h"
 #include "src/base/values.h"
-#include "src/tool/failure.h"
-#include "src/tool/text.h"
+#include "src/cli/support/failure.h"
+#include "src/cli/support/text.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 std::map<std::string, std::string>& applied_settings() {
@@ -81,4 +81,4 @@ Statistics read_statistics() {
           json.at("launches"), json.at("faults"), json.at("kernel_ms"), json.at("buffer_bytes")};
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

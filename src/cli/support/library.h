@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 void apply_setting(const std::string& name, const std::string& value);
 
@@ -56,4 +56,4 @@ struct Statistics {
 
 Statistics read_statistics();
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

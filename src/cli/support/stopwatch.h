@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 class Stopwatch {
  public:
@@ -13,4 +13,4 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

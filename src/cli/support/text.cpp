@@ -1,4 +1,4 @@
-#include "src/tool/text.h"
+#include "src/cli/support/text.h"
 
 #include <openssl/crypto.h>
 
@@ -6,9 +6,9 @@
 #include <cstdio>
 
 #include "src/base/values.h"
-#include "src/tool/failure.h"
+#include "src/cli/support/failure.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 std::string_view without_byte_order_mark(std::string_view text) {
   constexpr std::string_view mark = "\xEF\xBB\xBF";
@@ -59,4 +59,4 @@ uint64_t parse_size(std::string_view text) {
   fail("'" + std::string(text) + "' is not a size, such as 16, 4K, 8MiB or 1G");
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

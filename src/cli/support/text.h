@@ -4,7 +4,7 @@
 #include "src/base/spans.h"
 #include "src/base/text.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 std::string_view without_byte_order_mark(std::string_view text);
 std::string_view without_line_end(std::string_view line);
@@ -23,4 +23,4 @@ std::string size_text(uint64_t bytes);
 // Fails unless size_from_text() takes it.
 uint64_t parse_size(std::string_view text);
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -1,9 +1,9 @@
-#include "src/tool/workers.h"
+#include "src/cli/support/workers.h"
 
 #include <algorithm>
 #include <utility>
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 Workers::~Workers() {
   const std::lock_guard lock(mutex_);
@@ -51,4 +51,4 @@ void Workers::take_tasks() {
   }
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

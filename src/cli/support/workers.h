@@ -10,7 +10,7 @@
 
 #include "src/base/cores.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 // Threads that share out a loop. They start when first needed. One caller at a time.
 class Workers {
@@ -44,4 +44,4 @@ class Workers {
   std::vector<std::jthread> threads_;
 };
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

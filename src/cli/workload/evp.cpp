@@ -1,4 +1,4 @@
-#include "src/tool/trial/evp.h"
+#include "src/cli/workload/evp.h"
 
 #include <dlfcn.h>
 #include <openssl/err.h>
@@ -9,13 +9,13 @@
 #include <mutex>
 
 #include "config.h"
-#include "src/tool/failure.h"
+#include "src/cli/support/failure.h"
 
 #ifdef HAVE_ENGINE
 #include <openssl/engine.h>
 #endif
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 // The engine and the provider are the library that this program is linked with.
@@ -25,14 +25,14 @@ std::string library_path() {
   return found.dli_fname;
 }
 
-OSSL_LIB_CTX* load_providers(Door door) {
+OSSL_LIB_CTX* load_providers(FrontEnd front_end) {
   OSSL_LIB_CTX* context = OSSL_LIB_CTX_new();
-  const std::string name = door == Door::provider ? library_path() : "default";
+  const std::string name = front_end == FrontEnd::provider ? library_path() : "default";
   if (context == nullptr || OSSL_PROVIDER_load(context, name.c_str()) == nullptr) {
     OSSL_LIB_CTX_free(context);
     fail_with_openssl_error();
   }
-  if (door == Door::openssl) OSSL_PROVIDER_load(context, "legacy");  // it may be missing
+  if (front_end == FrontEnd::openssl) OSSL_PROVIDER_load(context, "legacy");  // it may be missing
   return context;
 }
 
@@ -50,11 +50,12 @@ ENGINE* load_engine() { return nullptr; }
 
 class Methods {
  public:
-  EvpMethod find(const gpucrypt_algorithm& algorithm, Door door) {
+  EvpMethod find(const gpucrypt_algorithm& algorithm, FrontEnd front_end) {
     const std::lock_guard lock(mutex_);
-    const std::pair key(&algorithm, door);
+    const std::pair key(&algorithm, front_end);
     if (!methods_.contains(key)) {
-      methods_.emplace(key, door == Door::engine ? in_engine(algorithm) : fetch(algorithm, door));
+      methods_.emplace(
+          key, front_end == FrontEnd::engine ? in_engine(algorithm) : fetch(algorithm, front_end));
       ERR_clear_error();
     }
     return methods_.at(key);
@@ -67,9 +68,9 @@ class Methods {
     return {EVP_get_cipherbyname(algorithm.name), EVP_get_digestbyname(algorithm.name), engine_};
   }
 
-  EvpMethod fetch(const gpucrypt_algorithm& algorithm, Door door) {
-    OSSL_LIB_CTX*& context = contexts_[door];
-    if (context == nullptr) context = load_providers(door);
+  EvpMethod fetch(const gpucrypt_algorithm& algorithm, FrontEnd front_end) {
+    OSSL_LIB_CTX*& context = contexts_[front_end];
+    if (context == nullptr) context = load_providers(front_end);
     if (algorithm.kind == GPUCRYPT_KIND_HASH) {
       return {.digest = EVP_MD_fetch(context, algorithm.name, nullptr)};
     }
@@ -78,21 +79,21 @@ class Methods {
 
   std::mutex mutex_;
   ENGINE* engine_ = nullptr;
-  std::map<Door, OSSL_LIB_CTX*> contexts_;
-  std::map<std::pair<const gpucrypt_algorithm*, Door>, EvpMethod> methods_;
+  std::map<FrontEnd, OSSL_LIB_CTX*> contexts_;
+  std::map<std::pair<const gpucrypt_algorithm*, FrontEnd>, EvpMethod> methods_;
 };
 
 }  // namespace
 
 void ignore_openssl_configuration() { OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr); }
 
-EvpMethod evp_method(const gpucrypt_algorithm& algorithm, Door door) {
+EvpMethod evp_method(const gpucrypt_algorithm& algorithm, FrontEnd front_end) {
   static auto* const methods = new Methods;  // never freed: OpenSSL may shut down first
-  return methods->find(algorithm, door);
+  return methods->find(algorithm, front_end);
 }
 
-bool evp_offers(const gpucrypt_algorithm& algorithm, Door door) {
-  const EvpMethod method = evp_method(algorithm, door);
+bool evp_offers(const gpucrypt_algorithm& algorithm, FrontEnd front_end) {
+  const EvpMethod method = evp_method(algorithm, front_end);
   return method.cipher != nullptr || method.digest != nullptr;
 }
 
@@ -105,4 +106,4 @@ void fail_with_openssl_error() {
   fail(cause);
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -3,11 +3,11 @@
 
 #include <openssl/evp.h>
 
-#include "src/tool/trial/work.h"
+#include "src/cli/workload/work.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
-// Both methods are null if the door lacks the algorithm. They last as long as the process.
+// Both methods are null if the front end lacks the algorithm. They last as long as the process.
 struct EvpMethod {
   const EVP_CIPHER* cipher = nullptr;
   const EVP_MD* digest = nullptr;
@@ -17,8 +17,8 @@ struct EvpMethod {
 // Call this before any other use of OpenSSL: an openssl.cnf could make gpucrypt its own peer.
 void ignore_openssl_configuration();
 
-EvpMethod evp_method(const gpucrypt_algorithm& algorithm, Door door);
-bool evp_offers(const gpucrypt_algorithm& algorithm, Door door);
+EvpMethod evp_method(const gpucrypt_algorithm& algorithm, FrontEnd front_end);
+bool evp_offers(const gpucrypt_algorithm& algorithm, FrontEnd front_end);
 
 [[noreturn]] void fail_with_openssl_error();
 
@@ -26,4 +26,4 @@ inline void check_evp(int result) {
   if (result <= 0) fail_with_openssl_error();
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

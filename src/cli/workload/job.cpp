@@ -1,13 +1,13 @@
-#include "src/tool/trial/job.h"
+#include "src/cli/workload/job.h"
 
 #include <endian.h>
 
 #include <algorithm>
 #include <cstring>
 
-#include "src/tool/failure.h"
+#include "src/cli/support/failure.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 // Message i's key and IV begin i bytes into the material, and this far apart.
@@ -36,10 +36,15 @@ void fill_randomly(Bytes bytes, uint64_t seed) {
   for (uint8_t& each : bytes) each = static_cast<uint8_t>(mix(state += step));
 }
 
-Job::Job(const Work& work, Door door, const uint8_t* in, uint8_t* out, uint64_t seed)
-    : work_(work), door_(door), in_(in), out_(out), material_(2 * longest_key + work.messages()) {
+Job::Job(const Work& work, FrontEnd front_end, const uint8_t* in, uint8_t* out, uint64_t seed)
+    : work_(work),
+      front_end_(front_end),
+      in_(in),
+      out_(out),
+      material_(2 * longest_key + work.messages()) {
   fill_randomly(material_, seed);
-  const bool one_call = door == Door::api && (work.shape == Shape::call || work.is_batch());
+  const bool one_call =
+      front_end == FrontEnd::api && (work.shape == Shape::call || work.is_batch());
   const size_t tags_size = work.messages() * work.algorithm->digest_size;
   results_ = Buffer(tags_size + work.messages(), one_call ? place_of(out) : GPUCRYPT_ORDINARY);
   tags_ = results_.first(results_.capacity()).first(tags_size);
@@ -47,10 +52,11 @@ Job::Job(const Work& work, Door door, const uint8_t* in, uint8_t* out, uint64_t 
   if (one_call) {
     lay_out_batch();
   } else {
-    session_ = make_session(work, door);
+    session_ = make_session(work, front_end);
   }
   // OpenSSL alone is only timed, and takes as long over a wrong tag.
-  if (work.is_aead() && work.direction == GPUCRYPT_DECRYPT && door != Door::openssl) make_tags();
+  if (work.is_aead() && work.direction == GPUCRYPT_DECRYPT && front_end != FrontEnd::openssl)
+    make_tags();
 }
 
 const uint8_t* Job::key(size_t message) const { return &material_[work_.is_aead() ? message : 0]; }
@@ -98,8 +104,8 @@ void Job::make_tags() {
   }
   Work sealing = work_;
   sealing.direction = GPUCRYPT_ENCRYPT;
-  const auto first = make_session(sealing, Door::api);
-  const auto second = make_session(sealing, Door::api);
+  const auto first = make_session(sealing, FrontEnd::api);
+  const auto second = make_session(sealing, FrontEnd::api);
   for (size_t message = 0; message < work_.messages(); ++message) {
     first->begin(key(message), iv(message).data());
     second->begin(key(message), iv(message).data());
@@ -134,7 +140,7 @@ void Job::run_session() {
       session_->update(in_ + at, out_ + at, item);
     }
     uint8_t* tag = tags_.data() + message * work_.algorithm->digest_size;
-    if (!session_->finish(tag) && door_ != Door::openssl) fail("a right tag was refused");
+    if (!session_->finish(tag) && front_end_ != FrontEnd::openssl) fail("a right tag was refused");
   }
 }
 
@@ -176,4 +182,4 @@ void Job::call_hash() {
   }
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -2,10 +2,10 @@
 
 #include <vector>
 
-#include "src/tool/buffer.h"
-#include "src/tool/trial/session.h"
+#include "src/cli/io/buffer.h"
+#include "src/cli/workload/session.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 // Seeded bytes that are quick to make, and no good as secrets.
 void fill_randomly(Bytes bytes, uint64_t seed);
@@ -17,7 +17,7 @@ class alignas(64) Job {
   using Iv = std::array<uint8_t, 16>;
 
   // Both buffers hold work.buffer_size() bytes; a hash does not use `out`.
-  Job(const Work& work, Door door, const uint8_t* in, uint8_t* out, uint64_t seed);
+  Job(const Work& work, FrontEnd front_end, const uint8_t* in, uint8_t* out, uint64_t seed);
 
   void run();
 
@@ -38,7 +38,7 @@ class alignas(64) Job {
   void run_session();
 
   Work work_;
-  Door door_;
+  FrontEnd front_end_;
   const uint8_t* in_;
   uint8_t* out_;
   std::vector<uint8_t> material_;
@@ -52,4 +52,4 @@ class alignas(64) Job {
   std::vector<uint64_t> offsets_;
 };
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

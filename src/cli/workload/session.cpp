@@ -1,13 +1,13 @@
-#include "src/tool/trial/session.h"
+#include "src/cli/workload/session.h"
 
 #include <algorithm>
 #include <array>
 
 #include "src/base/owned.h"
-#include "src/tool/failure.h"
-#include "src/tool/trial/evp.h"
+#include "src/cli/support/failure.h"
+#include "src/cli/workload/evp.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 class ApiCipher final : public Session {
@@ -90,8 +90,8 @@ class ApiHash final : public Session {
 
 class EvpCipher final : public Session {
  public:
-  EvpCipher(const Work& work, Door door) : work_(work) {
-    const EvpMethod method = evp_method(*work.algorithm, door);
+  EvpCipher(const Work& work, FrontEnd front_end) : work_(work) {
+    const EvpMethod method = evp_method(*work.algorithm, front_end);
     check_evp(EVP_CipherInit_ex(context_.get(), method.cipher, method.engine, nullptr, nullptr,
                                 work.direction));
     if (work.algorithm->block_size > 1) check_evp(EVP_CIPHER_CTX_set_padding(context_.get(), 0));
@@ -135,7 +135,7 @@ class EvpCipher final : public Session {
 
 class EvpHash final : public Session {
  public:
-  EvpHash(const Work& work, Door door) : method_(evp_method(*work.algorithm, door)) {}
+  EvpHash(const Work& work, FrontEnd front_end) : method_(evp_method(*work.algorithm, front_end)) {}
 
   void begin(const uint8_t* /*key*/, const uint8_t* /*iv*/) override {
     check_evp(EVP_DigestInit_ex(context_.get(), method_.digest, method_.engine));
@@ -157,17 +157,17 @@ class EvpHash final : public Session {
 
 }  // namespace
 
-std::unique_ptr<Session> make_session(const Work& work, Door door) {
-  if (door == Door::api) {
+std::unique_ptr<Session> make_session(const Work& work, FrontEnd front_end) {
+  if (front_end == FrontEnd::api) {
     if (work.is_hash()) return std::make_unique<ApiHash>(work);
     if (work.is_aead()) return std::make_unique<ApiAead>(work);
     return std::make_unique<ApiCipher>(work);
   }
-  if (!evp_offers(*work.algorithm, door)) {
-    fail(std::string(work.algorithm->name) + " is not available through this door");
+  if (!evp_offers(*work.algorithm, front_end)) {
+    fail(std::string(work.algorithm->name) + " is not available through this front end");
   }
-  if (work.is_hash()) return std::make_unique<EvpHash>(work, door);
-  return std::make_unique<EvpCipher>(work, door);
+  if (work.is_hash()) return std::make_unique<EvpHash>(work, front_end);
+  return std::make_unique<EvpCipher>(work, front_end);
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

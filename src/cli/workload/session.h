@@ -1,11 +1,11 @@
-// Messages in pieces, through any door.
+// Messages in pieces, through any front end.
 #pragma once
 
 #include <memory>
 
-#include "src/tool/trial/work.h"
+#include "src/cli/workload/work.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 class Session {
  public:
@@ -19,6 +19,6 @@ class Session {
   virtual bool finish(uint8_t* tag) = 0;
 };
 
-std::unique_ptr<Session> make_session(const Work& work, Door door);
+std::unique_ptr<Session> make_session(const Work& work, FrontEnd front_end);
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -1,17 +1,17 @@
-#include "src/tool/trial/verify.h"
+#include "src/cli/workload/verify.h"
 
 #include <algorithm>
 #include <cstring>
 #include <numeric>
 #include <random>
 
-#include "src/tool/failure.h"
-#include "src/tool/library.h"
-#include "src/tool/stopwatch.h"
-#include "src/tool/text.h"
-#include "src/tool/trial/evp.h"
+#include "src/cli/support/failure.h"
+#include "src/cli/support/library.h"
+#include "src/cli/support/stopwatch.h"
+#include "src/cli/support/text.h"
+#include "src/cli/workload/evp.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 constexpr size_t part_size = 256 << 10;
@@ -35,7 +35,7 @@ class Checker {
         work_(job.work()),
         input_(input),
         tags_(tags),
-        reference_(make_session(work_, reference_door(*work_.algorithm))) {}
+        reference_(make_session(work_, reference_front_end(*work_.algorithm))) {}
 
   void check_message(size_t message) {
     const size_t start = message * work_.message_size();
@@ -117,8 +117,8 @@ std::vector<size_t> checking_order(size_t parts) {
 
 }  // namespace
 
-Door reference_door(const gpucrypt_algorithm& algorithm) {
-  return evp_offers(algorithm, Door::openssl) ? Door::openssl : Door::api;
+FrontEnd reference_front_end(const gpucrypt_algorithm& algorithm) {
+  return evp_offers(algorithm, FrontEnd::openssl) ? FrontEnd::openssl : FrontEnd::api;
 }
 
 uint64_t verify(const Job& job, const uint8_t* input, Workers& workers, double seconds) {
@@ -149,4 +149,4 @@ uint64_t verify(const Job& job, const uint8_t* input, Workers& workers, double s
   return checked;
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

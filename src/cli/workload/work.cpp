@@ -1,8 +1,8 @@
-#include "src/tool/trial/work.h"
+#include "src/cli/workload/work.h"
 
 #include <algorithm>
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 constexpr size_t smallest_sector = 16;
@@ -35,4 +35,4 @@ Work make_work(const gpucrypt_algorithm& algorithm, gpucrypt_direction direction
   return {&algorithm, direction, shape, whole_units(size, item), item};
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

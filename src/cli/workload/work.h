@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 enum class Shape {
   call,    // one message in one call
@@ -19,8 +19,8 @@ enum class Shape {
 inline constexpr std::array shape_names = {"call", "stream", "run", "batch", "rows"};
 
 // The way in. `openssl` is OpenSSL alone.
-enum class Door { api, provider, engine, openssl };
-inline constexpr std::array door_names = {"api", "provider", "engine"};
+enum class FrontEnd { api, provider, engine, openssl };
+inline constexpr std::array front_end_names = {"api", "provider", "engine"};
 
 struct Places {
   const char* name;
@@ -66,4 +66,4 @@ struct Work {
 Work make_work(const gpucrypt_algorithm& algorithm, gpucrypt_direction direction, Shape shape,
                size_t size, size_t item);
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -1,16 +1,16 @@
-#include "src/core/aead/batch.h"
+#include "src/crypto/aead/batch.h"
 
-#include "src/core/aead/batch_work.h"
-#include "src/core/aead/whole_work.h"
-#include "src/core/batch_check.h"
-#include "src/core/monitor.h"
-#include "src/core/per_item.h"
+#include "src/crypto/aead/batch_work.h"
+#include "src/crypto/aead/whole_work.h"
+#include "src/crypto/batch/check.h"
+#include "src/crypto/batch/per_item.h"
+#include "src/runtime/report/monitor.h"
 
 namespace gpucrypt {
 namespace {
 
 using Given = gpucrypt_aead_item;
-using Use = Column::Use;
+using Use = BatchField::Use;
 
 bool have_like_sizes(const Given& a, const Given& b) {
   return ((a.key_size ^ b.key_size) | (a.nonce_size ^ b.nonce_size) | (a.aad_size ^ b.aad_size) |
@@ -23,20 +23,20 @@ Batch::Batch(const Algorithm& algorithm, Direction direction, std::span<const Gi
     : algorithm_(algorithm),
       direction_(direction),
       items_(items),
-      columns_{{{"the input", Use::read, items, &Given::in, &Given::size},
-                {"the output", Use::written, items, &Given::out, &Given::size},
-                {"the key", Use::read, items, &Given::key, &Given::key_size},
-                {"the nonce", Use::read, items, &Given::nonce, &Given::nonce_size},
-                {"the AAD", Use::read, items, &Given::aad, &Given::aad_size},
-                {"the tag", direction == Direction::encrypt ? Use::written : Use::read, items,
-                 &Given::tag, &Given::tag_size}}} {
-  check_items(columns_, array_of(items),
+      fields_{{{"the input", Use::read, items, &Given::in, &Given::size},
+               {"the output", Use::written, items, &Given::out, &Given::size},
+               {"the key", Use::read, items, &Given::key, &Given::key_size},
+               {"the nonce", Use::read, items, &Given::nonce, &Given::nonce_size},
+               {"the AAD", Use::read, items, &Given::aad, &Given::aad_size},
+               {"the tag", direction == Direction::encrypt ? Use::written : Use::read, items,
+                &Given::tag, &Given::tag_size}}} {
+  check_items(fields_, array_of(items),
               [this](size_t first, size_t end) { check_sizes(first, end); });
-  for (const Column& column : columns_) is_uniform_ &= column.is_in_one_place();
-  for (const Kind kind : {inputs, outputs}) columns_[kind].add_to(bulk_);
+  for (const BatchField& field : fields_) is_uniform_ &= field.is_in_one_place();
+  for (const Kind kind : {inputs, outputs}) fields_[kind].add_to(bulk_);
   buffers_ = bulk_;
-  for (const Kind kind : {aads, tags}) columns_[kind].add_to(buffers_);
-  for (const Kind kind : {keys, nonces}) buffers_.add(columns_[kind].on_gpu());
+  for (const Kind kind : {aads, tags}) fields_[kind].add_to(buffers_);
+  for (const Kind kind : {keys, nonces}) buffers_.add(fields_[kind].on_gpu());
   find_large_buffers();
 }
 
@@ -76,7 +76,7 @@ void Batch::find_large_buffers() {
 }
 
 size_t Batch::run(const Output& verdicts, const Order& order) const {
-  for (const Column& column : columns_) keep_apart(column, verdicts, "the verdicts");
+  for (const BatchField& field : fields_) keep_apart(field, verdicts, "the verdicts");
   if (overlap(array_of(items_), verdicts)) {
     fail(GPUCRYPT_ERROR_ARGUMENT, "the verdicts overlap the batch's array");
   }
@@ -91,13 +91,14 @@ size_t Batch::run(const Output& verdicts, const Order& order) const {
 }
 
 void Batch::enqueue(const Output& verdicts, const Order& order) const {
-  const Footprint footprint = Footprint(buffers_).add(verdicts);
-  Route route({.algorithm = algorithm_, .size = payload_, .footprint = footprint, .order = order});
+  const MemoryKinds memory_kinds = MemoryKinds(buffers_).add(verdicts);
+  Route route(
+      {.algorithm = algorithm_, .size = payload_, .memory_kinds = memory_kinds, .order = order});
   if (count() == 1 && WholeWork::suits((*this)[0])) {
-    WholeWork work(algorithm_, direction_, (*this)[0], verdicts, footprint);
+    WholeWork work(algorithm_, direction_, (*this)[0], verdicts, memory_kinds);
     return route.run(work);
   }
-  BatchWork work(*this, verdicts, {}, payload_, footprint);
+  BatchWork work(*this, verdicts, {}, payload_, memory_kinds);
   route.run(work);
 }
 
@@ -110,10 +111,11 @@ void Batch::run_blocking(const Output& verdicts, const Order& order) const {
 
   size_t payload = payload_;
   for (const uint32_t index : oversized_) payload -= items_[index].size;
-  Footprint footprint = bulk_;
-  footprint.gpu = buffers_.gpu;
-  Route route({.algorithm = algorithm_, .size = payload, .footprint = footprint, .order = order});
-  BatchWork work(*this, verdicts, oversized_, payload, footprint);
+  MemoryKinds memory_kinds = bulk_;
+  memory_kinds.gpu = buffers_.gpu;
+  Route route(
+      {.algorithm = algorithm_, .size = payload, .memory_kinds = memory_kinds, .order = order});
+  BatchWork work(*this, verdicts, oversized_, payload, memory_kinds);
   try {
     route.run(work);
     for (const uint32_t index : oversized_) run_item(index);

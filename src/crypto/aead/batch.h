@@ -1,8 +1,8 @@
 // Whole messages, one or many, as the C API gives them.
 #pragma once
 
-#include "src/core/aead/item.h"
-#include "src/core/column.h"
+#include "src/crypto/aead/item.h"
+#include "src/crypto/batch/field.h"
 
 namespace gpucrypt {
 
@@ -16,7 +16,7 @@ class Batch {
   Batch(const Algorithm& algorithm, Direction direction, std::span<const gpucrypt_aead_item> items);
 
   // All the buffers that are not copied at once.
-  const Footprint& buffers() const { return buffers_; }
+  const MemoryKinds& buffers() const { return buffers_; }
 
   // `verdicts` is empty, or has a byte for each item. Returns how many were rejected, which an
   // asynchronous call cannot know and gives as 0.
@@ -33,8 +33,8 @@ class Batch {
   bool is_uniform() const { return is_uniform_; }
 
   Item operator[](size_t index) const {
-    return {columns_[keys][index],   columns_[nonces][index],  columns_[aads][index],
-            columns_[inputs][index], columns_[outputs][index], columns_[tags][index]};
+    return {fields_[keys][index],   fields_[nonces][index],  fields_[aads][index],
+            fields_[inputs][index], fields_[outputs][index], fields_[tags][index]};
   }
 
  private:
@@ -48,10 +48,10 @@ class Batch {
   const Algorithm& algorithm_;
   Direction direction_;
   std::span<const gpucrypt_aead_item> items_;
-  std::array<Column, kinds> columns_;
+  std::array<BatchField, kinds> fields_;
   bool is_uniform_ = true;
-  Footprint buffers_;
-  Footprint bulk_;
+  MemoryKinds buffers_;
+  MemoryKinds bulk_;
   size_t payload_ = 0;
   size_t longest_ = 0;
   size_t longest_aad_ = 0;

@@ -1,4 +1,4 @@
-#include "src/core/aead/batch_work.h"
+#include "src/crypto/aead/batch_work.h"
 
 #include <tuple>
 #include <utility>
@@ -279,10 +279,10 @@ class BatchTask final : public transfer::Task {
 }  // namespace
 
 BatchWork::BatchWork(const Batch& batch, const Output& verdicts, std::span<const uint32_t> skipped,
-                     size_t total, const Footprint& data)
+                     size_t total, const MemoryKinds& data)
     : batch_(batch), verdicts_(verdicts), skipped_(skipped) {
   payload = total;
-  footprint = data;
+  memory_kinds = data;
 }
 
 std::unique_ptr<transfer::Task> BatchWork::next(const transfer::Budget& budget) {

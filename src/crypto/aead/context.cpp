@@ -1,12 +1,12 @@
-#include "src/core/aead/context.h"
+#include "src/crypto/aead/context.h"
 
 #include <openssl/core_names.h>
 #include <openssl/params.h>
 #include <openssl/proverr.h>
 
-#include "src/core/buffers.h"
-#include "src/core/openssl.h"
-#include "src/core/runtime.h"
+#include "src/algorithms/openssl_implementation.h"
+#include "src/runtime/devices/startup.h"
+#include "src/runtime/memory/locate.h"
 
 namespace gpucrypt {
 namespace {

@@ -8,9 +8,9 @@
 
 #include <optional>
 
-#include "src/core/aead/message.h"
-#include "src/core/aead/openssl_aead.h"
-#include "src/core/caller.h"
+#include "src/crypto/aead/message.h"
+#include "src/crypto/aead/openssl_aead.h"
+#include "src/runtime/memory/caller.h"
 
 namespace gpucrypt {
 

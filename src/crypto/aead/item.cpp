@@ -1,8 +1,8 @@
-#include "src/core/aead/item.h"
+#include "src/crypto/aead/item.h"
 
 #include <openssl/crypto.h>
 
-#include "src/core/aead/message.h"
+#include "src/crypto/aead/message.h"
 
 namespace gpucrypt {
 namespace {

@@ -1,8 +1,8 @@
 // One whole message of the C API.
 #pragma once
 
-#include "src/core/aead/openssl_aead.h"
-#include "src/core/buffers.h"
+#include "src/crypto/aead/openssl_aead.h"
+#include "src/runtime/memory/locate.h"
 
 namespace gpucrypt {
 

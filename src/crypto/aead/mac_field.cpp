@@ -1,10 +1,10 @@
-#include "src/core/aead/mac_field.h"
+#include "src/crypto/aead/mac_field.h"
 
 #include <cstring>
 
 #include "kernels/aead/field.h"
 #include "kernels/aead/poly1305.h"
-#include "src/core/aead/host_ghash.h"
+#include "src/crypto/aead/host_ghash.h"
 
 namespace gpucrypt {
 namespace {

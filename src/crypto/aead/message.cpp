@@ -1,7 +1,7 @@
-#include "src/core/aead/message.h"
+#include "src/crypto/aead/message.h"
 
-#include "src/core/aead/part_work.h"
-#include "src/core/buffers.h"
+#include "src/crypto/aead/part_work.h"
+#include "src/runtime/memory/locate.h"
 
 namespace gpucrypt {
 

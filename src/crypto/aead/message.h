@@ -1,7 +1,7 @@
 // A message whose state is ours, not OpenSSL's, so that each part of it can take any route.
 #pragma once
 
-#include "src/core/aead/message_key.h"
+#include "src/crypto/aead/message_key.h"
 
 namespace gpucrypt {
 

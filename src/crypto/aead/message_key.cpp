@@ -1,11 +1,11 @@
-#include "src/core/aead/message_key.h"
+#include "src/crypto/aead/message_key.h"
 
 #include "kernels/aead/chacha20.h"
 #include "kernels/aead/ghash.h"
 #include "kernels/aead/poly1305.h"
 #include "kernels/modes/keystream.h"
-#include "src/core/aead/openssl_aead.h"
-#include "src/core/cipher/cpu_cipher.h"
+#include "src/crypto/aead/openssl_aead.h"
+#include "src/crypto/cipher/cpu_cipher.h"
 #include "src/transfer/grid.h"
 
 namespace gpucrypt {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "src/base/secret.h"
-#include "src/core/aead/mac_field.h"
-#include "src/core/aead/scheme.h"
+#include "src/crypto/aead/mac_field.h"
+#include "src/crypto/aead/scheme.h"
 
 namespace gpucrypt {
 

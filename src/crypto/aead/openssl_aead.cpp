@@ -1,10 +1,10 @@
-#include "src/core/aead/openssl_aead.h"
+#include "src/crypto/aead/openssl_aead.h"
 
 #include <openssl/core_names.h>
 #include <openssl/params.h>
 #include <openssl/proverr.h>
 
-#include "src/core/openssl.h"
+#include "src/algorithms/openssl_implementation.h"
 
 namespace gpucrypt {
 

@@ -4,7 +4,7 @@
 #include <openssl/core_dispatch.h>
 
 #include "src/base/quiet_errors.h"
-#include "src/core/aead/scheme.h"
+#include "src/crypto/aead/scheme.h"
 
 namespace gpucrypt {
 

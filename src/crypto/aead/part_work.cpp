@@ -1,4 +1,4 @@
-#include "src/core/aead/part_work.h"
+#include "src/crypto/aead/part_work.h"
 
 #include <utility>
 
@@ -52,7 +52,7 @@ PartWork::PartWork(const MessageKey& key, Direction direction, uint64_t position
                    const Output& out)
     : key_(key), direction_(direction), position_(position), in_(in), out_(out) {
   payload = in.size;
-  footprint.add(in, position).add(out, position);
+  memory_kinds.add(in, position).add(out, position);
 }
 
 std::unique_ptr<transfer::Task> PartWork::next(const transfer::Budget& budget) {

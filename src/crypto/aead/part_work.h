@@ -3,7 +3,7 @@
 
 #include <mutex>
 
-#include "src/core/aead/message_key.h"
+#include "src/crypto/aead/message_key.h"
 
 namespace gpucrypt {
 

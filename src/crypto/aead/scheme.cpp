@@ -1,10 +1,10 @@
-#include "src/core/aead/scheme.h"
+#include "src/crypto/aead/scheme.h"
 
 #include <openssl/proverr.h>
 
 #include "kernels/aead/catalog.h"
-#include "src/core/aead/mac_field.h"
-#include "src/core/openssl.h"
+#include "src/algorithms/openssl_implementation.h"
+#include "src/crypto/aead/mac_field.h"
 
 namespace gpucrypt {
 namespace {
@@ -92,7 +92,7 @@ Call call_for_part(const Algorithm& algorithm, uint64_t position, const Input& i
   const bool has_many_threads = std::min<size_t>(settings().threads, in.size / mib) >= 4;
   return {.algorithm = algorithm,
           .size = in.size,
-          .footprint = Footprint().add(in, position).add(out, position),
+          .memory_kinds = MemoryKinds().add(in, position).add(out, position),
           .order = order,
           .suits_cpu_threads = has_many_threads || keeps_pace_in_parts(algorithm)};
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "kernels/aead/aead.h"
-#include "src/core/cipher/key.h"
-#include "src/core/router.h"
+#include "src/crypto/cipher/key.h"
+#include "src/runtime/routing/router.h"
 
 namespace gpucrypt {
 

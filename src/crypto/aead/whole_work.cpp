@@ -1,4 +1,4 @@
-#include "src/core/aead/whole_work.h"
+#include "src/crypto/aead/whole_work.h"
 
 #include <utility>
 
@@ -60,14 +60,14 @@ bool WholeWork::suits(const Item& item) {
 }
 
 WholeWork::WholeWork(const Algorithm& algorithm, Direction direction, const Item& item,
-                     const Output& verdict, const Footprint& data)
+                     const Output& verdict, const MemoryKinds& data)
     : key_(algorithm, {item.key.data, item.key.size}, {item.nonce.data, item.nonce.size}),
       direction_(direction),
       item_(item),
       verdict_(verdict) {
   key_.prepare_for_devices();
   payload = item.in.size;
-  footprint = data;
+  memory_kinds = data;
 }
 
 std::unique_ptr<transfer::Task> WholeWork::next(const transfer::Budget& budget) {

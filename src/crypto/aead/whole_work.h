@@ -1,8 +1,8 @@
 // One long message with its tag, all on the device, so that the host need not wait for it.
 #pragma once
 
-#include "src/core/aead/item.h"
-#include "src/core/aead/message_key.h"
+#include "src/crypto/aead/item.h"
+#include "src/crypto/aead/message_key.h"
 
 namespace gpucrypt {
 
@@ -14,7 +14,7 @@ class WholeWork final : public transfer::Work {
 
   // `verdict` is empty when sealing.
   WholeWork(const Algorithm& algorithm, Direction direction, const Item& item,
-            const Output& verdict, const Footprint& data);
+            const Output& verdict, const MemoryKinds& data);
 
   std::unique_ptr<transfer::Task> next(const transfer::Budget& budget) override;
   const kernels::Kernel& kernel() const override { return *key_.algorithm().aead->kernels.end; }

@@ -1,16 +1,16 @@
-#include "src/core/batch_check.h"
+#include "src/crypto/batch/check.h"
 
 #include <algorithm>
 
-#include "src/core/per_item.h"
+#include "src/crypto/batch/per_item.h"
 
 namespace gpucrypt {
 namespace {
 
-// So many items stay in the fastest cache while each column goes over them.
+// So many items stay in the fastest cache while each field goes over them.
 constexpr size_t stretch = 128;
 
-bool are_same(const Column& a, const Column& b, size_t first, size_t end) {
+bool are_same(const BatchField& a, const BatchField& b, size_t first, size_t end) {
   for (size_t i = first; i < end; ++i) {
     if (a.data(i) != b.data(i)) return false;
   }
@@ -25,29 +25,30 @@ struct Extent {
   bool is_empty() const { return begin == end; }
 };
 
-Extent extent_of(const Column& column, size_t item) {
-  const uintptr_t begin = address_of(column.data(item));
-  return {begin, begin + column.size(item), item};
+Extent extent_of(const BatchField& field, size_t item) {
+  const uintptr_t begin = address_of(field.data(item));
+  return {begin, begin + field.size(item), item};
 }
 
 template <class... Parts>
-void refuse_overlap(const Column& column, size_t item, const Parts&... other) {
-  for_each_item(item, item + 1, column.count(), [&](size_t /*item*/) {
-    fail(GPUCRYPT_ERROR_ARGUMENT, column.name(), " overlaps ", other...);
+void refuse_overlap(const BatchField& field, size_t item, const Parts&... other) {
+  for_each_item(item, item + 1, field.count(), [&](size_t /*item*/) {
+    fail(GPUCRYPT_ERROR_ARGUMENT, field.name(), " overlaps ", other...);
   });
 }
 
-// A written column beside another.
+// A written field beside another.
 struct Pair {
-  const Column& written;
-  const Column& other;
+  const BatchField& written;
+  const BatchField& other;
   bool may_be_same;
 
   // For two buffers that overlap. Throws unless they may.
   [[gnu::noinline]] void judge(const Extent& ours, const Extent& theirs) const {
     if (ours.item != theirs.item)
       return refuse_overlap(written, ours.item, other.name(), " of item ", theirs.item);
-    if (other.use() == Column::Use::copied || (may_be_same && ours.begin == theirs.begin)) return;
+    if (other.use() == BatchField::Use::copied || (may_be_same && ours.begin == theirs.begin))
+      return;
     refuse_overlap(written, ours.item, other.name(), may_be_same ? " without being the same" : "");
   }
 
@@ -84,7 +85,7 @@ struct Pair {
 };
 
 // Throws unless they are apart.
-std::vector<Extent> sorted_extents(const Column& written) {
+std::vector<Extent> sorted_extents(const BatchField& written) {
   std::vector<Extent> sorted;
   sorted.reserve(written.count());
   for (size_t i = 0; i < written.count(); ++i) {
@@ -100,13 +101,13 @@ std::vector<Extent> sorted_extents(const Column& written) {
   return sorted;
 }
 
-void check_written(const Column& written, std::span<const Column> columns, bool in_place) {
+void check_written(const BatchField& written, std::span<const BatchField> fields, bool in_place) {
   std::vector<Extent> sorted;
   if (!written.ascends()) sorted = sorted_extents(written);
-  for (const Column& other : columns.subspan(in_place ? 1 : 0)) {
-    const bool is_done = other.use() == Column::Use::written && &other <= &written;
-    if (is_done || !overlap(written.hull(), other.hull())) continue;
-    const Pair pair{written, other, &other == &columns[0] && &written == &columns[1]};
+  for (const BatchField& other : fields.subspan(in_place ? 1 : 0)) {
+    const bool is_done = other.use() == BatchField::Use::written && &other <= &written;
+    if (is_done || !overlap(written.address_range(), other.address_range())) continue;
+    const Pair pair{written, other, &other == &fields[0] && &written == &fields[1]};
     if (pair.check_in_turns()) continue;
     if (sorted.empty()) sorted = sorted_extents(written);
     pair.check_by_search(sorted);
@@ -115,27 +116,27 @@ void check_written(const Column& written, std::span<const Column> columns, bool 
 
 }  // namespace
 
-void check_items(std::span<Column> columns, const Input& array,
+void check_items(std::span<BatchField> fields, const Input& array,
                  const std::function<void(size_t, size_t)>& check_sizes) {
-  const size_t count = columns[0].count();
+  const size_t count = fields[0].count();
   bool in_place = true;
   for (size_t first = 0; first < count; first += stretch) {
     const size_t end = std::min(count, first + stretch);
     check_sizes(first, end);
-    for (Column& column : columns) column.locate(first, end);
-    in_place = in_place && are_same(columns[0], columns[1], first, end);
+    for (BatchField& field : fields) field.locate(first, end);
+    in_place = in_place && are_same(fields[0], fields[1], first, end);
   }
-  for (const Column& column : columns) {
-    if (column.use() != Column::Use::written) continue;
-    keep_apart(column, array, "the batch's array");
-    check_written(column, columns, in_place);
+  for (const BatchField& field : fields) {
+    if (field.use() != BatchField::Use::written) continue;
+    keep_apart(field, array, "the batch's array");
+    check_written(field, fields, in_place);
   }
 }
 
-void keep_apart(const Column& column, const Input& other, const char* what) {
-  if (!overlap(column.hull(), other)) return;
-  for (size_t i = 0; i < column.count(); ++i) {
-    if (overlap(column[i], other)) refuse_overlap(column, i, what);
+void keep_apart(const BatchField& field, const Input& other, const char* what) {
+  if (!overlap(field.address_range(), other)) return;
+  for (size_t i = 0; i < field.count(); ++i) {
+    if (overlap(field[i], other)) refuse_overlap(field, i, what);
   }
 }
 

@@ -1,21 +1,21 @@
-#include "src/core/column.h"
+#include "src/crypto/batch/field.h"
 
-#include "kernels/unit.h"
-#include "src/core/per_item.h"
+#include "kernels/platform/unit.h"
+#include "src/crypto/batch/per_item.h"
 
 namespace gpucrypt {
 
-void Column::locate(size_t first, size_t end) {
+void BatchField::locate(size_t first, size_t end) {
   for (size_t i = first; i < end; ++i) {
     i = ascends_ ? pass_like_items<true>(i, end) : pass_like_items<false>(i, end);
     if (i < end) for_each_item(i, i + 1, count_, [this](size_t item) { take(item); });
   }
 }
 
-// Most buffers lie in the same allocation as the one before, and only stretch the hull upwards.
+// Most buffers lie in the same allocation as the one before, and only stretch the range upwards.
 // Returns the first item that does more, or `end`.
 template <bool Ascending>
-size_t Column::pass_like_items(size_t first, size_t end) {
+size_t BatchField::pass_like_items(size_t first, size_t end) {
   const device::Location known = locator_.latest_in(place_);
   const uintptr_t limit = address_of(known.begin) + known.size;
   uintptr_t floor = std::max(address_of(known.begin), Ascending ? end_ : begin_);
@@ -38,9 +38,9 @@ size_t Column::pass_like_items(size_t first, size_t end) {
   return i;
 }
 
-void Column::take(size_t item) {
+void BatchField::take(size_t item) {
   const Input found = locator_.input(data(item), size(item), name_);
-  footprint_.add(found);
+  memory_kinds_.add(found);
   if (!found.on_host()) on_gpu_ = found;
   if (end_ != 0 && found.place != place_) earlier_.resize(item, static_cast<uint8_t>(place_));
   place_ = found.place;
@@ -51,11 +51,11 @@ void Column::take(size_t item) {
   end_ = std::max(end_, address + found.size);
 }
 
-void Column::add_to(Footprint& footprint) const {
-  footprint.add(on_gpu_);
-  footprint.ordinary |= footprint_.ordinary;
-  footprint.pinned |= footprint_.pinned;
-  footprint.misaligned_pinned |= footprint_.pinned && address_bits_ % kernels::unit_size != 0;
+void BatchField::add_to(MemoryKinds& memory_kinds) const {
+  memory_kinds.add(on_gpu_);
+  memory_kinds.ordinary |= memory_kinds_.ordinary;
+  memory_kinds.pinned |= memory_kinds_.pinned;
+  memory_kinds.misaligned_pinned |= memory_kinds_.pinned && address_bits_ % kernels::unit_size != 0;
 }
 
 }  // namespace gpucrypt

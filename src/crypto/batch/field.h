@@ -3,13 +3,13 @@
 
 #include <span>
 
-#include "src/core/buffers.h"
+#include "src/runtime/memory/locate.h"
 
 namespace gpucrypt {
 
 // One buffer of each item, such as its key. It reads the caller's array, which is not empty, in
-// place. The GPU waits meanwhile, so a column that stays in one place allocates nothing.
-class Column {
+// place. The GPU waits meanwhile, so a field that stays in one place allocates nothing.
+class BatchField {
  public:
   enum class Use {
     read,
@@ -18,16 +18,16 @@ class Column {
   };
 
   template <class Item, class Pointer>
-  Column(const char* name, Use use, std::span<const Item> items, Pointer Item::*data,
-         size_t Item::*size)
-      : Column(name, use, items, data, items[0].*size) {
+  BatchField(const char* name, Use use, std::span<const Item> items, Pointer Item::*data,
+             size_t Item::*size)
+      : BatchField(name, use, items, data, items[0].*size) {
     size_stride_ = sizeof(Item);
   }
 
-  // For buffers that are all of one `size`, which must outlive the column.
+  // For buffers that are all of one `size`, which must outlive the field.
   template <class Item, class Pointer>
-  Column(const char* name, Use use, std::span<const Item> items, Pointer Item::*data,
-         const size_t& size)
+  BatchField(const char* name, Use use, std::span<const Item> items, Pointer Item::*data,
+             const size_t& size)
       : name_(name),
         use_(use),
         count_(items.size()),
@@ -39,8 +39,8 @@ class Column {
   Use use() const { return use_; }
   size_t count() const { return count_; }
 
-  uint8_t* data(size_t item) const { return field<uint8_t*>(addresses_ + item * stride_); }
-  size_t size(size_t item) const { return field<size_t>(sizes_ + item * size_stride_); }
+  uint8_t* data(size_t item) const { return read<uint8_t*>(addresses_ + item * stride_); }
+  size_t size(size_t item) const { return read<size_t>(sizes_ + item * size_stride_); }
 
   // Takes the next items. Throws if a buffer is null or passes the end of its GPU allocation.
   void locate(size_t first, size_t end);
@@ -58,18 +58,18 @@ class Column {
   bool ascends() const { return ascends_; }
 
   // The least range that holds all the buffers.
-  Input hull() const {
+  Input address_range() const {
     return {reinterpret_cast<const uint8_t*>(begin_), end_ == 0 ? 0 : end_ - begin_};
   }
 
   // One of the buffers in GPU memory, or else an empty one.
   const Input& on_gpu() const { return on_gpu_; }
 
-  void add_to(Footprint& footprint) const;
+  void add_to(MemoryKinds& memory_kinds) const;
 
  private:
   template <class T>
-  static T field(const uint8_t* address) {
+  static T read(const uint8_t* address) {
     T value;
     std::memcpy(&value, address, sizeof value);
     return value;
@@ -88,7 +88,7 @@ class Column {
   size_t size_stride_ = 0;
 
   Locator locator_;
-  Footprint footprint_;
+  MemoryKinds memory_kinds_;
   Input on_gpu_;
   Place place_ = Place::ordinary;
   std::vector<uint8_t> earlier_;  // the places of the items before the last change of place

@@ -1,18 +1,18 @@
-#include "src/core/cipher/cbc_batch.h"
+#include "src/crypto/cipher/cbc_batch.h"
 
 #include <bit>
 
-#include "src/core/batch_check.h"
-#include "src/core/cipher/stream.h"
-#include "src/core/per_item.h"
-#include "src/core/router.h"
+#include "src/crypto/batch/check.h"
+#include "src/crypto/batch/per_item.h"
+#include "src/crypto/cipher/stream.h"
+#include "src/runtime/routing/router.h"
 #include "src/transfer/grid.h"
 
 namespace gpucrypt {
 namespace {
 
 using Given = gpucrypt_cbc_item;
-using Use = Column::Use;
+using Use = BatchField::Use;
 
 const kernels::Kernel& batch_kernel(const CipherKey& key) {
   return *key.algorithm().cipher->cbc_encrypt_batch;
@@ -22,7 +22,7 @@ struct CbcBatchTask final : transfer::Task {
   CbcBatchTask(const CbcBatch& whole, size_t from) : batch(whole), first(from) {}
 
   [[gnu::flatten]] void describe(transfer::Slot& slot, kernels::CbcMessage* messages) const {
-    const bool in_reach = !batch.footprint().ordinary && !batch.footprint().pinned;
+    const bool in_reach = !batch.memory_kinds().ordinary && !batch.memory_kinds().pinned;
     for (size_t i = first; i < first + count; ++i) {
       if (const Given& item = batch.given()[i]; in_reach) {
         *messages++ = {batch.iv(i), static_cast<const uint8_t*>(item.in),
@@ -66,7 +66,7 @@ class CbcBatchWork final : public transfer::Work {
  public:
   explicit CbcBatchWork(const CbcBatch& batch) : batch_(batch) {
     payload = batch.payload();
-    footprint = batch.footprint();
+    memory_kinds = batch.memory_kinds();
     batch.key().expanded();
   }
 
@@ -117,12 +117,12 @@ class CbcBatchWork final : public transfer::Work {
 CbcBatch::CbcBatch(const CipherKey& key, std::span<const Given> items)
     : key_(key),
       items_(items),
-      columns_{{{"the input", Use::read, items, &Given::in, &Given::size},
-                {"the output", Use::written, items, &Given::out, &Given::size},
-                {"the IV", Use::copied, items, &Given::iv, key.algorithm().iv_size}}} {
-  check_items(columns_, array_of(items),
+      fields_{{{"the input", Use::read, items, &Given::in, &Given::size},
+               {"the output", Use::written, items, &Given::out, &Given::size},
+               {"the IV", Use::copied, items, &Given::iv, key.algorithm().iv_size}}} {
+  check_items(fields_, array_of(items),
               [this](size_t first, size_t end) { check_sizes(first, end); });
-  for (const Kind kind : {inputs, outputs}) columns_[kind].add_to(footprint_);
+  for (const Kind kind : {inputs, outputs}) fields_[kind].add_to(memory_kinds_);
 }
 
 void CbcBatch::check_sizes(size_t first, size_t end) {
@@ -145,10 +145,10 @@ void CbcBatch::hold_ivs(const Order& order) {
   held_ivs_.resize(count() * size);
   Locator locator;
   for (size_t i = 0; i < count();) {
-    Input run = locator.input(columns_[ivs].data(i), size, "the IV");
+    Input run = locator.input(fields_[ivs].data(i), size, "the IV");
     const device::Location around = locator.latest_in(run.place);
     uint8_t* to = &held_ivs_[i * size];
-    while (++i < count() && columns_[ivs].data(i) == run.data + run.size &&
+    while (++i < count() && fields_[ivs].data(i) == run.data + run.size &&
            holds(around, run.data, run.size + size)) {
       run.size += size;
     }
@@ -170,8 +170,8 @@ bool CbcBatch::runs_alone(const Input& in, const Input& out) const {
 }
 
 std::pair<Input, Output> CbcBatch::ends(size_t index) const {
-  const Input in = columns_[inputs][index];
-  const Output out = columns_[outputs][index];
+  const Input in = fields_[inputs][index];
+  const Output out = fields_[outputs][index];
   if (runs_alone(in, out)) return {};
   return {in, out};
 }
@@ -180,8 +180,8 @@ std::pair<Input, Output> CbcBatch::ends(size_t index) const {
 void CbcBatch::encrypt_long_items_alone(const Order& order) {
   longest_ = 0;
   for (size_t i = 0; i < count(); ++i) {
-    const Input in = columns_[inputs][i];
-    const Output out = columns_[outputs][i];
+    const Input in = fields_[inputs][i];
+    const Output out = fields_[outputs][i];
     if (!runs_alone(in, out)) {
       longest_ = std::max(longest_, in.size);
       continue;
@@ -197,12 +197,13 @@ void CbcBatch::encrypt_long_items_alone(const Order& order) {
 void CbcBatch::encrypt(const Order& order) {
   if (payload_ == 0) return;
   // A failing device might write over an IV that the CPU then needs.
-  if (columns_[ivs].on_gpu().size != 0 || overlap(columns_[ivs].hull(), columns_[outputs].hull()))
+  if (fields_[ivs].on_gpu().size != 0 ||
+      overlap(fields_[ivs].address_range(), fields_[outputs].address_range()))
     hold_ivs(order);
   const auto choose_route = [&] {
     return Route({.algorithm = key_.algorithm(),
                   .size = payload_,
-                  .footprint = footprint_,
+                  .memory_kinds = memory_kinds_,
                   .order = order,
                   .serial_bytes = longest_});
   };

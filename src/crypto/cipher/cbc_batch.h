@@ -1,8 +1,8 @@
 // Many CBC messages of whole blocks under one key, encrypted side by side.
 #pragma once
 
-#include "src/core/cipher/key.h"
-#include "src/core/column.h"
+#include "src/crypto/batch/field.h"
+#include "src/crypto/cipher/key.h"
 
 namespace gpucrypt {
 
@@ -15,7 +15,7 @@ class CbcBatch {
   void encrypt(const Order& order);
 
   const CipherKey& key() const { return key_; }
-  const Footprint& footprint() const { return footprint_; }
+  const MemoryKinds& memory_kinds() const { return memory_kinds_; }
   size_t count() const { return items_.size(); }
   size_t payload() const { return payload_; }
   std::span<const gpucrypt_cbc_item> given() const { return items_; }
@@ -36,9 +36,9 @@ class CbcBatch {
 
   const CipherKey& key_;
   std::span<const gpucrypt_cbc_item> items_;
-  std::array<Column, kinds> columns_;
+  std::array<BatchField, kinds> fields_;
   std::vector<uint8_t> held_ivs_;
-  Footprint footprint_;
+  MemoryKinds memory_kinds_;
   size_t payload_ = 0;
   size_t longest_ = 0;
   size_t longest_staged_ = SIZE_MAX;

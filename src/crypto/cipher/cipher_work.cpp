@@ -1,8 +1,8 @@
-#include "src/core/cipher/cipher_work.h"
+#include "src/crypto/cipher/cipher_work.h"
 
-#include "kernels/utility.h"
-#include "src/core/buffers.h"
-#include "src/core/cipher/cpu_cipher.h"
+#include "kernels/utility/utility.h"
+#include "src/crypto/cipher/cpu_cipher.h"
+#include "src/runtime/memory/locate.h"
 #include "src/transfer/grid.h"
 
 namespace gpucrypt {
@@ -124,7 +124,7 @@ CipherWork::CipherWork(const CipherKey& key, const Position& start, const Input&
                        const Output& out)
     : key_(key), position_(start), in_(in), out_(out) {
   payload = out.size;
-  footprint.add(in, start.used).add(out, start.used);
+  memory_kinds.add(in, start.used).add(out, start.used);
   scatters_over_bus = is_chained(key.algorithm().mode) && in.on_host() && out.on_host();
   key.expanded();
 }

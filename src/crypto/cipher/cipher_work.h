@@ -1,7 +1,7 @@
 // ECB, CTR, ChaCha20, and CBC and CFB decryption, cut into tasks.
 #pragma once
 
-#include "src/core/cipher/key.h"
+#include "src/crypto/cipher/key.h"
 #include "src/transfer/work.h"
 
 namespace gpucrypt {

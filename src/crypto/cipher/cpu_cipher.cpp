@@ -1,4 +1,4 @@
-#include "src/core/cipher/cpu_cipher.h"
+#include "src/crypto/cipher/cpu_cipher.h"
 
 #include <openssl/core_names.h>
 #include <openssl/params.h>

@@ -3,8 +3,8 @@
 
 #include <openssl/core_dispatch.h>
 
-#include "src/core/cipher/key.h"
-#include "src/core/openssl.h"
+#include "src/algorithms/openssl_implementation.h"
+#include "src/crypto/cipher/key.h"
 
 namespace gpucrypt {
 

@@ -1,4 +1,4 @@
-#include "src/core/cipher/key.h"
+#include "src/crypto/cipher/key.h"
 
 #include <openssl/crypto.h>
 #include <openssl/proverr.h>
@@ -8,7 +8,7 @@
 
 #include "kernels/aead/catalog.h"
 #include "kernels/ciphers/catalog.h"
-#include "src/core/openssl.h"
+#include "src/algorithms/openssl_implementation.h"
 #include "src/transfer/work.h"
 
 namespace gpucrypt {

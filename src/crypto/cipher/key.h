@@ -3,8 +3,8 @@
 #include <span>
 
 #include "src/base/secret.h"
-#include "src/core/cipher/position.h"
-#include "src/transfer/slot.h"
+#include "src/crypto/cipher/position.h"
+#include "src/transfer/staging/slot.h"
 
 namespace gpucrypt {
 

@@ -1,9 +1,9 @@
 // Keystream that the GPU makes ahead of a run of small calls, which are then only an XOR.
 #pragma once
 
-#include "src/core/cipher/key.h"
-#include "src/core/settings.h"
-#include "src/transfer/fleet.h"
+#include "src/crypto/cipher/key.h"
+#include "src/runtime/settings/settings.h"
+#include "src/transfer/devices/device_set.h"
 
 namespace gpucrypt {
 
@@ -16,7 +16,7 @@ class KeystreamWindow {
   using Handle = std::unique_ptr<KeystreamWindow, Dropper>;
 
   // `key` must outlive the window.
-  KeystreamWindow(std::shared_ptr<transfer::Fleet> fleet, const CipherKey& key,
+  KeystreamWindow(std::shared_ptr<transfer::DeviceSet> devices, const CipherKey& key,
                   const Position& start);
 
   // Returns how many bytes it did. After fewer than `size` it is of no more use: it has no memory,
@@ -26,7 +26,7 @@ class KeystreamWindow {
  private:
   // One is consumed while the device fills the other.
   struct Half {
-    transfer::Lease slot;
+    transfer::SlotHandle slot;
     size_t room = 0;
     const uint8_t* keystream = nullptr;
   };
@@ -35,7 +35,7 @@ class KeystreamWindow {
   bool turn();
   bool fill(Half& half);
 
-  std::shared_ptr<transfer::Fleet> fleet_;
+  std::shared_ptr<transfer::DeviceSet> devices_;
   transfer::Gpu* gpu_ = nullptr;
   const CipherKey& key_;
   const Settings* settings_ = &settings();

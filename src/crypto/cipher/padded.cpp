@@ -1,8 +1,8 @@
-#include "src/core/cipher/padded.h"
+#include "src/crypto/cipher/padded.h"
 
 #include <openssl/proverr.h>
 
-#include "src/core/buffers.h"
+#include "src/runtime/memory/locate.h"
 
 namespace gpucrypt {
 namespace {
@@ -24,20 +24,20 @@ void PaddedCipher::regroup(Input in, const Output& out, const Order& order) {
   stream_.check_usable();
   const Output partial{partial_.data(), block_};
   if (out.size == 0) {
-    copy_bytes(in, partial.slice(gathered_, in.size), order);
-    gathered_ += in.size;
+    copy_bytes(in, partial.slice(pending_, in.size), order);
+    pending_ += in.size;
     return;
   }
   // All input is read, or moved out of the way, before any output could overwrite it.
   Secret<Iv> first = partial_;
-  const size_t lead = gathered_ == 0 ? 0 : block_;
-  const size_t topping = lead - gathered_;
-  copy_bytes(in.slice(0, topping), {first.data() + gathered_, topping}, order);
+  const size_t lead = pending_ == 0 ? 0 : block_;
+  const size_t topping = lead - pending_;
+  copy_bytes(in.slice(0, topping), {first.data() + pending_, topping}, order);
   const Output bulk_out = out.from(lead);
   Input bulk = in.slice(topping, bulk_out.size);
   const Input rest = in.from(topping + bulk.size);
   copy_bytes(rest, partial.slice(0, rest.size), order);
-  gathered_ = rest.size;
+  pending_ = rest.size;
   if (bulk.data != bulk_out.data && overlap(bulk, out)) {
     copy_bytes(bulk, bulk_out, order);
     bulk = bulk_out;
@@ -48,16 +48,16 @@ void PaddedCipher::regroup(Input in, const Output& out, const Order& order) {
 
 Input PaddedCipher::finish() {
   stream_.check_usable();
-  if (block_ == 1 || (!pads_ && gathered_ == 0)) return {};
+  if (block_ == 1 || (!pads_ && pending_ == 0)) return {};
   if (pads_ && !holds_last_block()) {
-    std::fill(partial_.begin() + gathered_, partial_.begin() + block_, block_ - gathered_);
-  } else if (gathered_ != block_) {
+    std::fill(partial_.begin() + pending_, partial_.begin() + block_, block_ - pending_);
+  } else if (pending_ != block_) {
     refuse(PROV_R_WRONG_FINAL_BLOCK_LENGTH, GPUCRYPT_ERROR_LENGTH, stream_.algorithm().name,
-           " needs whole blocks of ", block_, " bytes, but the last has ", gathered_);
+           " needs whole blocks of ", block_, " bytes, but the last has ", pending_);
   }
   const Output last{partial_.data(), block_};
   stream_.update(last, last);
-  gathered_ = 0;
+  pending_ = 0;
   if (!holds_last_block()) return last;
   const size_t padding = padding_length(last.data, block_);
   if (padding == 0) {

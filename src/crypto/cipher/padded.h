@@ -1,7 +1,7 @@
 // A cipher stream that takes pieces of any length: ECB and CBC gather blocks, and pad as PKCS#7.
 #pragma once
 
-#include "src/core/cipher/stream.h"
+#include "src/crypto/cipher/stream.h"
 
 namespace gpucrypt {
 
@@ -16,20 +16,20 @@ class PaddedCipher {
   void set_padding(bool pads) { pads_ = pads; }
 
   void init(Direction direction, const uint8_t* key, size_t key_size, const uint8_t* iv) {
-    gathered_ = 0;
+    pending_ = 0;
     stream_.init(direction, key, key_size, iv);
   }
 
   // What update() writes for `size` more bytes.
   size_t output_size(size_t size) const {
-    const size_t total = gathered_ + size;
+    const size_t total = pending_ + size;
     const size_t held = holds_last_block() && total != 0 ? 1 : 0;
     return (total - held) & ~(block_ - 1);
   }
 
   // Whether update() would hand `size` bytes to the stream as they are.
   bool passes_through(size_t size) const {
-    return block_ == 1 || (gathered_ == 0 && output_size(size) == size);
+    return block_ == 1 || (pending_ == 0 && output_size(size) == size);
   }
 
   // `out` has exactly output_size(in.size) bytes.
@@ -52,7 +52,7 @@ class PaddedCipher {
   size_t block_;
   bool pads_ = true;
   Secret<Iv> partial_;
-  size_t gathered_ = 0;
+  size_t pending_ = 0;
 };
 
 }  // namespace gpucrypt

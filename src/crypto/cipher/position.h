@@ -4,8 +4,8 @@
 #include <array>
 #include <cstring>
 
-#include "kernels/block_cipher.h"
-#include "src/core/algorithm.h"
+#include "kernels/modes/block_cipher.h"
+#include "src/algorithms/algorithm.h"
 
 namespace gpucrypt {
 

@@ -2,7 +2,7 @@
 #include <optional>
 
 #include "src/base/bytes.h"
-#include "src/core/cipher/cpu_cipher.h"
+#include "src/crypto/cipher/cpu_cipher.h"
 
 namespace gpucrypt {
 namespace {

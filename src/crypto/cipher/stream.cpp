@@ -1,10 +1,10 @@
-#include "src/core/cipher/stream.h"
+#include "src/crypto/cipher/stream.h"
 
 #include <openssl/proverr.h>
 
-#include "src/core/buffers.h"
-#include "src/core/cipher/cipher_work.h"
-#include "src/core/cipher/xts.h"
+#include "src/crypto/cipher/cipher_work.h"
+#include "src/crypto/cipher/xts.h"
+#include "src/runtime/memory/locate.h"
 
 namespace gpucrypt {
 namespace {
@@ -192,8 +192,8 @@ size_t CipherStream::use_window(const Input& in, const Output& out) {
 void CipherStream::review_run(size_t call_size, double cpu_rate) {
   quick_bytes_ = bytes_between_reviews(algorithm_);
   const size_t bytes = std::max(quick_bytes_, call_size);
-  if (auto fleet = fleet_for_keystream(algorithm_, call_size, bytes, cpu_rate)) {
-    window_.reset(new KeystreamWindow(std::move(fleet), *key_, position_));
+  if (auto devices = devices_for_keystream(algorithm_, call_size, bytes, cpu_rate)) {
+    window_.reset(new KeystreamWindow(std::move(devices), *key_, position_));
     quick_bytes_ = 0;
   }
 }
@@ -214,7 +214,7 @@ void CipherStream::run_parallel(const Input& in, const Output& out, const Order&
   if (bulk != 0) {
     Route route({.algorithm = algorithm_,
                  .size = bulk,
-                 .footprint = Footprint().add(from).add(to),
+                 .memory_kinds = MemoryKinds().add(from).add(to),
                  .order = bulk_order,
                  .divisible = mode != Mode::xts});
     if (route.stays_here() && from.data != nullptr) {
@@ -241,7 +241,7 @@ void CipherStream::run_parallel(const Input& in, const Output& out, const Order&
 void CipherStream::run_on_host(const Input& in, const Output& out, const Order& order,
                                Reason reason) {
   if (out.size == 0) return;
-  wait_for_turn(order, Footprint().add(in).add(out));
+  wait_for_turn(order, MemoryKinds().add(in).add(out));
   if (in.on_host() && out.on_host()) {
     crypt_here(in.data, out.data, out.size);
   } else {

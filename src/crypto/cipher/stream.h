@@ -4,11 +4,11 @@
 
 #include <optional>
 
-#include "src/core/caller.h"
-#include "src/core/cipher/cpu_cipher.h"
-#include "src/core/cipher/keystream_window.h"
-#include "src/core/cipher/xts.h"
-#include "src/core/statistics.h"
+#include "src/crypto/cipher/cpu_cipher.h"
+#include "src/crypto/cipher/keystream_window.h"
+#include "src/crypto/cipher/xts.h"
+#include "src/runtime/memory/caller.h"
+#include "src/runtime/report/statistics.h"
 
 namespace gpucrypt {
 

@@ -1,8 +1,8 @@
-#include "src/core/cipher/xts.h"
+#include "src/crypto/cipher/xts.h"
 
 #include <openssl/proverr.h>
 
-#include "src/core/cipher/cpu_cipher.h"
+#include "src/crypto/cipher/cpu_cipher.h"
 #include "src/transfer/grid.h"
 
 namespace gpucrypt {
@@ -85,7 +85,7 @@ class XtsWork final : public transfer::Work {
  public:
   explicit XtsWork(const Sectors& sectors) : sectors_(sectors) {
     payload = sectors.in.size;
-    footprint.add(sectors.in).add(sectors.out);
+    memory_kinds.add(sectors.in).add(sectors.out);
     sectors.key.expanded();
     sectors.key.expanded_second();
   }

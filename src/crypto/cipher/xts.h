@@ -1,7 +1,7 @@
 #pragma once
 
-#include "src/core/cipher/key.h"
-#include "src/core/router.h"
+#include "src/crypto/cipher/key.h"
+#include "src/runtime/routing/router.h"
 
 namespace gpucrypt {
 

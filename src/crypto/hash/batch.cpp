@@ -1,12 +1,12 @@
-#include "src/core/hash/batch.h"
+#include "src/crypto/hash/batch.h"
 
 #include <bit>
 
-#include "src/core/hash/blake3_stream.h"
-#include "src/core/hash/hasher.h"
-#include "src/core/hash/places.h"
-#include "src/core/hash/rows_work.h"
-#include "src/core/monitor.h"
+#include "src/crypto/hash/blake3_stream.h"
+#include "src/crypto/hash/hasher.h"
+#include "src/crypto/hash/message_list_work.h"
+#include "src/crypto/hash/places.h"
+#include "src/runtime/report/monitor.h"
 
 namespace gpucrypt {
 namespace {
@@ -23,14 +23,15 @@ constexpr size_t short_row = 8 * kib;
 constexpr size_t huge_row = 16 * mib;
 
 // The longest row that the kernel and a slot can take.
-size_t longest_possible(const Recipe& recipe, const Rows& rows, const Order& order) {
-  const size_t most = recipe.algorithm().hash->function.max_row_size - recipe.for_kernel().absorbed;
-  const bool may_be_staged = !order.async && (rows.footprint().ordinary || rows.footprint().pinned);
+size_t longest_possible(const HashSpec& spec, const MessageList& rows, const Order& order) {
+  const size_t most = spec.algorithm().hash->function.max_row_size - spec.for_kernel().absorbed;
+  const bool may_be_staged =
+      !order.async && (rows.memory_kinds().ordinary || rows.memory_kinds().pinned);
   return may_be_staged ? std::min(most, effective_buffer_size()) : most;
 }
 
 // The limit, of the powers of two and `most`, with which the batch and the longer rows end soonest.
-size_t quickest_limit(const Algorithm& algorithm, const Rows& rows, size_t most) {
+size_t quickest_limit(const Algorithm& algorithm, const MessageList& rows, size_t most) {
   const double seconds_per_byte = algorithm.hash->is_tree ? 0 : 1e-9 / algorithm.rates.cpu;
   std::array<double, 65> lone_seconds{};  // by the bits of the size less one
   for (size_t i = 0; i < rows.count(); ++i) {
@@ -52,34 +53,35 @@ size_t quickest_limit(const Algorithm& algorithm, const Rows& rows, size_t most)
   return best;
 }
 
-// Rows that are longer than this leave the batch.
-size_t row_limit(const Recipe& recipe, const Rows& rows, const Order& order, const Route& route) {
-  const Algorithm& algorithm = recipe.algorithm();
+// MessageList that are longer than this leave the batch.
+size_t row_limit(const HashSpec& spec, const MessageList& rows, const Order& order,
+                 const Route& route) {
+  const Algorithm& algorithm = spec.algorithm();
   const bool tree = algorithm.hash->is_tree;
   if (!route.on_gpu()) return tree ? huge_row : SIZE_MAX;
-  const size_t most = longest_possible(recipe, rows, order);
+  const size_t most = longest_possible(spec, rows, order);
   // Alone, a row must be no slower, and must not block a caller who asked not to be blocked.
   const bool may_gain =
-      (tree || settings().policy != Policy::gpu) && (!order.async || (tree && !recipe.is_hmac()));
+      (tree || settings().policy != Policy::gpu) && (!order.async || (tree && !spec.is_hmac()));
   return may_gain && rows.longest() > short_row ? quickest_limit(algorithm, rows, most) : most;
 }
 
-void hash_alone(const Recipe& recipe, const Input& row, const Output& out, const Order& order) {
-  if (!recipe.is_hmac())
-    return hash_message(recipe.algorithm(), row, out,
-                        recipe.algorithm().hash->is_tree ? order : blocking(order));
-  Hasher inner(recipe.algorithm());
-  inner.update(recipe.inner_key());
+void hash_alone(const HashSpec& spec, const Input& row, const Output& out, const Order& order) {
+  if (!spec.is_hmac())
+    return hash_message(spec.algorithm(), row, out,
+                        spec.algorithm().hash->is_tree ? order : blocking(order));
+  Hasher inner(spec.algorithm());
+  inner.update(spec.inner_key());
   inner.update(row, order);
   write_from_host(out, blocking(order), [&](uint8_t* mac) {
     inner.finish({mac, out.size});
     OpensslHash scratch;
-    recipe.outer_hash(mac, scratch);
+    spec.outer_hash(mac, scratch);
   });
 }
 
 // Long rows are empty in the batch, and then overwrite what that gave.
-void hash_apart(const Recipe& recipe, const Rows& rows, size_t limit, const Output& out,
+void hash_apart(const HashSpec& spec, const MessageList& rows, size_t limit, const Output& out,
                 const Order& order) {
   std::vector<Input> kept(rows.count());
   std::vector<size_t> alone;
@@ -91,12 +93,12 @@ void hash_apart(const Recipe& recipe, const Rows& rows, size_t limit, const Outp
     }
   }
   if (alone.size() != rows.count()) {
-    const Rows batch(std::move(kept));
-    RowsWork work(recipe, batch, out);
+    const MessageList batch(std::move(kept));
+    MessageListWork work(spec, batch, out);
     work.route(order).run(work);
   }
-  const size_t size = recipe.output_size();
-  for (const size_t i : alone) hash_alone(recipe, rows[i], out.slice(i * size, size), order);
+  const size_t size = spec.output_size();
+  for (const size_t i : alone) hash_alone(spec, rows[i], out.slice(i * size, size), order);
 }
 
 }  // namespace
@@ -104,22 +106,23 @@ void hash_apart(const Recipe& recipe, const Rows& rows, size_t limit, const Outp
 void hash_message(const Algorithm& algorithm, const Input& in, const Output& digest,
                   const Order& order) {
   if (algorithm.hash->is_tree) return blake3_digest(algorithm, in, digest, order);
-  if (order.async) return hash_batch(Recipe::digest(algorithm), Rows(in), digest, order);
+  if (order.async) return hash_batch(HashSpec::digest(algorithm), MessageList(in), digest, order);
   Hasher hasher(algorithm);
   hasher.update(in, order);
   hasher.finish(digest, order);
 }
 
-void hash_batch(const Recipe& recipe, const Rows& rows, const Output& out, const Order& order) {
+void hash_batch(const HashSpec& spec, const MessageList& rows, const Output& out,
+                const Order& order) {
   if (rows.count() == 0) return;
   const bool in_place = rows.count() == 1 && rows[0].data == out.data;
   if (!in_place && rows.overlaps(out))
     fail(GPUCRYPT_ERROR_ARGUMENT, "the output overlaps a message");
-  RowsWork work(recipe, rows, out);
+  MessageListWork work(spec, rows, out);
   Route route = work.route(order);
-  const size_t limit = row_limit(recipe, rows, order, route);
+  const size_t limit = row_limit(spec, rows, order, route);
   if (rows.longest() <= limit) return route.run(work);
-  hash_apart(recipe, rows, limit, out, order);
+  hash_apart(spec, rows, limit, out, order);
 }
 
 }  // namespace gpucrypt

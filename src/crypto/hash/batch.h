@@ -1,8 +1,8 @@
 // Whole messages in one call: one, or many.
 #pragma once
 
-#include "src/core/hash/recipe.h"
-#include "src/core/hash/rows.h"
+#include "src/crypto/hash/hash_spec.h"
+#include "src/crypto/hash/message_list.h"
 
 namespace gpucrypt {
 
@@ -10,7 +10,8 @@ namespace gpucrypt {
 void hash_message(const Algorithm& algorithm, const Input& in, const Output& digest,
                   const Order& order);
 
-// Writes the recipe's output for each row, back to back.
-void hash_batch(const Recipe& recipe, const Rows& rows, const Output& out, const Order& order);
+// Writes the spec's output for each row, back to back.
+void hash_batch(const HashSpec& spec, const MessageList& rows, const Output& out,
+                const Order& order);
 
 }  // namespace gpucrypt

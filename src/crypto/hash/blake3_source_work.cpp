@@ -1,6 +1,6 @@
-#include "src/core/hash/blake3_source_work.h"
+#include "src/crypto/hash/blake3_source_work.h"
 
-#include "src/core/hash/blake3_work.h"
+#include "src/crypto/hash/blake3_work.h"
 
 namespace gpucrypt {
 namespace {
@@ -49,7 +49,7 @@ Blake3SourceWork::Blake3SourceWork(const HashSource& source, uint64_t offset, ui
                                    std::span<Blake3Chain> chains)
     : source_(source), offset_(offset), tile_(first_tile), chains_(chains) {
   payload = chains.size() * tile_size;
-  footprint.ordinary = true;
+  memory_kinds.ordinary = true;
 }
 
 std::unique_ptr<transfer::Task> Blake3SourceWork::next(const transfer::Budget& budget) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/hashes/blake3.h"
-#include "src/core/hash/source.h"
+#include "src/crypto/hash/source.h"
 #include "src/transfer/work.h"
 
 namespace gpucrypt {

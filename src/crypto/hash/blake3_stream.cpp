@@ -1,9 +1,9 @@
-#include "src/core/hash/blake3_stream.h"
+#include "src/crypto/hash/blake3_stream.h"
 
-#include "src/core/hash/blake3_source_work.h"
-#include "src/core/hash/blake3_work.h"
-#include "src/core/hash/places.h"
-#include "src/core/router.h"
+#include "src/crypto/hash/blake3_source_work.h"
+#include "src/crypto/hash/blake3_work.h"
+#include "src/crypto/hash/places.h"
+#include "src/runtime/routing/router.h"
 #include "src/transfer/pipeline.h"
 
 namespace gpucrypt {
@@ -25,7 +25,7 @@ void run_tiles(const Algorithm* routed_as, transfer::Work& work, const Order& or
   if (routed_as == nullptr) return transfer::run_on_cpu(work, 1);
   Route({.algorithm = *routed_as,
          .size = work.payload,
-         .footprint = work.footprint,
+         .memory_kinds = work.memory_kinds,
          .order = order,
          .serial_bytes = kernels::blake3_chunk_size,
          .suits_cpu_threads = work.payload > tile_size})
@@ -47,7 +47,7 @@ void run_as_one_task(const Algorithm& algorithm, const Input& in, const Output& 
   Blake3Work work(in, digest);
   Route route({.algorithm = algorithm,
                .size = in.size,
-               .footprint = work.footprint,
+               .memory_kinds = work.memory_kinds,
                .order = order,
                .serial_bytes = std::min<size_t>(in.size, kernels::blake3_chunk_size),
                .suits_cpu_threads = false,
@@ -69,20 +69,20 @@ size_t Blake3Stream::gather_limit() const {
 void Blake3Stream::update(Input in, const Order& order) {
   const size_t limit = gather_limit();
   const bool large = in.size >= std::min(limit, large_update) || !in.on_host();
-  const size_t goal = round_up(std::max(gathered_.size(), large ? tile_size : limit), tile_size);
+  const size_t goal = round_up(std::max(pending_.size(), large ? tile_size : limit), tile_size);
   // A message of one tile is its own root, so a tile is hashed only when more than one is there.
-  if (gathered_.size() + in.size <= goal) return gathered_.append(in, order, limit);
+  if (pending_.size() + in.size <= goal) return pending_.append(in, order, limit);
 
-  if (gathered_.size() != 0) {
-    const size_t missing = goal - gathered_.size();
-    gathered_.append(in.slice(0, missing), order, limit);
+  if (pending_.size() != 0) {
+    const size_t missing = goal - pending_.size();
+    pending_.append(in.slice(0, missing), order, limit);
     in = in.from(missing);
-    add_tiles(routed_as_, gathered_.bytes(), {}, stack_);
-    gathered_.clear();
+    add_tiles(routed_as_, pending_.bytes(), {}, stack_);
+    pending_.clear();
   }
   const size_t direct = large ? round_down(in.size, tile_size) : 0;
   add_tiles(routed_as_, in.slice(0, direct), order, stack_);
-  gathered_.append(in.from(direct), order, limit);
+  pending_.append(in.from(direct), order, limit);
 }
 
 void Blake3Stream::update_from(const HashSource& source, uint64_t size) {
@@ -91,11 +91,11 @@ void Blake3Stream::update_from(const HashSource& source, uint64_t size) {
       update({piece, length}, {});
     });
   };
-  const uint64_t head = round_up(gathered_.size(), tile_size) - gathered_.size();
+  const uint64_t head = round_up(pending_.size(), tile_size) - pending_.size();
   if (size < head + 2 * tile_size) return copy_in(0, size);
   copy_in(0, head);
-  add_tiles(routed_as_, gathered_.bytes(), {}, stack_);
-  gathered_.clear();
+  add_tiles(routed_as_, pending_.bytes(), {}, stack_);
+  pending_.clear();
 
   const uint64_t end = head + round_down(size - head, tile_size);
   for (uint64_t at = head; at < end; at += most_read_at_once) {
@@ -108,7 +108,7 @@ void Blake3Stream::update_from(const HashSource& source, uint64_t size) {
 }
 
 void Blake3Stream::finish(uint8_t* digest, size_t size) {
-  const Input rest = gathered_.bytes();
+  const Input rest = pending_.bytes();
   if (stack_.tiles() != 0) {
     add_tiles(routed_as_, rest, {}, stack_);
     stack_.finish(digest, size);
@@ -127,8 +127,8 @@ void blake3_digest(const Algorithm& algorithm, const Input& in, const Output& di
     return run_as_one_task(algorithm, in, digest, order);
   }
   if (in.size <= tile_size) {
-    wait_for_turn(order, Footprint().add(in));
-    Gathered copy;
+    wait_for_turn(order, MemoryKinds().add(in));
+    PendingInput copy;
     copy.append(in, order, in.size);
     blake3_on_cpu(copy.bytes().data, in.size, digest.data, digest.size);
     return count_cpu(algorithm, Reason::small, in.size);

@@ -1,10 +1,10 @@
 // BLAKE3 over the router: in pieces, and in one call.
 #pragma once
 
-#include "src/core/hash/blake3_stack.h"
-#include "src/core/hash/gathered.h"
-#include "src/core/hash/source.h"
-#include "src/core/hash/stream.h"
+#include "src/crypto/hash/blake3_stack.h"
+#include "src/crypto/hash/pending_input.h"
+#include "src/crypto/hash/source.h"
+#include "src/crypto/hash/stream.h"
 
 namespace gpucrypt {
 
@@ -27,7 +27,7 @@ class Blake3Stream final : public HashStream {
 
   const Algorithm* routed_as_;
   Blake3Stack stack_;
-  Gathered gathered_;
+  PendingInput pending_;
 };
 
 void blake3_digest(const Algorithm& algorithm, const Input& in, const Output& digest,

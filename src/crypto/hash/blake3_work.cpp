@@ -1,9 +1,9 @@
-#include "src/core/hash/blake3_work.h"
+#include "src/crypto/hash/blake3_work.h"
 
 #include <cstring>
 
-#include "src/core/hash/blake3_stack.h"
-#include "src/core/hash/places.h"
+#include "src/crypto/hash/blake3_stack.h"
+#include "src/crypto/hash/places.h"
 
 namespace gpucrypt {
 namespace {
@@ -114,13 +114,13 @@ Blake3Work::Blake3Work(const Input& in, uint64_t first_tile, Blake3Chain* chains
       tile_(first_tile),
       whole_message_(false) {
   payload = in.size;
-  footprint = hash_footprint(Footprint().add(in), out_);
+  memory_kinds = hash_memory_kinds(MemoryKinds().add(in), out_);
 }
 
 Blake3Work::Blake3Work(const Input& in, const Output& digest)
     : in_(in), out_(digest), whole_message_(true) {
   payload = in.size;
-  footprint = hash_footprint(Footprint().add(in), digest);
+  memory_kinds = hash_memory_kinds(MemoryKinds().add(in), digest);
 }
 
 std::unique_ptr<transfer::Task> Blake3Work::next(const transfer::Budget& budget) {

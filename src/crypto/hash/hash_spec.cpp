@@ -1,58 +1,58 @@
-#include "src/core/hash/recipe.h"
+#include "src/crypto/hash/hash_spec.h"
 
-#include "src/core/hash/blake3_stream.h"
-#include "src/core/hash/blake3_work.h"
+#include "src/crypto/hash/blake3_stream.h"
+#include "src/crypto/hash/blake3_work.h"
 
 namespace gpucrypt {
 
 using kernels::Ending;
 
-Recipe Recipe::digest(const Algorithm& algorithm) {
-  Recipe recipe(algorithm);
-  recipe.kernel_.start = algorithm.hash->function.initial;
-  recipe.kernel_.ending = Ending::digest;
-  recipe.kernel_.output_size = algorithm.digest_size;
-  return recipe;
+HashSpec HashSpec::digest(const Algorithm& algorithm) {
+  HashSpec spec(algorithm);
+  spec.kernel_.start = algorithm.hash->function.initial;
+  spec.kernel_.ending = Ending::digest;
+  spec.kernel_.output_size = algorithm.digest_size;
+  return spec;
 }
 
-Recipe Recipe::hmac(const Algorithm& algorithm, const Input& key) {
+HashSpec HashSpec::hmac(const Algorithm& algorithm, const Input& key) {
   const kernels::HashFunction& function = algorithm.hash->function;
   const size_t block_size = function.block_size;
-  Recipe recipe = digest(algorithm);
+  HashSpec spec = digest(algorithm);
   KeyBlock padded;
   if (key.size > block_size) {
     OpensslHash scratch;
-    recipe.hash_on_cpu({}, key, padded.data(), scratch);
+    spec.hash_on_cpu({}, key, padded.data(), scratch);
   } else {
     std::copy_n(key.data, key.size, padded.data());
   }
   for (size_t i = 0; i < block_size; ++i) {
-    recipe.inner_key_[i] = padded[i] ^ 0x36;
-    recipe.outer_key_[i] = padded[i] ^ 0x5c;
+    spec.inner_key_[i] = padded[i] ^ 0x36;
+    spec.outer_key_[i] = padded[i] ^ 0x5c;
   }
 
-  kernels::RowRecipe& kernel = recipe.kernel_;
+  kernels::RowRecipe& kernel = spec.kernel_;
   kernel.ending = Ending::hmac;
   kernel.absorbed = block_size;
   kernel.outer = kernel.ended = function.initial;
-  function.absorb_on_host(kernel.start, 0, recipe.inner_key_.data(), block_size, false);
-  function.absorb_on_host(kernel.outer, 0, recipe.outer_key_.data(), block_size, false);
-  function.absorb_on_host(kernel.ended, 0, recipe.inner_key_.data(), block_size, true);
-  return recipe;
+  function.absorb_on_host(kernel.start, 0, spec.inner_key_.data(), block_size, false);
+  function.absorb_on_host(kernel.outer, 0, spec.outer_key_.data(), block_size, false);
+  function.absorb_on_host(kernel.ended, 0, spec.inner_key_.data(), block_size, true);
+  return spec;
 }
 
-Recipe Recipe::continuing(const Algorithm& algorithm, const kernels::HashState& state,
-                          uint64_t absorbed, bool last) {
-  Recipe recipe(algorithm);
-  recipe.continuing_ = true;
-  recipe.kernel_.start = state;
-  recipe.kernel_.absorbed = absorbed;
-  recipe.kernel_.ending = last ? Ending::digest : Ending::none;
-  recipe.kernel_.output_size = last ? algorithm.digest_size : algorithm.hash->function.state_size;
-  return recipe;
+HashSpec HashSpec::continuing(const Algorithm& algorithm, const kernels::HashState& state,
+                              uint64_t absorbed, bool last) {
+  HashSpec spec(algorithm);
+  spec.continuing_ = true;
+  spec.kernel_.start = state;
+  spec.kernel_.absorbed = absorbed;
+  spec.kernel_.ending = last ? Ending::digest : Ending::none;
+  spec.kernel_.output_size = last ? algorithm.digest_size : algorithm.hash->function.state_size;
+  return spec;
 }
 
-void Recipe::run_on_cpu(const Input& row, uint8_t* out, OpensslHash& scratch) const {
+void HashSpec::run_on_cpu(const Input& row, uint8_t* out, OpensslHash& scratch) const {
   if (continuing_) {
     Secret<kernels::HashState> state = kernel_.start;
     algorithm_->hash->function.absorb_on_host(state, kernel_.absorbed, row.data, row.size,
@@ -64,13 +64,13 @@ void Recipe::run_on_cpu(const Input& row, uint8_t* out, OpensslHash& scratch) co
   if (is_hmac()) outer_hash(out, scratch);
 }
 
-void Recipe::outer_hash(uint8_t* digest, OpensslHash& scratch) const {
+void HashSpec::outer_hash(uint8_t* digest, OpensslHash& scratch) const {
   hash_on_cpu({outer_key_.data(), algorithm_->block_size}, {digest, output_size()}, digest,
               scratch);
 }
 
-void Recipe::hash_on_cpu(const Input& prefix, const Input& row, uint8_t* digest,
-                         OpensslHash& scratch) const {
+void HashSpec::hash_on_cpu(const Input& prefix, const Input& row, uint8_t* digest,
+                           OpensslHash& scratch) const {
   if (!algorithm_->hash->is_tree) {
     scratch.start(*algorithm_);
     if (prefix.size != 0) scratch.update(prefix.data, prefix.size);

@@ -3,23 +3,23 @@
 
 #include <array>
 
+#include "src/algorithms/hash_scheme.h"
 #include "src/base/secret.h"
-#include "src/core/hash/openssl_hash.h"
-#include "src/core/hash/scheme.h"
-#include "src/transfer/buffer.h"
+#include "src/crypto/hash/openssl_hash.h"
+#include "src/device/buffer.h"
 
 namespace gpucrypt {
 
-class Recipe {
+class HashSpec {
  public:
-  static Recipe digest(const Algorithm& algorithm);
+  static HashSpec digest(const Algorithm& algorithm);
 
   // The key is in host memory.
-  static Recipe hmac(const Algorithm& algorithm, const Input& key);
+  static HashSpec hmac(const Algorithm& algorithm, const Input& key);
 
   // The next row of a serial message: whole blocks that give the next state, or its last bytes.
-  static Recipe continuing(const Algorithm& algorithm, const kernels::HashState& state,
-                           uint64_t absorbed, bool last);
+  static HashSpec continuing(const Algorithm& algorithm, const kernels::HashState& state,
+                             uint64_t absorbed, bool last);
 
   const Algorithm& algorithm() const { return *algorithm_; }
   const kernels::RowRecipe& for_kernel() const { return kernel_; }
@@ -36,7 +36,7 @@ class Recipe {
  private:
   using KeyBlock = Secret<std::array<uint8_t, kernels::max_hash_block_size>>;
 
-  explicit Recipe(const Algorithm& algorithm) : algorithm_(&algorithm) {}
+  explicit HashSpec(const Algorithm& algorithm) : algorithm_(&algorithm) {}
 
   void hash_on_cpu(const Input& prefix, const Input& row, uint8_t* digest,
                    OpensslHash& scratch) const;

@@ -1,11 +1,11 @@
-#include "src/core/hash/hasher.h"
+#include "src/crypto/hash/hasher.h"
 
 #include <utility>
 
-#include "src/core/hash/blake3_stream.h"
-#include "src/core/hash/places.h"
-#include "src/core/hash/serial_stream.h"
-#include "src/core/runtime.h"
+#include "src/crypto/hash/blake3_stream.h"
+#include "src/crypto/hash/places.h"
+#include "src/crypto/hash/serial_stream.h"
+#include "src/runtime/devices/startup.h"
 
 namespace gpucrypt {
 namespace {

@@ -1,10 +1,10 @@
-// A message in pieces, for every hash and every door.
+// A message in pieces, for every hash and every front end.
 #pragma once
 
-#include "src/core/hash/openssl_hash.h"
-#include "src/core/hash/source.h"
-#include "src/core/hash/stream.h"
-#include "src/core/statistics.h"
+#include "src/crypto/hash/openssl_hash.h"
+#include "src/crypto/hash/source.h"
+#include "src/crypto/hash/stream.h"
+#include "src/runtime/report/statistics.h"
 
 namespace gpucrypt {
 

@@ -1,11 +1,11 @@
-#include "src/core/hash/rows.h"
+#include "src/crypto/hash/message_list.h"
 
 #include <algorithm>
 #include <bit>
 
-#include "src/core/buffers.h"
-#include "src/core/per_item.h"
-#include "src/core/runtime.h"
+#include "src/crypto/batch/per_item.h"
+#include "src/runtime/devices/startup.h"
+#include "src/runtime/memory/locate.h"
 
 namespace gpucrypt {
 namespace {
@@ -13,7 +13,8 @@ namespace {
 static_assert(sizeof(gpucrypt_message) == sizeof(kernels::Message) &&
               offsetof(gpucrypt_message, size) == offsetof(kernels::Message, size));
 
-// Rows of one size, back to back, need no list. Sizes that could overflow are left to other checks.
+// MessageList of one size, back to back, need no list. Sizes that could overflow are left to other
+// checks.
 constexpr size_t longest_even_row = PTRDIFF_MAX / GPUCRYPT_MAX_BATCH;
 
 // Reading the list is all that the host does for such a batch, while the GPU waits. A core reads
@@ -98,13 +99,16 @@ std::vector<Input> locate_each(const gpucrypt_message* messages, size_t count) {
 
 }  // namespace
 
-Rows::Rows(const Input& only_row) : count_(1), total_(only_row.size), longest_(only_row.size) {
-  set_hull(only_row);
+MessageList::MessageList(const Input& only_row)
+    : count_(1), total_(only_row.size), longest_(only_row.size) {
+  set_address_range(only_row);
 }
 
-Rows::Rows(std::vector<Input> located) : count_(located.size()) { adopt(std::move(located)); }
+MessageList::MessageList(std::vector<Input> located) : count_(located.size()) {
+  adopt(std::move(located));
+}
 
-Rows::Rows(const gpucrypt_message* messages, size_t count) : count_(count) {
+MessageList::MessageList(const gpucrypt_message* messages, size_t count) : count_(count) {
   if (count == 0) return;
   const bool even = are_even(messages, count);
   const uintptr_t first = address_of(messages[0].in);
@@ -119,10 +123,10 @@ Rows::Rows(const gpucrypt_message* messages, size_t count) : count_(count) {
   if (!even) messages_ = messages;
   total_ = found.total;
   longest_ = found.longest;
-  set_hull(*hull);
+  set_address_range(*hull);
 }
 
-Rows::Rows(const void* base, const uint64_t* offsets, size_t count) : count_(count) {
+MessageList::MessageList(const void* base, const uint64_t* offsets, size_t count) : count_(count) {
   if (count == 0) return;
   longest_ = offsets[1] - offsets[0];
   if (!are_even(offsets, count)) {
@@ -138,48 +142,49 @@ Rows::Rows(const void* base, const uint64_t* offsets, size_t count) : count_(cou
     longest_ = longest;
   }
   total_ = offsets[count] - offsets[0];
-  if (total_ != 0) set_hull(Locator().input(base, offsets[count], "the input").from(offsets[0]));
+  if (total_ != 0)
+    set_address_range(Locator().input(base, offsets[count], "the input").from(offsets[0]));
 }
 
-void Rows::set_hull(const Input& hull) {
-  hull_ = hull;
-  footprint_.add(hull);
+void MessageList::set_address_range(const Input& hull) {
+  address_range_ = hull;
+  memory_kinds_.add(hull);
 }
 
-void Rows::adopt(std::vector<Input> located) {
+void MessageList::adopt(std::vector<Input> located) {
   located_ = std::move(located);
   for (const Input& row : located_) {
-    footprint_.add(row);
+    memory_kinds_.add(row);
     total_ += row.size;
     longest_ = std::max(longest_, row.size);
   }
 }
 
-bool Rows::overlaps(const Input& other) const {
-  if (located_.empty() && !overlap(hull_, other)) return false;
+bool MessageList::overlaps(const Input& other) const {
+  if (located_.empty() && !overlap(address_range_, other)) return false;
   for (size_t i = 0; i < count_; ++i) {
     if (overlap((*this)[i], other)) return true;
   }
   return false;
 }
 
-size_t Rows::listing_size() const {
+size_t MessageList::listing_size() const {
   if (!is_one_buffer()) return sizeof(kernels::Message);
   return offsets_ != nullptr ? sizeof *offsets_ : 0;
 }
 
-size_t Rows::staging_slack(size_t row_size) const {
+size_t MessageList::staging_slack(size_t row_size) const {
   return is_one_buffer() ? 0 : transfer::Arena::slack(row_size);
 }
 
-kernels::Rows Rows::for_kernel(transfer::Slot& slot, size_t first, size_t count,
-                               bool staged) const {
+kernels::Rows MessageList::for_kernel(transfer::Slot& slot, size_t first, size_t count,
+                                      bool staged) const {
   kernels::Rows rows{};
   rows.count = count;
   if (!is_one_buffer()) {
     const auto list = slot.stage<kernels::Message>(count);
     rows.messages = list.device;
-    if (messages_ != nullptr && (!staged || !hull_.on_host())) {
+    if (messages_ != nullptr && (!staged || !address_range_.on_host())) {
       std::memcpy(list.host, messages_ + first, count * sizeof *messages_);
       return rows;
     }
@@ -188,14 +193,15 @@ kernels::Rows Rows::for_kernel(transfer::Slot& slot, size_t first, size_t count,
       list.host[i] = {slot.input(row), row.size};
     }
   } else if (offsets_ == nullptr) {
-    rows.base = slot.input(hull_.slice(first * longest_, count * longest_));
+    rows.base = slot.input(address_range_.slice(first * longest_, count * longest_));
     rows.row_size = longest_;
   } else {
     const uint64_t* offsets = offsets_ + first;
     const auto list = slot.stage<uint64_t>(count + 1);
     std::copy_n(offsets, count + 1, list.host);
     rows.offsets = list.device;
-    rows.base = slot.input(hull_.slice(offsets[0] - offsets_[0], offsets[count] - offsets[0]));
+    rows.base =
+        slot.input(address_range_.slice(offsets[0] - offsets_[0], offsets[count] - offsets[0]));
     rows.first_offset = offsets[0];
   }
   return rows;

@@ -1,23 +1,23 @@
-#include "src/core/hash/rows_work.h"
+#include "src/crypto/hash/message_list_work.h"
 
-#include "src/core/hash/places.h"
-#include "src/core/monitor.h"
+#include "src/crypto/hash/places.h"
+#include "src/runtime/report/monitor.h"
 
 namespace gpucrypt {
 
-class RowsWork::Task final : public transfer::Task {
+class MessageListWork::Task final : public transfer::Task {
  public:
-  Task(const RowsWork& work, size_t first, size_t count, bool staged)
-      : recipe_(work.recipe_),
+  Task(const MessageListWork& work, size_t first, size_t count, bool staged)
+      : spec_(work.spec_),
         rows_(work.rows_),
-        out_(work.out_.slice(first * recipe_.output_size(), count * recipe_.output_size())),
+        out_(work.out_.slice(first * spec_.output_size(), count * spec_.output_size())),
         first_(first),
         count_(count),
         staged_(staged) {}
 
   void enqueue(transfer::Slot& slot) override {
     Secret<kernels::RowsParams> params;
-    params.recipe = recipe_.for_kernel();
+    params.spec = spec_.for_kernel();
     if (const Input only = rows_[first_]; count_ == 1) {
       // Only a row that is alone may be hashed in place.
       std::tie(params.rows.base, params.out) = slot.through(only, out_);
@@ -28,7 +28,7 @@ class RowsWork::Task final : public transfer::Task {
       params.out = slot.output(out_);
     }
     // A block for each warp of rows: the device balances uneven ones as its blocks end.
-    const kernels::Kernel& kernel = *recipe_.algorithm().hash->function.rows;
+    const kernels::Kernel& kernel = *spec_.algorithm().hash->function.rows;
     slot.launch<kernels::RowsParams>(kernel, kernels::divide_up<size_t>(count_, kernel.threads),
                                      params);
   }
@@ -36,46 +36,46 @@ class RowsWork::Task final : public transfer::Task {
   void run_on_cpu() override {
     OpensslHash scratch;
     for (size_t i = 0; i < count_; ++i) {
-      recipe_.run_on_cpu(rows_[first_ + i], out_.data + i * recipe_.output_size(), scratch);
+      spec_.run_on_cpu(rows_[first_ + i], out_.data + i * spec_.output_size(), scratch);
     }
   }
 
  private:
-  const Recipe& recipe_;
-  const Rows& rows_;
+  const HashSpec& spec_;
+  const MessageList& rows_;
   Output out_;
   size_t first_;
   size_t count_;
   bool staged_;
 };
 
-RowsWork::RowsWork(const Recipe& recipe, const Rows& rows, const Output& out)
-    : recipe_(recipe), rows_(rows), out_(out) {
+MessageListWork::MessageListWork(const HashSpec& spec, const MessageList& rows, const Output& out)
+    : spec_(spec), rows_(rows), out_(out) {
   payload = rows.total();
-  footprint = hash_footprint(rows.footprint(), out);
+  memory_kinds = hash_memory_kinds(rows.memory_kinds(), out);
 }
 
-Route RowsWork::route(const Order& order) const {
+Route MessageListWork::route(const Order& order) const {
   size_t serial_bytes = rows_.longest();
-  if (footprint.ordinary) {
+  if (memory_kinds.ordinary) {
     // Only the rows that are in slots run side by side.
     const size_t in_flight = 2 * settings().threads * effective_buffer_size();
     serial_bytes = std::max(serial_bytes, payload / rows_.count() * (payload / in_flight));
   }
-  return Route({.algorithm = recipe_.algorithm(),
+  return Route({.algorithm = spec_.algorithm(),
                 .size = payload,
-                .footprint = footprint,
+                .memory_kinds = memory_kinds,
                 .order = order,
                 .serial_bytes = serial_bytes,
                 .suits_cpu_threads = rows_.count() > 1,
                 .divisible = rows_.count() > 1});
 }
 
-std::unique_ptr<transfer::Task> RowsWork::next(const transfer::Budget& budget) {
+std::unique_ptr<transfer::Task> MessageListWork::next(const transfer::Budget& budget) {
   const size_t first = done_;
   if (first == rows_.count()) return nullptr;
   const size_t per_row =
-      rows_.listing_size() + (is_staged(out_, budget.staged) ? recipe_.output_size() : 0);
+      rows_.listing_size() + (is_staged(out_, budget.staged) ? spec_.output_size() : 0);
   const size_t room =
       budget.staged ? budget.bytes : std::min(32 * mib, settings().memory_limit / 4);
   size_t bytes = 0;
@@ -100,15 +100,15 @@ std::unique_ptr<transfer::Task> RowsWork::next(const transfer::Budget& budget) {
 }
 
 // HMACs take every path of the kernel. The rows fill more than a warp, at every alignment.
-std::vector<uint8_t> RowsWork::known_answer(const Runner& run) const {
+std::vector<uint8_t> MessageListWork::known_answer(const Runner& run) const {
   constexpr size_t count = 35;
   std::vector<uint64_t> offsets(count + 1);
   for (size_t i = 0; i < count; ++i) offsets[i + 1] = offsets[i] + (i + 1 < count ? 9 * i : 3100);
   const std::vector<uint8_t> in = transfer::sample_bytes(offsets.back());
-  const Recipe recipe = Recipe::hmac(recipe_.algorithm(), {in.data(), 20});
-  const Rows rows(in.data(), offsets.data(), count);
-  std::vector<uint8_t> out(count * recipe.output_size());
-  RowsWork sample(recipe, rows, {out.data(), out.size()});
+  const HashSpec spec = HashSpec::hmac(spec_.algorithm(), {in.data(), 20});
+  const MessageList rows(in.data(), offsets.data(), count);
+  std::vector<uint8_t> out(count * spec.output_size());
+  MessageListWork sample(spec, rows, {out.data(), out.size()});
   run(sample);
   return out;
 }

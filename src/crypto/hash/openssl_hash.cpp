@@ -1,4 +1,4 @@
-#include "src/core/hash/openssl_hash.h"
+#include "src/crypto/hash/openssl_hash.h"
 
 #include <array>
 #include <atomic>

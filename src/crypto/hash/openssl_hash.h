@@ -3,7 +3,7 @@
 
 #include <openssl/core_dispatch.h>
 
-#include "src/core/openssl.h"
+#include "src/algorithms/openssl_implementation.h"
 
 namespace gpucrypt {
 

@@ -1,17 +1,17 @@
 // Input that waits on the host for more.
 #pragma once
 
-#include "src/core/buffers.h"
+#include "src/runtime/memory/locate.h"
 
 namespace gpucrypt {
 
 // Allocates only as it fills, and wipes what it has held.
-class Gathered {
+class PendingInput {
  public:
-  Gathered() = default;
-  Gathered(const Gathered& other) { append(other.bytes(), {}, other.size_); }
-  Gathered& operator=(const Gathered&) = delete;
-  ~Gathered() { wipe(data_.get(), used_); }
+  PendingInput() = default;
+  PendingInput(const PendingInput& other) { append(other.bytes(), {}, other.size_); }
+  PendingInput& operator=(const PendingInput&) = delete;
+  ~PendingInput() { wipe(data_.get(), used_); }
 
   size_t size() const { return size_; }
   Input bytes() const { return {data_.get(), size_}; }

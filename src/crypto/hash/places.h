@@ -1,13 +1,13 @@
 // What follows from where a hash's messages and digests are.
 #pragma once
 
-#include "src/core/buffers.h"
+#include "src/runtime/memory/locate.h"
 
 namespace gpucrypt {
 
 // Digests are small beside their messages. In host memory they must not make a call a staged one,
 // which would cut messages that are already in GPU memory into small tasks.
-inline Footprint hash_footprint(Footprint messages, const Output& digests) {
+inline MemoryKinds hash_memory_kinds(MemoryKinds messages, const Output& digests) {
   if (!digests.on_host()) messages.add(digests);
   messages.misaligned_pinned = false;  // the kernels load aligned units from any address
   return messages;

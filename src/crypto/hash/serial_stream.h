@@ -2,9 +2,9 @@
 // kept on the host, where the kernel's own code can carry it on.
 #pragma once
 
-#include "src/core/hash/gathered.h"
-#include "src/core/hash/scheme.h"
-#include "src/core/hash/stream.h"
+#include "src/algorithms/hash_scheme.h"
+#include "src/crypto/hash/pending_input.h"
+#include "src/crypto/hash/stream.h"
 
 namespace gpucrypt {
 
@@ -25,7 +25,7 @@ class SerialStream final : public HashStream {
   const Algorithm& algorithm_;
   Secret<kernels::HashState> state_;
   uint64_t absorbed_ = 0;
-  Gathered gathered_;
+  PendingInput pending_;
 };
 
 }  // namespace gpucrypt

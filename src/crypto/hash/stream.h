@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "src/transfer/buffer.h"
+#include "src/device/buffer.h"
 
 namespace gpucrypt {
 

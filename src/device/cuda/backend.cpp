@@ -1,6 +1,6 @@
 #include "src/device/cuda/backend.h"
 
-#include "kernels/utility.h"
+#include "kernels/utility/utility.h"
 #include "src/base/process.h"
 #include "src/device/cuda/cuda_device.h"
 

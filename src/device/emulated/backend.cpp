@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "kernels/emulator.h"
+#include "kernels/platform/emulator.h"
 #include "src/base/process.h"
 #include "src/base/secret.h"
 #include "src/device/emulated/heap.h"

@@ -4,10 +4,10 @@
 
 #include <utility>
 
-#include "src/core/aead/context.h"
-#include "src/core/openssl.h"
-#include "src/engine/errors.h"
-#include "src/engine/methods.h"
+#include "src/algorithms/openssl_implementation.h"
+#include "src/crypto/aead/context.h"
+#include "src/openssl/engine/errors.h"
+#include "src/openssl/engine/methods.h"
 
 namespace gpucrypt::engine {
 namespace {

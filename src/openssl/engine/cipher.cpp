@@ -1,9 +1,9 @@
 // The engine's ciphers without authentication. EVP does their padding and gathers their blocks.
 #include <utility>
 
-#include "src/core/cipher/stream.h"
-#include "src/engine/errors.h"
-#include "src/engine/methods.h"
+#include "src/crypto/cipher/stream.h"
+#include "src/openssl/engine/errors.h"
+#include "src/openssl/engine/methods.h"
 
 namespace gpucrypt::engine {
 namespace {

@@ -4,11 +4,11 @@
 
 #include <utility>
 
-#include "src/core/buffers.h"
-#include "src/core/hash/hasher.h"
-#include "src/core/hash/scheme.h"
-#include "src/engine/errors.h"
-#include "src/engine/methods.h"
+#include "src/algorithms/hash_scheme.h"
+#include "src/crypto/hash/hasher.h"
+#include "src/openssl/engine/errors.h"
+#include "src/openssl/engine/methods.h"
+#include "src/runtime/memory/locate.h"
 
 namespace gpucrypt::engine {
 namespace {

@@ -1,15 +1,15 @@
 // Binding the ENGINE, and its control commands. Neither touches a device.
-#include "src/engine/engine.h"
+#include "src/openssl/engine/engine.h"
 
 #include <deque>
 #include <memory>
 
 #include "src/base/process.h"
-#include "src/core/exit_report.h"
-#include "src/core/json.h"
-#include "src/core/setting_definitions.h"
-#include "src/engine/errors.h"
-#include "src/engine/methods.h"
+#include "src/openssl/engine/errors.h"
+#include "src/openssl/engine/methods.h"
+#include "src/runtime/report/exit_report.h"
+#include "src/runtime/report/json.h"
+#include "src/runtime/settings/definitions.h"
 
 namespace gpucrypt::engine {
 namespace {
@@ -67,7 +67,7 @@ int control(ENGINE* /*engine*/, int command, long number, void* value, void (* /
       const char* name = setting_definitions()[index].name;
       if (!takes_no_value(name) && value == nullptr)
         fail(GPUCRYPT_ERROR_SETTING, name, " needs a value");
-      set_setting(Source::configuration, name,
+      set_setting(SettingSource::configuration, name,
                   takes_no_value(name) ? "on" : static_cast<const char*>(value));
     } else if (command == dump_info) {
       print_line(statistics_json());

@@ -1,4 +1,4 @@
-#include "src/engine/errors.h"
+#include "src/openssl/engine/errors.h"
 
 #include <openssl/err.h>
 

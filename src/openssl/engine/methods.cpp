@@ -1,13 +1,13 @@
-#include "src/engine/methods.h"
+#include "src/openssl/engine/methods.h"
 
 #include <map>
 #include <set>
 #include <unordered_map>
 
+#include "src/algorithms/openssl_implementation.h"
 #include "src/base/process.h"
-#include "src/core/openssl.h"
-#include "src/core/settings.h"
-#include "src/engine/errors.h"
+#include "src/openssl/engine/errors.h"
+#include "src/runtime/settings/settings.h"
 
 namespace gpucrypt::engine {
 namespace {

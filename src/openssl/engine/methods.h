@@ -5,7 +5,7 @@
 #include <openssl/engine.h>
 #include <openssl/evp.h>
 
-#include "src/core/algorithm.h"
+#include "src/algorithms/algorithm.h"
 
 namespace gpucrypt::engine {
 

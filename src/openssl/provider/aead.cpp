@@ -1,7 +1,7 @@
 // The provider's AEADs. What they say about themselves comes straight from the default provider's.
-#include "src/core/aead/context.h"
-#include "src/core/buffers.h"
-#include "src/provider/context.h"
+#include "src/crypto/aead/context.h"
+#include "src/openssl/provider/context.h"
+#include "src/runtime/memory/locate.h"
 
 namespace gpucrypt::provider {
 namespace {

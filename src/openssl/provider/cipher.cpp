@@ -1,8 +1,8 @@
 // The provider's ciphers without authentication.
 #include <openssl/proverr.h>
 
-#include "src/core/buffers.h"
-#include "src/provider/cipher_context.h"
+#include "src/openssl/provider/cipher_context.h"
+#include "src/runtime/memory/locate.h"
 
 namespace gpucrypt::provider {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "src/core/cipher/padded.h"
-#include "src/provider/context.h"
+#include "src/crypto/cipher/padded.h"
+#include "src/openssl/provider/context.h"
 
 namespace gpucrypt::provider {
 

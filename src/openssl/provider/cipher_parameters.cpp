@@ -3,7 +3,7 @@
 #include <openssl/core_names.h>
 #include <openssl/proverr.h>
 
-#include "src/provider/cipher_context.h"
+#include "src/openssl/provider/cipher_context.h"
 
 namespace gpucrypt::provider {
 namespace {

@@ -8,7 +8,7 @@
 #include <array>
 #include <utility>
 
-#include "src/core/openssl.h"
+#include "src/algorithms/openssl_implementation.h"
 
 namespace gpucrypt::provider {
 

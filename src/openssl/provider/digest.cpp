@@ -2,10 +2,10 @@
 #include <openssl/core_names.h>
 #include <openssl/proverr.h>
 
-#include "src/core/buffers.h"
-#include "src/core/hash/hasher.h"
-#include "src/core/hash/scheme.h"
-#include "src/provider/context.h"
+#include "src/algorithms/hash_scheme.h"
+#include "src/crypto/hash/hasher.h"
+#include "src/openssl/provider/context.h"
+#include "src/runtime/memory/locate.h"
 
 namespace gpucrypt::provider {
 namespace {

@@ -7,9 +7,9 @@
 #include <deque>
 
 #include "config.h"
-#include "src/core/exit_report.h"
-#include "src/core/setting_definitions.h"
-#include "src/provider/context.h"
+#include "src/openssl/provider/context.h"
+#include "src/runtime/report/exit_report.h"
+#include "src/runtime/settings/definitions.h"
 
 namespace gpucrypt::provider {
 namespace {
@@ -88,7 +88,7 @@ void read_configuration(const OSSL_CORE_HANDLE* handle, OSSL_FUNC_core_get_param
       if (get_params(handle, params) != 1 || value == nullptr) continue;
       // How an engine's section writes a switch.
       const bool bare = std::string_view(value) == "EMPTY";
-      set_setting_unchecked(Source::configuration, setting.name, bare ? "on" : value);
+      set_setting_unchecked(SettingSource::configuration, setting.name, bare ? "on" : value);
     }
   }
 }

@@ -1,27 +1,28 @@
-#include "src/core/runtime.h"
+#include "src/runtime/devices/startup.h"
 
 #include <unistd.h>
 
 #include <cstdlib>
 
 #include "src/base/process.h"
-#include "src/core/monitor.h"
-#include "src/core/settings.h"
-#include "src/core/trace.h"
 #include "src/device/cuda/backend.h"
+#include "src/runtime/report/monitor.h"
+#include "src/runtime/report/trace.h"
+#include "src/runtime/settings/settings.h"
 
 namespace gpucrypt {
 namespace {
 
-using transfer::Fleet;
+using transfer::DeviceSet;
 
 // One more than the fork generation that first touched a driver; 0 until then.
 std::atomic<unsigned> first_user{0};
 
 std::unique_ptr<device::Backend> make_backend(const Settings& chosen) {
-  if (chosen.backend == Backend::none) fail(GPUCRYPT_ERROR_NO_DEVICE, "DEVICE is none");
+  if (chosen.device_kind == DeviceKind::none) fail(GPUCRYPT_ERROR_NO_DEVICE, "DEVICE is none");
   first_user = fork_generation() + 1;
-  if (chosen.backend == Backend::emulated) return device::emulated::make_backend(chosen.emulation);
+  if (chosen.device_kind == DeviceKind::emulated)
+    return device::emulated::make_backend(chosen.emulation);
   const size_t shared = chosen.emulation.shared_memory;
   const bool is_default = shared == device::emulated::Options().shared_memory;
   return device::cuda::make_backend(is_default ? SIZE_MAX : shared);
@@ -34,36 +35,36 @@ class Runtime {
     return known.epoch == device_settings_epoch() ? known.state : DeviceState::idle;
   }
 
-  std::shared_ptr<Fleet> fleet() {
+  std::shared_ptr<DeviceSet> devices() {
     // Ends outside the lock, or later with the last call that is using it.
-    std::shared_ptr<Fleet> outdated;
+    std::shared_ptr<DeviceSet> outdated;
     const std::lock_guard lock(lock_);
-    if (const unsigned epoch = device_settings_epoch(); fleet_ == nullptr || epoch != epoch_) {
+    if (const unsigned epoch = device_settings_epoch(); devices_ == nullptr || epoch != epoch_) {
       const Settings& chosen = settings();
-      outdated = std::move(fleet_);
-      if (outdated != nullptr) outdated->ring().close();
-      fleet_ = std::make_shared<Fleet>(
-          transfer::FleetConfig{.make_backend = [&chosen] { return make_backend(chosen); },
-                                .all_devices = chosen.all_devices,
-                                .devices = chosen.devices,
-                                .method = chosen.transfer,
-                                .buffer_size = effective_buffer_size(),
-                                .memory_limit = chosen.memory_limit},
+      outdated = std::move(devices_);
+      if (outdated != nullptr) outdated->slots().close();
+      devices_ = std::make_shared<DeviceSet>(
+          transfer::DeviceSetConfig{.make_backend = [&chosen] { return make_backend(chosen); },
+                                    .all_devices = chosen.all_devices,
+                                    .devices = chosen.devices,
+                                    .method = chosen.transfer,
+                                    .buffer_size = effective_buffer_size(),
+                                    .memory_limit = chosen.memory_limit},
           monitor());
       epoch_ = epoch;
     }
-    return fleet_;
+    return devices_;
   }
 
-  std::shared_ptr<Fleet> existing_fleet() {
+  std::shared_ptr<DeviceSet> existing_devices() {
     const std::lock_guard lock(lock_);
-    return fleet_;
+    return devices_;
   }
 
-  void start(Fleet& fleet, unsigned epoch) {
+  void start(DeviceSet& devices, unsigned epoch) {
     if (state() == DeviceState::ready) return;
-    fleet.start();
-    known_ = {epoch, fleet.opened().empty() ? DeviceState::absent : DeviceState::ready};
+    devices.start();
+    known_ = {epoch, devices.opened().empty() ? DeviceState::absent : DeviceState::ready};
   }
 
   void start_in_background() {
@@ -87,7 +88,7 @@ class Runtime {
   };
 
   std::mutex lock_;
-  std::shared_ptr<Fleet> fleet_;
+  std::shared_ptr<DeviceSet> devices_;
   unsigned epoch_ = 0;
   alignas(sizeof(Known)) std::atomic<Known> known_{Known{0, DeviceState::idle}};
   std::mutex starter_lock_;
@@ -120,30 +121,30 @@ std::optional<Reason> device_ban() {
   return std::nullopt;
 }
 
-std::shared_ptr<Fleet> current_fleet() {
+std::shared_ptr<DeviceSet> current_devices() {
   settings().raise_error();
   if (const auto ban = device_ban()) {
     fail(GPUCRYPT_ERROR_NO_DEVICE, "no usable GPU: the process ",
          ban == Reason::forked ? "was forked after CUDA had started" : "is exiting");
   }
   apply_trace_setting();
-  return runtime().fleet();
+  return runtime().devices();
 }
 
-std::shared_ptr<Fleet> start_devices() {
+std::shared_ptr<DeviceSet> start_devices() {
   const unsigned epoch = device_settings_epoch();
-  auto fleet = current_fleet();
-  runtime().start(*fleet, epoch);
-  if (fleet->state() != Fleet::State::ready) fleet->usable();
-  return fleet;
+  auto devices = current_devices();
+  runtime().start(*devices, epoch);
+  if (devices->state() != DeviceSet::State::ready) devices->usable();
+  return devices;
 }
 
-std::shared_ptr<Fleet> try_start_devices() {
+std::shared_ptr<DeviceSet> try_start_devices() {
   if (device_ban() || device_state() == DeviceState::absent) return nullptr;
   const unsigned epoch = device_settings_epoch();
-  auto fleet = current_fleet();
-  runtime().start(*fleet, epoch);
-  return fleet->state() == Fleet::State::ready ? fleet : nullptr;
+  auto devices = current_devices();
+  runtime().start(*devices, epoch);
+  return devices->state() == DeviceSet::State::ready ? devices : nullptr;
 }
 
 void start_devices_in_background() {
@@ -153,19 +154,19 @@ void start_devices_in_background() {
 }
 
 bool has_opened_a_device() {
-  const auto fleet = runtime().existing_fleet();
-  return fleet != nullptr && !fleet->opened().empty();
+  const auto devices = runtime().existing_devices();
+  return devices != nullptr && !devices->opened().empty();
 }
 
 void collect_finished_work() {
   if (device_ban()) return;
-  if (const auto fleet = runtime().existing_fleet()) fleet->ring().collect_finished();
+  if (const auto devices = runtime().existing_devices()) devices->slots().collect_finished();
 }
 
 device::Location locate_address(const void* address) {
   if (device_ban()) return device::guess_location(address);
   // Even with no device selected: taking GPU memory for ordinary would crash the host.
-  const bool emulated = settings().backend == Backend::emulated;
+  const bool emulated = settings().device_kind == DeviceKind::emulated;
   return emulated ? device::emulated::locate(address) : device::cuda::locate(address);
 }
 

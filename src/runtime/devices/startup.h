@@ -4,26 +4,26 @@
 
 #include <optional>
 
-#include "src/core/reason.h"
-#include "src/transfer/fleet.h"
+#include "src/runtime/settings/cpu_reason.h"
+#include "src/transfer/devices/device_set.h"
 
 namespace gpucrypt {
 
 enum class DeviceState { idle, starting, ready, absent };
 
-// Takes no lock. A `ready` fleet may still have failed since.
+// Takes no lock. A `ready` device set may still have failed since.
 DeviceState device_state();
 
 // Why this process must not touch a device at all, if it must not.
 std::optional<Reason> device_ban();
 
-// The fleet for the current settings, not yet started. Throws under a ban or a bad setting.
-std::shared_ptr<transfer::Fleet> current_fleet();
+// The device set for the current settings, not yet started. Throws under a ban or a bad setting.
+std::shared_ptr<transfer::DeviceSet> current_devices();
 
 // Waits for the devices. The first throws, with the reason, if none is usable; the second then
 // gives null.
-std::shared_ptr<transfer::Fleet> start_devices();
-std::shared_ptr<transfer::Fleet> try_start_devices();
+std::shared_ptr<transfer::DeviceSet> start_devices();
+std::shared_ptr<transfer::DeviceSet> try_start_devices();
 
 void start_devices_in_background();
 

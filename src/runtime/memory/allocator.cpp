@@ -1,11 +1,11 @@
-#include "src/core/allocator.h"
+#include "src/runtime/memory/allocator.h"
 
 #include <cstdlib>
 
 #include "src/base/process.h"
 #include "src/base/secret.h"
-#include "src/core/runtime.h"
-#include "src/core/settings.h"
+#include "src/runtime/devices/startup.h"
+#include "src/runtime/settings/settings.h"
 
 namespace gpucrypt {
 namespace {

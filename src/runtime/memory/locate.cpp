@@ -1,6 +1,6 @@
-#include "src/core/buffers.h"
+#include "src/runtime/memory/locate.h"
 
-#include "src/core/runtime.h"
+#include "src/runtime/devices/startup.h"
 
 namespace gpucrypt {
 namespace {
@@ -10,9 +10,9 @@ constexpr size_t page_size = 4 * kib;
 
 // Runs `enqueue` on the caller's stream.
 template <class Enqueue>
-void on_stream(const Order& order, const Footprint& data, Enqueue enqueue) {
-  const auto fleet = current_fleet();
-  transfer::Gpu& gpu = fleet->gpu_following(order, data.gpu);
+void on_stream(const Order& order, const MemoryKinds& data, Enqueue enqueue) {
+  const auto devices = current_devices();
+  transfer::Gpu& gpu = devices->gpu_following(order, data.gpu);
   try {
     const auto stream = gpu.device().borrow_stream(order.stream);
     enqueue(*stream);
@@ -71,9 +71,9 @@ Buffer<Byte> located(const Buffer<Byte>& buffer) {
 template Input located(const Input&);
 template Output located(const Output&);
 
-void wait_for_turn(const Order& order, const Footprint& data) {
+void wait_for_turn(const Order& order, const MemoryKinds& data) {
   if (!data.on_gpu() && !order.follow) return;
-  const bool may_wait = !device_ban() && settings().backend != Backend::none;
+  const bool may_wait = !device_ban() && settings().device_kind != DeviceKind::none;
   // Streams do not write ordinary memory behind the host's back.
   if (!data.on_gpu() && !data.pinned && !may_wait) return;
   on_stream(blocking(order), data, [](device::Stream& /*stream*/) {});
@@ -81,21 +81,21 @@ void wait_for_turn(const Order& order, const Footprint& data) {
 
 void synchronize(void* stream) {
   if (stream == nullptr && !has_opened_a_device()) return;
-  const auto fleet = current_fleet();
+  const auto devices = current_devices();
   if (stream != nullptr) {
     wait_for_turn({.follow = true, .stream = stream}, {.pinned = true});
   } else {
-    for (const transfer::Gpu* gpu : fleet->opened())
+    for (const transfer::Gpu* gpu : devices->opened())
       wait_for_turn({}, {.gpu = gpu->properties().index});
   }
-  fleet->ring().collect_finished();
-  if (const std::string cause = fleet->ring().take_failure(); !cause.empty()) {
+  devices->slots().collect_finished();
+  if (const std::string cause = devices->slots().take_failure(); !cause.empty()) {
     fail(GPUCRYPT_ERROR_DEVICE, "an asynchronous call failed: ", cause);
   }
 }
 
 void copy_across(const Input& from, const Output& to, const Order& order) {
-  const Footprint data = Footprint().add(from).add(to);
+  const MemoryKinds data = MemoryKinds().add(from).add(to);
   if (!data.on_gpu() && !order.async) {
     wait_for_turn(order, data);
     std::memmove(to.data, from.data, from.size);
@@ -113,7 +113,7 @@ void clear_bytes(const Output& to, const Order& order) {
     wait_for_turn(order, {});
     return wipe(to.data, to.size);
   }
-  on_stream(blocking(order), Footprint().add(to),
+  on_stream(blocking(order), MemoryKinds().add(to),
             [&](device::Stream& stream) { stream.zero(to.data, to.size); });
 }
 

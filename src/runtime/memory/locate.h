@@ -5,8 +5,8 @@
 #include <functional>
 
 #include "src/base/secret.h"
-#include "src/core/settings.h"
-#include "src/transfer/buffer.h"
+#include "src/device/buffer.h"
+#include "src/runtime/settings/settings.h"
 
 namespace gpucrypt {
 
@@ -80,7 +80,7 @@ inline bool overlap_partly(const Input& in, const Input& out) {
 }
 
 // Blocks until the caller's stream has reached this call, if the call follows one.
-void wait_for_turn(const Order& order, const Footprint& data);
+void wait_for_turn(const Order& order, const MemoryKinds& data);
 
 // Waits for a stream, or for the default stream of each device in use. Throws if asynchronous work
 // has failed since the last such wait.

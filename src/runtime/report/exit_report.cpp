@@ -1,4 +1,4 @@
-#include "src/core/exit_report.h"
+#include "src/runtime/report/exit_report.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -7,10 +7,10 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "src/core/json.h"
-#include "src/core/monitor.h"
-#include "src/core/settings.h"
-#include "src/core/statistics.h"
+#include "src/runtime/report/json.h"
+#include "src/runtime/report/monitor.h"
+#include "src/runtime/report/statistics.h"
+#include "src/runtime/settings/settings.h"
 
 namespace gpucrypt {
 namespace {

@@ -3,7 +3,7 @@
 namespace gpucrypt {
 
 // Has this process, and each forked child, write the reports of VERBOSE and STATS as it ends.
-// Every door calls this; only the first call counts.
+// Every front end calls this; only the first call counts.
 void report_at_exit();
 
 }  // namespace gpucrypt

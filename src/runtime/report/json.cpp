@@ -1,4 +1,4 @@
-#include "src/core/json.h"
+#include "src/runtime/report/json.h"
 
 #include <openssl/crypto.h>
 #include <unistd.h>
@@ -6,13 +6,13 @@
 #include <nlohmann/json.hpp>
 
 #include "config.h"
-#include "src/core/monitor.h"
-#include "src/core/openssl.h"
-#include "src/core/runtime.h"
-#include "src/core/setting_definitions.h"
-#include "src/core/statistics.h"
+#include "src/algorithms/openssl_implementation.h"
 #include "src/device/cuda/backend.h"
-#include "src/transfer/arena.h"
+#include "src/runtime/devices/startup.h"
+#include "src/runtime/report/monitor.h"
+#include "src/runtime/report/statistics.h"
+#include "src/runtime/settings/definitions.h"
+#include "src/transfer/staging/arena.h"
 
 namespace gpucrypt {
 namespace {
@@ -49,9 +49,9 @@ void describe_devices(Json& description) {
   Json& devices = description["devices"] = Json::array();
   Json& reason = description["no_device_reason"];
   const auto list = [&] {
-    const auto fleet = current_fleet();
+    const auto devices = current_devices();
     catching([] { start_devices(); }, [&](gpucrypt_status, const char* cause) { reason = cause; });
-    for (const transfer::Gpu* gpu : fleet->opened()) {
+    for (const transfer::Gpu* gpu : devices->opened()) {
       const device::Properties& device = gpu->properties();
       devices.push_back({{"index", device.index},
                          {"name", device.name},

@@ -1,8 +1,8 @@
-#include "src/core/monitor.h"
+#include "src/runtime/report/monitor.h"
 
 #include "src/base/process.h"
-#include "src/core/settings.h"
-#include "src/core/trace.h"
+#include "src/runtime/report/trace.h"
+#include "src/runtime/settings/settings.h"
 
 namespace gpucrypt {
 namespace {

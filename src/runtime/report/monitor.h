@@ -1,7 +1,7 @@
 // Adds up what the devices do, and says as much of it as the settings ask for.
 #pragma once
 
-#include "src/transfer/gpu.h"
+#include "src/transfer/devices/gpu.h"
 
 namespace gpucrypt {
 

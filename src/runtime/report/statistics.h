@@ -4,9 +4,9 @@
 #include <atomic>
 #include <cstdint>
 
+#include "src/algorithms/algorithm.h"
 #include "src/base/process.h"
-#include "src/core/algorithm.h"
-#include "src/core/reason.h"
+#include "src/runtime/settings/cpu_reason.h"
 
 namespace gpucrypt {
 

@@ -1,4 +1,4 @@
-#include "src/core/trace.h"
+#include "src/runtime/report/trace.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -6,8 +6,8 @@
 #include <cstring>
 
 #include "src/base/process.h"
-#include "src/core/json.h"
-#include "src/core/settings.h"
+#include "src/runtime/report/json.h"
+#include "src/runtime/settings/settings.h"
 
 namespace gpucrypt {
 namespace {

@@ -1,7 +1,7 @@
 // The two outputs of TRACE: a line for each stream operation, or a timeline for Perfetto.
 #pragma once
 
-#include "src/transfer/gpu.h"
+#include "src/transfer/devices/gpu.h"
 
 namespace gpucrypt {
 

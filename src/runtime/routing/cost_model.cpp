@@ -1,4 +1,4 @@
-#include "src/core/cost_model.h"
+#include "src/runtime/routing/cost_model.h"
 
 #include <bit>
 
@@ -40,13 +40,13 @@ double on_threads(const Call& call, unsigned threads) {
 }
 
 double on_gpu(const Call& call, unsigned threads) {
-  const unsigned stagers = call.footprint.ordinary ? useful_threads(call, threads) : 1;
+  const unsigned stagers = call.memory_kinds.ordinary ? useful_threads(call, threads) : 1;
   const Mode mode = call.algorithm.mode;
   const bool one_way = mode == Mode::hash || mode == Mode::ctr || mode == Mode::chacha20;
   const double gain = one_way ? one_way_gain : 1;
   const double staged = std::min(stagers * staging_thread_rate * gain,
                                  staging_rate * (mode == Mode::hash ? 1 : gain));
-  const double bus = call.footprint.ordinary ? staged : pinned_rate;
+  const double bus = call.memory_kinds.ordinary ? staged : pinned_rate;
   return gpu_call_seconds + (stagers > 1 ? waking_seconds : 0) +
          seconds(call.serial_bytes, gpu_thread_rate) +
          seconds(call.size, std::min(bus, call.algorithm.rates.gpu));
@@ -58,7 +58,7 @@ Correction& Correction::of(const Call& call, unsigned route) {
   };
   const size_t size_class = std::min<size_t>(std::bit_width(call.size / kib), size_classes - 1);
   return per_process<Table>()
-      .cells[call.algorithm.index][call.footprint.ordinary ? 0 : 1][size_class][route];
+      .cells[call.algorithm.index][call.memory_kinds.ordinary ? 0 : 1][size_class][route];
 }
 
 void Correction::observe(double ratio) {
@@ -66,17 +66,17 @@ void Correction::observe(double ratio) {
   const float steady = std::min<float>(ratio, last_ratio_.exchange(ratio, relaxed));
   factor_.store((factor() + steady) / 2, relaxed);
   calls_sat_out_.store(0, relaxed);
-  patience_.store(std::max(least_patience, 0.99F * patience_.load(relaxed)), relaxed);
+  backoff_.store(std::max(least_backoff, 0.99F * backoff_.load(relaxed)), relaxed);
 }
 
-void Correction::forgive() {
+void Correction::count_towards_retry() {
   if (factor() <= 1) return;
-  const float patience = patience_.load(relaxed);
+  const float patience = backoff_.load(relaxed);
   if (static_cast<float>(calls_sat_out_.fetch_add(1, relaxed)) < patience * factor()) return;
   factor_.store(1, relaxed);
   // The first call back meets cold caches or sleeping threads, and must not count alone.
   last_ratio_.store(1, relaxed);
-  patience_.store(std::min(most_patience, 2 * patience), relaxed);
+  backoff_.store(std::min(most_backoff, 2 * patience), relaxed);
 }
 
 }  // namespace gpucrypt::cost

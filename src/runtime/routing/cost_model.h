@@ -1,7 +1,7 @@
 // What a call should cost on each route: built-in figures, corrected by the calls that are timed.
 #pragma once
 
-#include "src/core/router.h"
+#include "src/runtime/routing/router.h"
 
 namespace gpucrypt::cost {
 
@@ -24,16 +24,16 @@ class Correction {
 
   // For each call that another route takes. After enough of them this one starts afresh: soon at
   // first, and later each time that it proves slow again.
-  void forgive();
+  void count_towards_retry();
 
  private:
   // Calls to sit out for each unit of the factor, since a slower route costs more to try.
-  static constexpr float least_patience = 8;
-  static constexpr float most_patience = 512;
+  static constexpr float least_backoff = 8;
+  static constexpr float most_backoff = 512;
 
   std::atomic<float> factor_{1};
   std::atomic<float> last_ratio_{1};
-  std::atomic<float> patience_{least_patience};
+  std::atomic<float> backoff_{least_backoff};
   std::atomic<uint32_t> calls_sat_out_{0};
 };
 

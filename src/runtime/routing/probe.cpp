@@ -1,11 +1,11 @@
-#include "src/core/probe.h"
+#include "src/runtime/routing/probe.h"
 
 #include <cstring>
 #include <utility>
 
-#include "kernels/utility.h"
-#include "src/core/runtime.h"
-#include "src/core/settings.h"
+#include "kernels/utility/utility.h"
+#include "src/runtime/devices/startup.h"
+#include "src/runtime/settings/settings.h"
 #include "src/transfer/grid.h"
 #include "src/transfer/pipeline.h"
 
@@ -37,7 +37,7 @@ class ProbeWork final : public transfer::Work {
  public:
   ProbeWork(const Input& in, const Output& out) : in_(in), out_(out) {
     payload = in.size;
-    footprint.add(in).add(out);
+    memory_kinds.add(in).add(out);
   }
 
   std::unique_ptr<transfer::Task> next(const transfer::Budget& budget) override {
@@ -68,7 +68,7 @@ class ProbeWork final : public transfer::Work {
 
 void run_probe(const Input& in, const Output& out, const Order& order) {
   ProbeWork work(in, out);
-  transfer::run_on_gpus(*current_fleet(), work, {order, settings().threads, false});
+  transfer::run_on_gpus(*current_devices(), work, {order, settings().threads, false});
 }
 
 }  // namespace gpucrypt

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "src/transfer/buffer.h"
+#include "src/device/buffer.h"
 
 namespace gpucrypt {
 

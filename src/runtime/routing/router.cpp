@@ -1,8 +1,8 @@
-#include "src/core/router.h"
+#include "src/runtime/routing/router.h"
 
-#include "src/core/buffers.h"
-#include "src/core/cost_model.h"
-#include "src/core/runtime.h"
+#include "src/runtime/devices/startup.h"
+#include "src/runtime/memory/locate.h"
+#include "src/runtime/routing/cost_model.h"
 #include "src/transfer/pipeline.h"
 
 namespace gpucrypt {
@@ -10,7 +10,7 @@ namespace {
 
 // The devices start in the background once the CPU has spent this long on work that they would have
 // won: about what CUDA takes to start, and more than 16 MiB of the CTR ciphers takes.
-constexpr double patience_seconds = 0.22;
+constexpr double start_after_seconds = 0.22;
 
 // What starting and stopping CUDA add to a process. A call that would save more waits for them.
 constexpr double start_up_seconds = 0.35;
@@ -26,7 +26,7 @@ struct LostTime {
 void count_lost_time(double cpu_seconds, double gpu_seconds) {
   const double lost = std::min(cpu_seconds, 2 * (cpu_seconds - gpu_seconds));
   auto& total = per_process<LostTime>().seconds;
-  if (lost > 0 && total.fetch_add(lost) + lost > patience_seconds) {
+  if (lost > 0 && total.fetch_add(lost) + lost > start_after_seconds) {
     total = 0;
     start_devices_in_background();
   }
@@ -44,15 +44,15 @@ Route::Route(const Call& call) : call_(call) {
   current.raise_error();
   const Shortcut& shortcut = current.shortcuts[call.algorithm.index];
   const bool disabled = shortcut.reason == Reason::disabled;
-  if (call.footprint.on_gpu()) {
-    fleet_ = current_fleet();
+  if (call.memory_kinds.on_gpu()) {
+    devices_ = current_devices();
     choice_ = gpu;
   } else if (disabled || (call.size < shortcut.below && !call.order.async)) {
     reason_ = shortcut.reason;
   } else if (const auto ban = device_ban(); ban && current.policy == Policy::gpu) {
     reason_ = *ban;
   } else if (current.policy == Policy::gpu) {
-    fleet_ = call.order.follow ? current_fleet() : start_devices();
+    devices_ = call.order.follow ? current_devices() : start_devices();
     choice_ = gpu;
   } else if (call.order.async || current.thresholds[call.algorithm.index]) {
     use_gpu_if_there_is_one();
@@ -62,8 +62,8 @@ Route::Route(const Call& call) : call_(call) {
 }
 
 void Route::use_gpu_if_there_is_one() {
-  fleet_ = try_start_devices();
-  if (fleet_ != nullptr) {
+  devices_ = try_start_devices();
+  if (devices_ != nullptr) {
     choice_ = gpu;
   } else {
     reason_ = why_unusable();
@@ -81,7 +81,7 @@ void Route::choose_by_cost(const Settings& current) {
   const double on_cpu = expected(choice_);
   const Choice best = margin * expected(gpu) < on_cpu ? gpu : choice_;
   for (const Choice each : {here, threads, gpu}) {
-    if (each != best) cost::Correction::of(call_, each).forgive();
+    if (each != best) cost::Correction::of(call_, each).count_towards_retry();
   }
   if (best != gpu) {
     reason_ = choice_ == threads ? Reason::threads : Reason::slower;
@@ -98,7 +98,7 @@ void Route::choose_by_cost(const Settings& current) {
 }
 
 void Route::prepare_cpu() {
-  wait_for_turn(call_.order, call_.footprint);
+  wait_for_turn(call_.order, call_.memory_kinds);
   if (modelled_[choice_] != 0) start_ = seconds_now();
 }
 
@@ -121,7 +121,7 @@ void Route::run(transfer::Work& work) {
   if (modelled_[gpu] != 0 && !call_.order.follow) start_ = seconds_now();
   const uint64_t allocations = transfer::arena_totals().allocations;
   const size_t redone = transfer::run_on_gpus(
-      *fleet_, work, {call_.order, current.threads, current.policy != Policy::gpu});
+      *devices_, work, {call_.order, current.threads, current.policy != Policy::gpu});
   // Pinning takes far longer than a call, and the next call will not have to.
   if (redone == 0 && transfer::arena_totals().allocations == allocations) learn();
   const size_t on_cpu = std::min(redone, call_.size);
@@ -129,8 +129,9 @@ void Route::run(transfer::Work& work) {
   count_cpu(call_.algorithm, is_exiting() ? Reason::exiting : Reason::fault, on_cpu);
 }
 
-std::shared_ptr<transfer::Fleet> fleet_for_keystream(const Algorithm& algorithm, size_t call_size,
-                                                     size_t bytes, double cpu_rate) {
+std::shared_ptr<transfer::DeviceSet> devices_for_keystream(const Algorithm& algorithm,
+                                                           size_t call_size, size_t bytes,
+                                                           double cpu_rate) {
   const Settings& current = settings();
   const auto threshold = current.thresholds[algorithm.index];
   if (current.shortcuts[algorithm.index].reason == Reason::disabled || device_ban() ||

@@ -1,20 +1,20 @@
 // Decides where each call runs: on this thread, on several, or on the GPU.
 #pragma once
 
-#include "src/core/settings.h"
-#include "src/core/statistics.h"
+#include "src/runtime/report/statistics.h"
+#include "src/runtime/settings/settings.h"
 #include "src/transfer/work.h"
 
 namespace gpucrypt {
 
 namespace transfer {
-class Fleet;
+class DeviceSet;
 }
 
 struct Call {
   const Algorithm& algorithm;
   size_t size;
-  Footprint footprint = {};
+  MemoryKinds memory_kinds = {};
   Order order = {};
 
   // The longest stretch that one GPU thread must do alone, such as a batch's longest message.
@@ -64,15 +64,16 @@ class Route {
   Call call_;
   Choice choice_ = here;
   Reason reason_ = Reason::small;
-  std::shared_ptr<transfer::Fleet> fleet_;
+  std::shared_ptr<transfer::DeviceSet> devices_;
   std::array<double, choices> modelled_{};  // seconds; 0 where the choice was not by cost
   double start_ = 0;
 };
 
 // For a context that has made a run of small counter-mode calls, `bytes` of them since it last
-// asked: the fleet to make keystream ahead on, or null. `cpu_rate` is measured, in GB/s; 0 means
-// that the calls were large enough to go through Route.
-std::shared_ptr<transfer::Fleet> fleet_for_keystream(const Algorithm& algorithm, size_t call_size,
-                                                     size_t bytes, double cpu_rate);
+// asked: the device set to make keystream ahead on, or null. `cpu_rate` is measured, in GB/s; 0
+// means that the calls were large enough to go through Route.
+std::shared_ptr<transfer::DeviceSet> devices_for_keystream(const Algorithm& algorithm,
+                                                           size_t call_size, size_t bytes,
+                                                           double cpu_rate);
 
 }  // namespace gpucrypt

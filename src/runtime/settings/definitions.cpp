@@ -1,4 +1,4 @@
-#include "src/core/setting_definitions.h"
+#include "src/runtime/settings/definitions.h"
 
 #include <algorithm>
 #include <charconv>
@@ -64,11 +64,11 @@ std::pair<string_view, std::optional<string_view>> cut_at_colon(string_view valu
 bool parse_device(string_view value, Settings& settings) {
   const auto [word, count] = cut_at_colon(value);
   if (is_word(word, "emulated")) {
-    settings.backend = Backend::emulated;
+    settings.device_kind = DeviceKind::emulated;
     settings.all_devices = true;
     return !count || parse_number<int>(*count, 1, most_devices, settings.emulation.devices);
   }
-  if (is_word(value, "none")) return settings.backend = Backend::none, true;
+  if (is_word(value, "none")) return settings.device_kind = DeviceKind::none, true;
   if (is_word(value, "all")) return settings.all_devices = true;
   if (is_word(value, "auto")) return true;
   for (const string_view item : split(value, ", ")) {

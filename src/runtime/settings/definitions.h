@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "src/core/settings.h"
+#include "src/runtime/settings/settings.h"
 
 namespace gpucrypt {
 

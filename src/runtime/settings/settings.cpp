@@ -1,10 +1,10 @@
-#include "src/core/settings.h"
+#include "src/runtime/settings/settings.h"
 
 #include <cstdlib>
 #include <deque>
 
 #include "src/base/process.h"
-#include "src/core/setting_definitions.h"
+#include "src/runtime/settings/definitions.h"
 
 namespace gpucrypt {
 namespace {
@@ -43,7 +43,7 @@ size_t index_of(std::string_view name) {
 
 Shortcut shortcut_for(const Settings& settings, const Algorithm& algorithm) {
   if (settings.policy == Policy::cpu ||
-      (settings.policy == Policy::automatic && settings.backend == Backend::none)) {
+      (settings.policy == Policy::automatic && settings.device_kind == DeviceKind::none)) {
     return {SIZE_MAX, Reason::disabled};
   }
   if (const auto threshold = settings.thresholds[algorithm.index]) return {*threshold};
@@ -94,7 +94,7 @@ Values merged_values() {
 }
 
 void read_environment() {
-  auto& values = store().by_source[static_cast<size_t>(Source::environment)];
+  auto& values = store().by_source[static_cast<size_t>(SettingSource::environment)];
   values.clear();
   const auto definitions = setting_definitions();
   for (size_t i = 0; i < definitions.size(); ++i) {
@@ -117,7 +117,7 @@ const Settings& publish() {
   return next;
 }
 
-void put(Source source, size_t index, std::optional<std::string_view> value) {
+void put(SettingSource source, size_t index, std::optional<std::string_view> value) {
   settings();
   const std::lock_guard lock(inherited_state_lock());
   auto& values = store().by_source[static_cast<size_t>(source)];
@@ -135,13 +135,14 @@ const Offer& offer_for(const Algorithm& algorithm) {
 
 }  // namespace
 
-void set_setting(Source source, std::string_view name, std::optional<std::string_view> value) {
+void set_setting(SettingSource source, std::string_view name,
+                 std::optional<std::string_view> value) {
   const size_t index = index_of(name);
   if (value) check_value(setting_definitions()[index], *value);
   put(source, index, value);
 }
 
-void set_setting_unchecked(Source source, std::string_view name, std::string_view value) {
+void set_setting_unchecked(SettingSource source, std::string_view name, std::string_view value) {
   put(source, index_of(name), value);
 }
 

@@ -5,14 +5,14 @@
 #include <bitset>
 #include <optional>
 
-#include "src/core/algorithm.h"
-#include "src/core/reason.h"
+#include "src/algorithms/algorithm.h"
 #include "src/device/emulated/backend.h"
-#include "src/transfer/method.h"
+#include "src/runtime/settings/cpu_reason.h"
+#include "src/transfer/methods/method.h"
 
 namespace gpucrypt {
 
-enum class Backend { cuda, emulated, none };
+enum class DeviceKind { cuda, emulated, none };
 enum class Policy { automatic, gpu, cpu };
 
 // The value of CIPHERS or DIGESTS.
@@ -28,7 +28,7 @@ struct Shortcut {
 };
 
 struct Settings {
-  Backend backend = Backend::cuda;
+  DeviceKind device_kind = DeviceKind::cuda;
   bool all_devices = false;
   std::vector<int> devices;
   device::emulated::Options emulation;
@@ -67,13 +67,14 @@ struct Settings {
 };
 
 // Later ones win.
-enum class Source { configuration, environment, program };
+enum class SettingSource { configuration, environment, program };
 
 // Throws, and changes nothing, if the name or value is bad. No value withdraws the source's.
-void set_setting(Source source, std::string_view name, std::optional<std::string_view> value);
+void set_setting(SettingSource source, std::string_view name,
+                 std::optional<std::string_view> value);
 
 // Keeps a bad value as Settings::error, for a caller whose own failure would go unseen.
-void set_setting_unchecked(Source source, std::string_view name, std::string_view value);
+void set_setting_unchecked(SettingSource source, std::string_view name, std::string_view value);
 
 // Reads the environment, again if it has been read before.
 const Settings& load_settings();

@@ -1,10 +1,10 @@
-#include "src/transfer/fleet.h"
+#include "src/transfer/devices/device_set.h"
 
 #include <numeric>
 
 namespace gpucrypt::transfer {
 
-Fleet::State Fleet::state() const {
+DeviceSet::State DeviceSet::state() const {
   if (!started_) return State::idle;
   for (Gpu* gpu : serving_) {
     if (!gpu->is_retired() && gpu->device().was_reset()) gpu->report(device::reset_fault());
@@ -15,7 +15,7 @@ Fleet::State Fleet::state() const {
   return std::any_of(serving_.begin(), serving_.end(), works) ? State::ready : State::unusable;
 }
 
-device::Backend& Fleet::backend() {
+device::Backend& DeviceSet::backend() {
   if (backend_ == nullptr) {
     auto backend = config_.make_backend();
     device_count_ = std::min(backend->count_devices(), max_devices);
@@ -24,7 +24,7 @@ device::Backend& Fleet::backend() {
   return *backend_;
 }
 
-Gpu& Fleet::open(int index) {
+Gpu& DeviceSet::open(int index) {
   if (const auto found = opened_.find(index); found != opened_.end()) return *found->second;
   device::Backend& devices = backend();
   if (index >= device_count_) {
@@ -38,7 +38,7 @@ Gpu& Fleet::open(int index) {
   return gpu;
 }
 
-void Fleet::start() {
+void DeviceSet::start() {
   if (started_) return;
   const std::lock_guard lock(lock_);
   if (started_) return;
@@ -59,7 +59,7 @@ void Fleet::start() {
   started_ = true;
 }
 
-std::vector<Gpu*> Fleet::usable() {
+std::vector<Gpu*> DeviceSet::usable() {
   start();
   if (serving_.empty()) fail(GPUCRYPT_ERROR_NO_DEVICE, "no usable GPU: ", start_failure_);
   std::vector<Gpu*> gpus = serving_;
@@ -71,7 +71,7 @@ std::vector<Gpu*> Fleet::usable() {
   return gpus;
 }
 
-Gpu& Fleet::gpu_at(int index) {
+Gpu& DeviceSet::gpu_at(int index) {
   Gpu* gpu = index < max_devices ? by_index_[index].load() : nullptr;
   if (gpu == nullptr) {
     const std::vector<int>& allowed = config_.devices;
@@ -84,7 +84,7 @@ Gpu& Fleet::gpu_at(int index) {
   return *gpu;
 }
 
-Gpu& Fleet::gpu_following(const Order& order, int gpu) {
+Gpu& DeviceSet::gpu_following(const Order& order, int gpu) {
   if (gpu < 0) {
     const std::lock_guard lock(lock_);
     gpu = backend().device_of_stream(order.stream);
@@ -98,12 +98,12 @@ Gpu& Fleet::gpu_following(const Order& order, int gpu) {
              : *serving_.front();
 }
 
-Gpu& Fleet::first_usable() {
+Gpu& DeviceSet::first_usable() {
   const std::vector<Gpu*> gpus = usable();
   return **std::find_first_of(serving_.begin(), serving_.end(), gpus.begin(), gpus.end());
 }
 
-std::vector<Gpu*> Fleet::opened() {
+std::vector<Gpu*> DeviceSet::opened() {
   std::vector<Gpu*> gpus;
   for (const auto& gpu : by_index_) {
     if (gpu != nullptr) gpus.push_back(gpu);

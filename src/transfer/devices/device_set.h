@@ -1,11 +1,11 @@
-// The devices that one set of settings selects, and their ring. Each opens when first needed.
+// The devices that one set of settings selects, and their slot pool. Each opens when first needed.
 #pragma once
 
-#include "src/transfer/ring.h"
+#include "src/transfer/staging/slot_pool.h"
 
 namespace gpucrypt::transfer {
 
-struct FleetConfig {
+struct DeviceSetConfig {
   std::function<std::unique_ptr<device::Backend>()> make_backend;
 
   // With neither, host data goes to one device, and GPU memory may be on any.
@@ -17,14 +17,14 @@ struct FleetConfig {
   size_t memory_limit = 0;
 };
 
-class Fleet {
+class DeviceSet {
  public:
   enum class State { idle, ready, unusable };
 
-  Fleet(FleetConfig config, Observer& observer)
-      : config_(std::move(config)), observer_(observer), ring_(config_.memory_limit) {}
+  DeviceSet(DeviceSetConfig config, Observer& observer)
+      : config_(std::move(config)), observer_(observer), slots_(config_.memory_limit) {}
 
-  Ring& ring() { return ring_; }
+  SlotPool& slots() { return slots_; }
   size_t buffer_size() const { return config_.buffer_size; }
 
   // Whether host data can be served: `idle` until start() has ended. Retires a device that the
@@ -55,7 +55,7 @@ class Fleet {
   device::Backend& backend();
   Gpu& open(int index);
 
-  const FleetConfig config_;
+  const DeviceSetConfig config_;
   Observer& observer_;
   std::mutex lock_;
   std::unique_ptr<device::Backend> backend_;
@@ -69,7 +69,7 @@ class Fleet {
   std::atomic<bool> started_{false};
 
   std::atomic<unsigned> turn_{0};
-  Ring ring_;
+  SlotPool slots_;
 };
 
 }  // namespace gpucrypt::transfer

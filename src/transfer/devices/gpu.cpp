@@ -1,8 +1,8 @@
-#include "src/transfer/gpu.h"
+#include "src/transfer/devices/gpu.h"
 
 #include <cstring>
 
-#include "kernels/utility.h"
+#include "kernels/utility/utility.h"
 #include "src/base/bytes.h"
 #include "src/base/process.h"
 
@@ -86,15 +86,15 @@ bool Gpu::is_short_of_memory() const {
   return until != 0 && seconds_now() < until;
 }
 
-void Gpu::prove_once(const kernels::Kernel& kernel, const std::function<void()>& check) {
+void Gpu::self_test_once(const kernels::Kernel& kernel, const std::function<void()>& check) {
   {
     const std::lock_guard lock(lock_);
-    if (proven_.contains(&kernel)) return;
+    if (tested_.contains(&kernel)) return;
   }
   // Unlocked, since the check needs a slot. Threads that race here each run it.
   check();
   const std::lock_guard lock(lock_);
-  proven_.insert(&kernel);
+  tested_.insert(&kernel);
 }
 
 }  // namespace gpucrypt::transfer

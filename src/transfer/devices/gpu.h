@@ -6,7 +6,7 @@
 #include <set>
 
 #include "src/device/device.h"
-#include "src/transfer/method.h"
+#include "src/transfer/methods/method.h"
 
 namespace gpucrypt::transfer {
 
@@ -56,7 +56,7 @@ class Gpu {
   bool is_short_of_memory() const;
 
   // Runs `check` unless it has passed here before for this kernel. It throws if it does not pass.
-  void prove_once(const kernels::Kernel& kernel, const std::function<void()>& check);
+  void self_test_once(const kernels::Kernel& kernel, const std::function<void()>& check);
 
  private:
   const Method& best_method();
@@ -70,7 +70,7 @@ class Gpu {
   std::atomic<double> short_of_memory_until_{0};
   mutable std::mutex lock_;
   std::string cause_;
-  std::set<const kernels::Kernel*> proven_;
+  std::set<const kernels::Kernel*> tested_;
 };
 
 }  // namespace gpucrypt::transfer

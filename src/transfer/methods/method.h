@@ -1,7 +1,7 @@
 // A transfer method decides how host memory gets to a kernel and back.
 #pragma once
 
-#include "src/transfer/buffer.h"
+#include "src/device/buffer.h"
 
 namespace gpucrypt::transfer {
 
@@ -20,8 +20,10 @@ class Method {
   virtual Place slot_place() const = 0;
   virtual Path slot_path() const = 0;
 
-  virtual Path way_in(const Footprint& buffer, size_t size) const = 0;
-  virtual Path way_out(const Footprint& buffer, size_t size) const { return way_in(buffer, size); }
+  virtual Path way_in(const MemoryKinds& buffer, size_t size) const = 0;
+  virtual Path way_out(const MemoryKinds& buffer, size_t size) const {
+    return way_in(buffer, size);
+  }
 
  protected:
   ~Method() = default;

@@ -1,5 +1,5 @@
 // Copy engines move pinned memory to and from GPU memory while other chunks' kernels run.
-#include "src/transfer/method.h"
+#include "src/transfer/methods/method.h"
 
 namespace gpucrypt::transfer {
 namespace {
@@ -10,7 +10,7 @@ class Pinned final : public Method {
   Place slot_place() const override { return Place::pinned; }
   Path slot_path() const override { return Path::copied_slot; }
 
-  Path way_in(const Footprint& buffer, size_t size) const override {
+  Path way_in(const MemoryKinds& buffer, size_t size) const override {
     return buffer.ordinary || size < worth_a_copy ? Path::copied_slot : Path::plain_copy;
   }
 };

@@ -1,5 +1,5 @@
 // Kernels read and write pinned memory over the bus, both ways at once and in a single launch.
-#include "src/transfer/method.h"
+#include "src/transfer/methods/method.h"
 
 namespace gpucrypt::transfer {
 namespace {
@@ -10,7 +10,7 @@ class ZeroCopy final : public Method {
   Place slot_place() const override { return Place::pinned; }
   Path slot_path() const override { return Path::mapped_slot; }
 
-  Path way_in(const Footprint& buffer, size_t /*size*/) const override {
+  Path way_in(const MemoryKinds& buffer, size_t /*size*/) const override {
     // Misaligned memory would cross the bus a byte at a time.
     return buffer.ordinary || buffer.misaligned_pinned ? Path::mapped_slot : Path::direct;
   }

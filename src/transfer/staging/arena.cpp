@@ -1,4 +1,4 @@
-#include "src/transfer/arena.h"
+#include "src/transfer/staging/arena.h"
 
 #include "src/base/bytes.h"
 #include "src/base/process.h"

@@ -1,4 +1,4 @@
-#include "src/transfer/slot.h"
+#include "src/transfer/staging/slot.h"
 
 #include <cstring>
 
@@ -68,7 +68,7 @@ Shared<uint8_t> Slot::result_bytes(size_t size, size_t skip, Path path) {
 const uint8_t* Slot::input(const Input& buffer, size_t skip) {
   if (is_absent(buffer)) return nullptr;
   if (is_within_reach(buffer, use_, gpu_)) return buffer.data;
-  const Path path = gpu_.method().way_in(Footprint().add(buffer, skip), buffer.size);
+  const Path path = gpu_.method().way_in(MemoryKinds().add(buffer, skip), buffer.size);
   if (path == Path::direct) return buffer.data;
   if (path == Path::plain_copy) {
     uint8_t* device = scratch_bytes(buffer.size, skip);
@@ -84,7 +84,7 @@ uint8_t* Slot::output(const Output& buffer, size_t skip) {
   if (is_absent(buffer)) return nullptr;
   const Path path = is_within_reach(buffer, use_, gpu_)
                         ? Path::direct
-                        : gpu_.method().way_out(Footprint().add(buffer, skip), buffer.size);
+                        : gpu_.method().way_out(MemoryKinds().add(buffer, skip), buffer.size);
   uint8_t* device = buffer.data;
   if (path == Path::plain_copy) {
     device = scratch_bytes(buffer.size, skip);

@@ -4,8 +4,8 @@
 #include <array>
 
 #include "src/base/bytes.h"
-#include "src/transfer/arena.h"
-#include "src/transfer/gpu.h"
+#include "src/transfer/devices/gpu.h"
+#include "src/transfer/staging/arena.h"
 
 namespace gpucrypt::transfer {
 

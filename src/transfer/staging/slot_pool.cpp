@@ -1,4 +1,4 @@
-#include "src/transfer/ring.h"
+#include "src/transfer/staging/slot_pool.h"
 
 #include <bit>
 #include <utility>
@@ -11,26 +11,27 @@ void SlotReturner::operator()(Slot* slot) const noexcept {
   std::unique_ptr<Slot> owned(slot);
   owned->clean();
   attempt([&] {
-    const std::lock_guard lock(ring->lock_);
-    if (long_term) ring->held_long_term_ -= owned->capacity();
-    ring->put_back(std::move(owned));
+    const std::lock_guard lock(pool->lock_);
+    if (long_term) pool->held_long_term_ -= owned->capacity();
+    pool->put_back(std::move(owned));
   });
 }
 
-Ring::~Ring() {
+SlotPool::~SlotPool() {
   std::unique_lock lock(lock_);
   for (auto& slot : in_flight_) attempt([&] { settle(std::move(slot), lock); });
 }
 
 // Few distinct sizes, so that slots are reused rather than pinned anew.
-size_t Ring::capacity_for(size_t bytes) const {
+size_t SlotPool::capacity_for(size_t bytes) const {
   const size_t main = std::max(bytes, 2 * Slot::spare) - Slot::spare;
   const size_t rounded = std::bit_ceil(main) + 2 * Slot::spare;
   return rounded <= limit_ / 2 ? rounded : round_up(bytes + Slot::spare, 4 * kib);
 }
 
 // The smallest idle slot that will do, or else a new one if others can make room for it.
-Slot* Ring::find(Gpu& gpu, size_t capacity, size_t largest, std::unique_lock<std::mutex>& lock) {
+Slot* SlotPool::find(Gpu& gpu, size_t capacity, size_t largest,
+                     std::unique_lock<std::mutex>& lock) {
   auto best = idle_.end();
   size_t idle_bytes = 0;
   for (auto slot = idle_.begin(); slot != idle_.end(); ++slot) {
@@ -59,7 +60,8 @@ Slot* Ring::find(Gpu& gpu, size_t capacity, size_t largest, std::unique_lock<std
 }
 
 // Freeing memory waits for the device, so others must be able to go on meanwhile.
-void Ring::discard(std::vector<std::unique_ptr<Slot>> slots, std::unique_lock<std::mutex>& lock) {
+void SlotPool::discard(std::vector<std::unique_ptr<Slot>> slots,
+                       std::unique_lock<std::mutex>& lock) {
   if (slots.empty()) return;
   size_t freed = 0;
   for (const auto& slot : slots) freed += slot->capacity();
@@ -70,7 +72,7 @@ void Ring::discard(std::vector<std::unique_ptr<Slot>> slots, std::unique_lock<st
   changed_.notify_all();
 }
 
-Lease Ring::acquire(Gpu& gpu, size_t bytes) {
+SlotHandle SlotPool::acquire(Gpu& gpu, size_t bytes) {
   const size_t capacity = capacity_for(bytes);
   std::unique_lock lock(lock_);
   settle_finished(lock);
@@ -81,12 +83,12 @@ Lease Ring::acquire(Gpu& gpu, size_t bytes) {
   ++waiting_;
   const uint64_t ticket = next_ticket_++;
   changed_.wait(lock, [&] { return served_ticket_ == ticket; });
-  const auto pass_turn = [](Ring* ring) {
-    ++ring->served_ticket_;
-    --ring->waiting_;
-    ring->changed_.notify_all();
+  const auto pass_turn = [](SlotPool* pool) {
+    ++pool->served_ticket_;
+    --pool->waiting_;
+    pool->changed_.notify_all();
   };
-  const std::unique_ptr<Ring, decltype(pass_turn)> turn(this, pass_turn);
+  const std::unique_ptr<SlotPool, decltype(pass_turn)> turn(this, pass_turn);
   for (;;) {
     if (Slot* slot = find(gpu, capacity, limit_, lock)) return {slot, {this}};
     if (capacity + held_long_term_ > limit_) {
@@ -104,27 +106,27 @@ Lease Ring::acquire(Gpu& gpu, size_t bytes) {
   }
 }
 
-Lease Ring::try_acquire(Gpu& gpu, size_t bytes) {
+SlotHandle SlotPool::try_acquire(Gpu& gpu, size_t bytes) {
   std::unique_lock lock(lock_);
   return {waiting_ == 0 ? find(gpu, capacity_for(bytes), limit_, lock) : nullptr, {this}};
 }
 
-Lease Ring::try_acquire_long_term(Gpu& gpu, size_t bytes) {
+SlotHandle SlotPool::try_acquire_long_term(Gpu& gpu, size_t bytes) {
   const size_t capacity = capacity_for(bytes);
   std::unique_lock lock(lock_);
   if (waiting_ != 0 || held_long_term_ + capacity > limit_ / 2) return {};
-  Lease lease(find(gpu, capacity, capacity, lock), {this, true});
-  if (lease != nullptr) held_long_term_ += capacity;
-  return lease;
+  SlotHandle handle(find(gpu, capacity, capacity, lock), {this, true});
+  if (handle != nullptr) held_long_term_ += capacity;
+  return handle;
 }
 
-void Ring::abandon_to_stream(Lease lease) {
+void SlotPool::abandon_to_stream(SlotHandle handle) {
   const std::lock_guard lock(lock_);
-  in_flight_.emplace_back().reset(lease.release());
+  in_flight_.emplace_back().reset(handle.release());
   changed_.notify_all();
 }
 
-void Ring::settle(std::unique_ptr<Slot> slot, std::unique_lock<std::mutex>& lock) {
+void SlotPool::settle(std::unique_ptr<Slot> slot, std::unique_lock<std::mutex>& lock) {
   lock.unlock();
   std::string failure;
   try {
@@ -139,7 +141,7 @@ void Ring::settle(std::unique_ptr<Slot> slot, std::unique_lock<std::mutex>& lock
   put_back(std::move(slot));
 }
 
-void Ring::settle_finished(std::unique_lock<std::mutex>& lock) {
+void SlotPool::settle_finished(std::unique_lock<std::mutex>& lock) {
   while (!in_flight_.empty()) {
     Slot& oldest = *in_flight_.front();
     try {
@@ -154,17 +156,17 @@ void Ring::settle_finished(std::unique_lock<std::mutex>& lock) {
   }
 }
 
-void Ring::collect_finished() {
+void SlotPool::collect_finished() {
   std::unique_lock lock(lock_);
   settle_finished(lock);
 }
 
-std::string Ring::take_failure() {
+std::string SlotPool::take_failure() {
   const std::lock_guard lock(lock_);
   return std::exchange(failure_, {});
 }
 
-void Ring::put_back(std::unique_ptr<Slot> slot) {
+void SlotPool::put_back(std::unique_ptr<Slot> slot) {
   if (closed_) {
     allocated_ -= slot->capacity();
   } else {
@@ -173,7 +175,7 @@ void Ring::put_back(std::unique_ptr<Slot> slot) {
   if (waiting_ != 0) changed_.notify_all();
 }
 
-void Ring::close() {
+void SlotPool::close() {
   const std::lock_guard lock(lock_);
   closed_ = true;
   for (const auto& slot : idle_) allocated_ -= slot->capacity();

@@ -4,39 +4,39 @@
 #include <condition_variable>
 #include <deque>
 
-#include "src/transfer/slot.h"
+#include "src/transfer/staging/slot.h"
 
 namespace gpucrypt::transfer {
 
-class Ring;
+class SlotPool;
 
 // Cleans a slot and gives it back.
 struct SlotReturner {
-  Ring* ring = nullptr;
+  SlotPool* pool = nullptr;
   bool long_term = false;
   void operator()(Slot* slot) const noexcept;
 };
-using Lease = std::unique_ptr<Slot, SlotReturner>;
+using SlotHandle = std::unique_ptr<Slot, SlotReturner>;
 
-class Ring {
+class SlotPool {
  public:
-  explicit Ring(size_t memory_limit) : limit_(memory_limit) {}
-  ~Ring();
+  explicit SlotPool(size_t memory_limit) : limit_(memory_limit) {}
+  ~SlotPool();
 
   // Waits for a slot with room for `bytes`. Only a thread that holds no other slot may wait.
-  Lease acquire(Gpu& gpu, size_t bytes);
+  SlotHandle acquire(Gpu& gpu, size_t bytes);
 
   // Null in place of waiting.
-  Lease try_acquire(Gpu& gpu, size_t bytes);
+  SlotHandle try_acquire(Gpu& gpu, size_t bytes);
 
   // The same for a slot that is kept between calls. Such slots get at most half of the memory.
-  Lease try_acquire_long_term(Gpu& gpu, size_t bytes);
+  SlotHandle try_acquire_long_term(Gpu& gpu, size_t bytes);
 
   // Whether someone is waiting, so that holders should give slots back between tasks.
   bool is_contended() const { return waiting_ != 0; }
 
   // Takes back a slot whose task is still running.
-  void abandon_to_stream(Lease lease);
+  void abandon_to_stream(SlotHandle handle);
 
   // Settles asynchronous tasks that have ended.
   void collect_finished();

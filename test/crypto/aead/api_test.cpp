@@ -1,5 +1,5 @@
 // One message through the C API, whole or in pieces.
-#include "test/aead/sample.h"
+#include "test/crypto/aead/sample.h"
 
 namespace gpucrypt::test {
 namespace {

@@ -2,7 +2,7 @@
 #include <deque>
 #include <functional>
 
-#include "test/aead/sample.h"
+#include "test/crypto/aead/sample.h"
 
 namespace gpucrypt::test {
 namespace {

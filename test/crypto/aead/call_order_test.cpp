@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "test/aead/sample.h"
+#include "test/crypto/aead/sample.h"
 
 namespace gpucrypt::test {
 namespace {
@@ -12,8 +12,8 @@ namespace {
 // A context that writes down all that a caller could see.
 class Recorder {
  public:
-  Recorder(Door door, const std::string& name, bool sealing)
-      : context_(start_cipher(door, name, sealing)) {}
+  Recorder(FrontEnd front_end, const std::string& name, bool sealing)
+      : context_(start_cipher(front_end, name, sealing)) {}
 
   const std::vector<Data>& seen() const { return seen_; }
   const CipherHandle& context() const { return context_; }
@@ -70,16 +70,17 @@ class CallOrder : public AeadTest {
 
   void compare(bool sealing, const std::function<void(Recorder&)>& calls,
                Where where = Where::gpu) {
-    Recorder reference(Door::openssl, name, sealing);
+    Recorder reference(FrontEnd::openssl, name, sealing);
     calls(reference);
     for (const char* route : {"gpu", "auto"}) {
       const With settings{{"ROUTE", route}};
-      for (const Door door : our_doors()) {
+      for (const FrontEnd front_end : our_front_ends()) {
         const Tally tally;
-        Recorder ours(door, name, sealing);
+        Recorder ours(front_end, name, sealing);
         calls(ours);
-        EXPECT_EQ(ours.seen(), reference.seen()) << name_of(door) << ", ROUTE=" << route;
-        EXPECT_EQ(tally.gpu_bytes() != 0, where == Where::gpu && route[0] == 'g') << name_of(door);
+        EXPECT_EQ(ours.seen(), reference.seen()) << name_of(front_end) << ", ROUTE=" << route;
+        EXPECT_EQ(tally.gpu_bytes() != 0, where == Where::gpu && route[0] == 'g')
+            << name_of(front_end);
       }
     }
   }
@@ -295,7 +296,7 @@ TEST_P(GcmOrder, MissingPartsAreRefused) {
 
 TEST_P(GcmOrder, AnIvIsMadeUpIfNoneIsGiven) {
   const Tally tally;
-  Recorder r(Door::provider, name, true);
+  Recorder r(FrontEnd::provider, name, true);
   r.init(sample.key, {});
   Sample made = sample;
   r.aad(sample.aad);

@@ -1,7 +1,7 @@
 // GCM counts in 32 bits, and a nonce of unusual size can start it anywhere.
 #include "kernels/aead/field.h"
 #include "kernels/aead/ghash.h"
-#include "test/aead/sample.h"
+#include "test/crypto/aead/sample.h"
 
 namespace gpucrypt::test {
 namespace {
@@ -21,7 +21,7 @@ Element inverse(const Element& element) {
 }
 
 Data encrypt_block(const Data& key, const Data& block) {
-  const CipherHandle context = start_cipher(Door::openssl, "aes-128-ecb", true);
+  const CipherHandle context = start_cipher(FrontEnd::openssl, "aes-128-ecb", true);
   EVP_CipherInit_ex(context.get(), nullptr, nullptr, key.data(), nullptr, -1);
   return feed(context, block);
 }
@@ -57,7 +57,7 @@ TEST(GcmCounter, WrapsWithoutACarryOnEveryRoute) {
   second.expect_done();
 
   // The message moves with its first byte, and the CPU does the rest.
-  const CipherHandle context = begin(Door::provider, sample, true);
+  const CipherHandle context = begin(FrontEnd::provider, sample, true);
   Data data = sample.plaintext;
   feed(context, data.data(), data.data(), 1);
   const With settings{{"ROUTE", "cpu"}};

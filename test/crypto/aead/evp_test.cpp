@@ -1,7 +1,7 @@
 // The AEADs' results through the engine and the provider.
 #include <climits>
 
-#include "test/aead/sample.h"
+#include "test/crypto/aead/sample.h"
 
 namespace gpucrypt::test {
 namespace {
@@ -9,17 +9,18 @@ namespace {
 class Evp : public AeadTest {
  protected:
   // An engine cannot offer what OpenSSL has only in a provider, such as SM4-GCM.
-  std::vector<Door> doors() const {
-    std::vector<Door> found = our_doors();
-    std::erase_if(
-        found, [&](Door door) { return door == Door::engine && cipher_of(door, name) == nullptr; });
+  std::vector<FrontEnd> front_ends() const {
+    std::vector<FrontEnd> found = our_front_ends();
+    std::erase_if(found, [&](FrontEnd front_end) {
+      return front_end == FrontEnd::engine && cipher_of(front_end, name) == nullptr;
+    });
     return found;
   }
 
   // Gives the sample in pieces at any alignment, and now and then goes on with a copy.
-  void run_in_pieces(Door door, const Sample& sample, bool sealing) {
-    SCOPED_TRACE(std::string(name_of(door)) + (sealing ? " sealing" : " opening"));
-    CipherHandle context = begin(door, sample, sealing);
+  void run_in_pieces(FrontEnd front_end, const Sample& sample, bool sealing) {
+    SCOPED_TRACE(std::string(name_of(front_end)) + (sealing ? " sealing" : " opening"));
+    CipherHandle context = begin(front_end, sample, sealing);
     const auto in_pieces = [&](const uint8_t* in, uint8_t* out, size_t size) {
       size_t done = 0;
       for (const size_t piece : random.pieces(size)) {
@@ -38,8 +39,8 @@ class Evp : public AeadTest {
   }
 
   void run_every_way(const Sample& sample) {
-    for (const Door door : doors()) {
-      for (const bool sealing : {true, false}) run_in_pieces(door, sample, sealing);
+    for (const FrontEnd front_end : front_ends()) {
+      for (const bool sealing : {true, false}) run_in_pieces(front_end, sample, sealing);
     }
   }
 };
@@ -48,7 +49,7 @@ TEST_P(Evp, MatchesOpenSslHoweverItIsSplit) {
   for (const size_t size : {0, 1, 16, 63, 4097, 70001}) {
     const Tally tally;
     run_every_way(varied_sample(name, random, size));
-    EXPECT_EQ(tally.gpu_bytes(), 2 * doors().size() * size);
+    EXPECT_EQ(tally.gpu_bytes(), 2 * front_ends().size() * size);
   }
 }
 
@@ -62,10 +63,10 @@ TEST_P(Evp, ChangesRouteInsideABlock) {
   const With settings{{"ROUTE", "auto"}, {"THRESHOLD", std::to_string(threshold)}};
   const std::vector<size_t> pieces = {threshold, 1, 15, 17, threshold + 1, 999, 3 * threshold, 3};
   const Sample sample = plain_sample(name, random, 5 * threshold + 1036);
-  for (const Door door : doors()) {
+  for (const FrontEnd front_end : front_ends()) {
     for (const bool sealing : {true, false}) {
       const Tally tally;
-      const CipherHandle context = begin(door, sample, sealing);
+      const CipherHandle context = begin(front_end, sample, sealing);
       feed(context, sample.aad.data(), nullptr, sample.aad.size());
       Data data = sample.in(sealing);
       uint8_t* at = data.data();
@@ -79,12 +80,12 @@ TEST_P(Evp, ChangesRouteInsideABlock) {
 }
 
 TEST_P(Evp, RejectsAnyFlippedBit) {
-  for (const Door door : doors()) {
+  for (const FrontEnd front_end : front_ends()) {
     for (Data Sample::*const part :
          {&Sample::tag, &Sample::aad, &Sample::ciphertext, &Sample::nonce}) {
       Sample sample = plain_sample(name, random, 500);
       (sample.*part)[random.between(0, (sample.*part).size() - 1)] ^= 1 << random.between(0, 7);
-      const CipherHandle context = begin(door, sample, false);
+      const CipherHandle context = begin(front_end, sample, false);
       control(context, EVP_CTRL_AEAD_SET_TAG, 16, sample.tag.data());
       feed(context, sample.aad.data(), nullptr, sample.aad.size());
       feed(context, sample.ciphertext);
@@ -101,7 +102,7 @@ TEST_P(Evp, TakesGpuPointersInAnyPiece) {
   for (const bool sealing : {true, false}) {
     for (const size_t on_host : {0, 7}) {
       const Tally tally;
-      const CipherHandle context = begin(Door::provider, sample, sealing);
+      const CipherHandle context = begin(FrontEnd::provider, sample, sealing);
       const Placed aad(GPUCRYPT_GPU, sample.aad);
       const Placed data(GPUCRYPT_GPU, sample.in(sealing));
       feed(context, sample.aad.data(), nullptr, on_host);
@@ -128,7 +129,7 @@ TEST_P(EvpMode, LeavesAMessageWithOpenSslOnceBegunThere) {
   const With settings{{"ROUTE", "auto"}, {"THRESHOLD", "1000"}};
   const Sample sample = plain_sample(name, random, 5010, 0);
   const Tally tally;
-  const CipherHandle context = begin(Door::provider, sample, true);
+  const CipherHandle context = begin(FrontEnd::provider, sample, true);
   Data data = sample.plaintext;
   feed(context, data.data(), data.data(), 10);
   feed(context, &data[10], &data[10], 5000);
@@ -142,7 +143,7 @@ TEST_P(EvpMode, SharesALongCallBetweenCpuThreads) {
   const Sample sample = plain_sample(name, random, (12 << 20) + 5);
   const Tally tally;
   for (const bool sealing : {true, false}) {
-    const CipherHandle context = begin(Door::provider, sample, sealing);
+    const CipherHandle context = begin(FrontEnd::provider, sample, sealing);
     feed(context, sample.aad.data(), nullptr, sample.aad.size());
     EXPECT_TRUE(same(feed(context, sample.in(sealing)), sample.out(sealing)));
     expect_tag(context, sample, sealing);
@@ -152,7 +153,7 @@ TEST_P(EvpMode, SharesALongCallBetweenCpuThreads) {
 
 TEST_P(EvpMode, DecryptsOverTheStartOfItsInput) {
   const Sample sample = plain_sample(name, random, 3000, 0);
-  const CipherHandle context = begin(Door::provider, sample, false);
+  const CipherHandle context = begin(FrontEnd::provider, sample, false);
   Data buffer(8);
   buffer.insert(buffer.end(), sample.ciphertext.begin(), sample.ciphertext.end());
   feed(context, &buffer[8], buffer.data(), sample.ciphertext.size());
@@ -164,8 +165,8 @@ TEST_P(EvpMode, DecryptsOverTheStartOfItsInput) {
 TEST_P(EvpMode, PassesFourGiBWithCallsOfTheLargestSize) {
   if (!on_real_gpu()) GTEST_SKIP() << "too slow for the emulated device";
   const Sample sample = plain_sample(name, random, 0, 0);
-  const CipherHandle ours = begin(Door::provider, sample, true);
-  const CipherHandle theirs = begin(Door::openssl, sample, true);
+  const CipherHandle ours = begin(FrontEnd::provider, sample, true);
+  const CipherHandle theirs = begin(FrontEnd::openssl, sample, true);
   const Tally tally;
   Data data(INT_MAX, 0x5a);
   for (const size_t size : {INT_MAX, INT_MAX, 19}) {

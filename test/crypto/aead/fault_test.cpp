@@ -1,5 +1,5 @@
 // A failing device gives the right bytes or an error.
-#include "test/aead/sample.h"
+#include "test/crypto/aead/sample.h"
 
 namespace gpucrypt::test {
 namespace {
@@ -88,8 +88,8 @@ TEST_P(AeadFault, AnOpenThatBreaksOffReleasesNothing) {
 
 TEST_P(AeadFault, AContextStaysFailedUntilItsNextIv) {
   const Sample sample = plain_sample(name, random, 100, 0);
-  for (const Door door : our_doors()) {
-    const CipherHandle context = begin(door, sample, true);
+  for (const FrontEnd front_end : our_front_ends()) {
+    const CipherHandle context = begin(front_end, sample, true);
     Data out(100);
     int written = 0;
     {

@@ -1,7 +1,7 @@
 // A batch never writes over its own buffers.
 #include <algorithm>
 
-#include "test/aead/sample.h"
+#include "test/crypto/aead/sample.h"
 
 namespace gpucrypt::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "test/aead/sample.h"
+#include "test/crypto/aead/sample.h"
 
 #include <climits>
 
@@ -7,7 +7,7 @@ namespace gpucrypt::test {
 bool is_gcm(const std::string& name) { return name.ends_with("gcm"); }
 
 void Sample::seal_with_openssl(size_t tag_size) {
-  const CipherHandle context = begin(Door::openssl, *this, true);
+  const CipherHandle context = begin(FrontEnd::openssl, *this, true);
   feed(context, aad.data(), nullptr, aad.size());
   ciphertext = feed(context, plaintext);
   EXPECT_TRUE(try_finish(context));
@@ -48,8 +48,8 @@ int control(const CipherHandle& context, int command, int number, const void* po
   return EVP_CIPHER_CTX_ctrl(context.get(), command, number, const_cast<void*>(pointer));
 }
 
-CipherHandle begin(Door door, const Sample& sample, bool sealing) {
-  CipherHandle context = start_cipher(door, sample.name, sealing);
+CipherHandle begin(FrontEnd front_end, const Sample& sample, bool sealing) {
+  CipherHandle context = start_cipher(front_end, sample.name, sealing);
   EXPECT_EQ(control(context, EVP_CTRL_AEAD_SET_IVLEN, sample.nonce.size(), nullptr), 1);
   EXPECT_EQ(EVP_CipherInit_ex(context.get(), nullptr, nullptr, sample.key.data(),
                               sample.nonce.data(), -1),

@@ -1,7 +1,7 @@
 // Messages that OpenSSL has sealed, and ways to give them to gpucrypt.
 #pragma once
 
-#include "test/support/doors.h"
+#include "test/support/front_ends.h"
 
 namespace gpucrypt::test {
 
@@ -35,7 +35,7 @@ std::vector<std::pair<Sample, bool>> published_samples(const std::string& name);
 // ---- Through EVP. Each fails the test if OpenSSL refuses. ----
 
 int control(const CipherHandle& context, int command, int number, const void* pointer);
-CipherHandle begin(Door door, const Sample& sample, bool sealing);
+CipherHandle begin(FrontEnd front_end, const Sample& sample, bool sealing);
 
 // A null `out` means AAD.
 void feed(const CipherHandle& context, const uint8_t* in, uint8_t* out, size_t size);

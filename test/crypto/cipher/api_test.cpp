@@ -1,7 +1,7 @@
 // The C API's ciphers and memory: order, streaming, and what is refused.
 #include <thread>
 
-#include "src/core/runtime.h"
+#include "src/runtime/devices/startup.h"
 #include "test/support/ciphers.h"
 
 namespace gpucrypt::test {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "kernels/ciphers/catalog.h"
-#include "kernels/emulator.h"
+#include "kernels/platform/emulator.h"
 #include "test/support/ciphers.h"
 
 namespace gpucrypt::kernels {
@@ -87,7 +87,7 @@ class KeySizeTest : public testing::TestWithParam<KeySizes> {};
 
 TEST_P(KeySizeTest, MatchesOpenSsl) {
   const auto& [name, cipher, shortest, longest] = GetParam();
-  const bool in_openssl = test::cipher_of(test::Door::openssl, name) != nullptr;
+  const bool in_openssl = test::cipher_of(test::FrontEnd::openssl, name) != nullptr;
   if (!in_openssl && cipher != &idea) GTEST_SKIP() << "this OpenSSL lacks " << name;
 
   // Enough for every lane and every table entry, with half a unit left over by 8-byte blocks.
@@ -95,9 +95,9 @@ TEST_P(KeySizeTest, MatchesOpenSsl) {
   const Data plaintext = random.bytes(257 * cipher->block_size);
   for (size_t size = shortest; size <= longest; ++size) {
     const Data key = random.bytes(size);
-    const Data ciphertext = in_openssl
-                                ? test::crypt(test::Door::openssl, {name, true, key, {}}, plaintext)
-                                : plain_idea(key, plaintext);
+    const Data ciphertext =
+        in_openssl ? test::crypt(test::FrontEnd::openssl, {name, true, key, {}}, plaintext)
+                   : plain_idea(key, plaintext);
     expect_both_ways(*cipher, key, plaintext, ciphertext);
 
     const test::Tally tally;

@@ -15,9 +15,9 @@ class KeystreamAhead : public testing::TestWithParam<std::string> {
     CipherHandle theirs;
   };
 
-  Pair make_pair(Door door) {
+  Pair make_pair(FrontEnd front_end) {
     const Keying keying = random_keying(random, GetParam(), true);
-    return {keyed(door, keying), keyed(Door::openssl, keying)};
+    return {keyed(front_end, keying), keyed(FrontEnd::openssl, keying)};
   }
 
   void feed(const Pair& pair, size_t calls, size_t least = call, size_t most = call) {
@@ -34,8 +34,8 @@ class KeystreamAhead : public testing::TestWithParam<std::string> {
 TEST_P(KeystreamAhead, ServesARunWithFewLaunches) {
   for (const char* method : transfer_methods) {
     const With settings({{"TRANSFER", method}});
-    for (const Door door : our_doors()) {
-      const Pair pair = make_pair(door);
+    for (const FrontEnd front_end : our_front_ends()) {
+      const Pair pair = make_pair(front_end);
       feed(pair, 20, 3000, 5000);
       const Tally tally;
       feed(pair, 100, 1, 6000);
@@ -47,11 +47,11 @@ TEST_P(KeystreamAhead, ServesARunWithFewLaunches) {
 }
 
 TEST_P(KeystreamAhead, GivesWayToCopiesLargeCallsNewIvsAndTheCpu) {
-  Pair pair = make_pair(Door::provider);
+  Pair pair = make_pair(FrontEnd::provider);
   feed(pair, 21, 4001, 4001);
   const Pair copy{copy_of(pair.ours), copy_of(pair.theirs)};
   feed(pair, 3);
-  pair = make_pair(Door::provider);
+  pair = make_pair(FrontEnd::provider);
   feed(copy, 20);
   feed(copy, 1, 300'000, 300'000);
   feed(copy, 20);
@@ -67,7 +67,7 @@ TEST_P(KeystreamAhead, GivesWayToCopiesLargeCallsNewIvsAndTheCpu) {
 }
 
 TEST_P(KeystreamAhead, ReportsTheIvOfTheBytesConsumed) {
-  const Pair pair = make_pair(Door::provider);
+  const Pair pair = make_pair(FrontEnd::provider);
   feed(pair, 30, 4001, 4001);
   Data ours(16);
   Data theirs(16);
@@ -77,7 +77,7 @@ TEST_P(KeystreamAhead, ReportsTheIvOfTheBytesConsumed) {
 }
 
 TEST_P(KeystreamAhead, NeverHappensForAContextThatKeepsStartingAgain) {
-  const Pair pair = make_pair(Door::provider);
+  const Pair pair = make_pair(FrontEnd::provider);
   const Tally tally;
   for (int round = 0; round < 40; ++round) {
     const Data iv = random.bytes(16);
@@ -100,7 +100,7 @@ TEST(KeystreamWindows, OfAThousandContextsStayInsideTheMemoryLimit) {
   std::vector<CipherHandle> contexts;
   const Tally tally;
   for (int i = 0; i < 1000; ++i) {
-    const CipherHandle& context = contexts.emplace_back(keyed(Door::provider, keying));
+    const CipherHandle& context = contexts.emplace_back(keyed(FrontEnd::provider, keying));
     Data out;
     {
       // The start of the run is not what is tested here.

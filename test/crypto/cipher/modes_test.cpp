@@ -11,7 +11,7 @@ namespace {
 
 TEST(Ctr, CarriesThroughAll128Bits) {
   const Keying keying{"aes-128-ctr", true, Data(16), Data(16, 0xff)};
-  EXPECT_EQ(crypt(Door::provider, keying, Data(32)),
+  EXPECT_EQ(crypt(FrontEnd::provider, keying, Data(32)),
             from_hex("3f5b8cc9ea855a0afa7347d23e8d664e66e94bd4ef8a2c3b884cfa59ca342b2e"));
 }
 
@@ -32,7 +32,7 @@ TEST(CounterModes, CarryOnAndAroundASlotsEdge) {
         const Data in = random.bytes(9000);
         const Data wanted = expected(keying, in);
         const Tally tally;
-        ASSERT_TRUE(same(crypt(Door::provider, keying, in), wanted)) << name << ", " << bytes;
+        ASSERT_TRUE(same(crypt(FrontEnd::provider, keying, in), wanted)) << name << ", " << bytes;
         EXPECT_EQ(tally.gpu_bytes(), in.size());
       }
     }
@@ -76,7 +76,7 @@ Data expected_sectors(Keying keying, uint64_t first, size_t sector_size, const D
   for (size_t done = 0; done < in.size(); done += sector_size, ++first) {
     keying.iv = Data(16);
     for (size_t i = 0; i < 8; ++i) keying.iv[i] = first >> (8 * i);
-    out += crypt(Door::openssl, keying, part(in, done, sector_size));
+    out += crypt(FrontEnd::openssl, keying, part(in, done, sector_size));
   }
   return out;
 }
@@ -125,7 +125,7 @@ TEST(Xts, TakesUnitsUpTo16MiB) {
   Random random("long unit");
   const Keying keying = random_keying(random, "aes-128-xts", false);
   const Data in = random.bytes(on_real_gpu() ? 16 << 20 : (1 << 20) + 5);
-  EXPECT_TRUE(same(crypt(Door::provider, keying, in), expected(keying, in)));
+  EXPECT_TRUE(same(crypt(FrontEnd::provider, keying, in), expected(keying, in)));
   Data too_long((16 << 20) + 1);
   EXPECT_EQ(one_shot(keying, too_long.data(), too_long.data(), too_long.size()),
             GPUCRYPT_ERROR_LENGTH);
@@ -140,8 +140,8 @@ TEST(VariableKeys, TakeEveryLength) {
       keying.key = random.bytes(size);
       const Data in = random.bytes(64);
       const Data wanted = expected(keying, in);
-      const Door door = size % 2 == 0 ? our_doors().front() : our_doors().back();
-      ASSERT_TRUE(same(crypt(door, keying, in), wanted)) << name << " with " << size;
+      const FrontEnd front_end = size % 2 == 0 ? our_front_ends().front() : our_front_ends().back();
+      ASSERT_TRUE(same(crypt(front_end, keying, in), wanted)) << name << " with " << size;
     }
   }
 }
@@ -151,16 +151,17 @@ TEST(Idea, GivesItsKnownAnswerOnBothRoutes) {
   const Keying keying{"idea-ecb", true, from_hex("00010002000300040005000600070008"), {}};
   for (const char* route : {"gpu", "cpu"}) {
     const With settings({{"ROUTE", route}});
-    EXPECT_EQ(crypt(Door::provider, keying, from_hex("0000000100020003")),
+    EXPECT_EQ(crypt(FrontEnd::provider, keying, from_hex("0000000100020003")),
               from_hex("11fbed2b01986de5"));
   }
 }
 
 TEST(Des, MakesRandomKeysWithOddParity) {
-  for (const Door door : our_doors()) {
+  for (const FrontEnd front_end : our_front_ends()) {
     Data key(24);
-    ASSERT_GT(EVP_CIPHER_CTX_rand_key(start_cipher(door, "des-ede3-cbc", true).get(), key.data()),
-              0);
+    ASSERT_GT(
+        EVP_CIPHER_CTX_rand_key(start_cipher(front_end, "des-ede3-cbc", true).get(), key.data()),
+        0);
     for (const uint8_t byte : key) EXPECT_EQ(std::popcount(byte) % 2, 1);
     EXPECT_NE(part(key, 0, 8), part(key, 16, 8));
   }
@@ -176,44 +177,44 @@ TEST(Provider, FailsWithOpenSslsOwnReasons) {
     ERR_clear_error();
     return std::tuple(result, ERR_GET_LIB(error), ERR_GET_REASON(error));
   };
-  const auto errors = [&](Door door) {
+  const auto errors = [&](FrontEnd front_end) {
     std::vector<std::tuple<int, int, int>> seen;
     Data out(64);
     int written = 0;
     for (const size_t size : {32, 31, 0}) {
-      const CipherHandle context = keyed(door, keying);
+      const CipherHandle context = keyed(front_end, keying);
       update(context, part(in, 0, size));
       seen.push_back(first_error(EVP_CipherFinal_ex(context.get(), out.data(), &written)));
     }
-    const CipherHandle xts = start_cipher(door, "aes-128-xts", true);
+    const CipherHandle xts = start_cipher(front_end, "aes-128-xts", true);
     seen.push_back(
         first_error(EVP_CipherInit_ex(xts.get(), nullptr, nullptr, Data(32).data(), in.data(), 1)));
     EVP_CipherInit_ex(xts.get(), nullptr, nullptr, in.data(), in.data(), 1);
     seen.push_back(first_error(EVP_CipherUpdate(xts.get(), out.data(), &written, in.data(), 15)));
     return seen;
   };
-  EXPECT_EQ(errors(Door::provider), errors(Door::openssl));
-  EXPECT_EQ(errors(Door::provider).front(), std::tuple(0, ERR_LIB_PROV, PROV_R_BAD_DECRYPT));
+  EXPECT_EQ(errors(FrontEnd::provider), errors(FrontEnd::openssl));
+  EXPECT_EQ(errors(FrontEnd::provider).front(), std::tuple(0, ERR_LIB_PROV, PROV_R_BAD_DECRYPT));
 }
 
-TEST(Doors, RefuseAnUpdateWithoutAKey) {
-  for (const Door door : our_doors()) {
+TEST(FrontEnds, RefuseAnUpdateWithoutAKey) {
+  for (const FrontEnd front_end : our_front_ends()) {
     Data data(32);
     int written = 0;
-    EXPECT_EQ(EVP_CipherUpdate(start_cipher(door, "aes-128-ctr", true).get(), data.data(), &written,
-                               data.data(), 32),
+    EXPECT_EQ(EVP_CipherUpdate(start_cipher(front_end, "aes-128-ctr", true).get(), data.data(),
+                               &written, data.data(), 32),
               0);
     EXPECT_NE(openssl_errors().find("no key"), std::string::npos);
   }
 }
 
-TEST(Doors, LetOutputLagInputInOneBuffer) {
+TEST(FrontEnds, LetOutputLagInputInOneBuffer) {
   Random random("lag");
   const Keying keying = random_keying(random, "aes-128-ctr", true);
-  for (const Door door : our_doors()) {
+  for (const FrontEnd front_end : our_front_ends()) {
     Data data = random.bytes(5032);
     const Data wanted = expected(keying, part(data, 32, 5000));
-    ASSERT_GT(EVP_Cipher(keyed(door, keying).get(), data.data(), &data[32], 5000), 0);
+    ASSERT_GT(EVP_Cipher(keyed(front_end, keying).get(), data.data(), &data[32], 5000), 0);
     EXPECT_TRUE(same(part(data, 0, 5000), wanted));
   }
 }

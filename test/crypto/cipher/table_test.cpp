@@ -20,15 +20,17 @@ class EveryCipher : public testing::TestWithParam<std::string> {
   }
 
   // Feeds a message in pieces of any alignment, at times in place, at times through a copy.
-  Data in_pieces(Door door, const Keying& keying, const Data& in, bool change_routes = false) {
-    CipherHandle context = keyed(door, keying);
+  Data in_pieces(FrontEnd front_end, const Keying& keying, const Data& in,
+                 bool change_routes = false) {
+    CipherHandle context = keyed(front_end, keying);
     Data out;
     size_t done = 0;
     for (const size_t size : is_xts() ? std::vector{in.size()} : random.pieces(in.size())) {
       const With route({{"ROUTE", change_routes && random.chance(50) ? "cpu" : "gpu"}});
       if (random.chance(20)) context = copy_of(context);
       // EVP's engine path refuses work in place while it holds part of a block.
-      const bool in_place = random.chance(50) && (door == Door::provider || out.size() == done);
+      const bool in_place =
+          random.chance(50) && (front_end == FrontEnd::provider || out.size() == done);
       Data first(size + 64);
       Data second(size + 64);
       uint8_t* from = first.data() + random.between(0, 16);
@@ -49,10 +51,10 @@ class EveryCipher : public testing::TestWithParam<std::string> {
 TEST_P(EveryCipher, EqualsOpenSslForAnySplitUnderEachTransferMethod) {
   for (const char* method : transfer_methods) {
     const With settings({{"TRANSFER", method}, {"BUFFER_SIZE", "4K"}});
-    for (const Door door : our_doors()) {
+    for (const FrontEnd front_end : our_front_ends()) {
       for (const bool encrypt : {true, false}) {
         SCOPED_TRACE(testing::Message()
-                     << method << ", " << name_of(door) << ", encrypt " << encrypt);
+                     << method << ", " << name_of(front_end) << ", encrypt " << encrypt);
         Keying keying = random_keying(random, name(), true);
         keying.padding = random.chance(50);
         Data in = random.bytes(keying.padding ? random.between(5000, 12000) : length(5000, 12000));
@@ -60,7 +62,7 @@ TEST_P(EveryCipher, EqualsOpenSslForAnySplitUnderEachTransferMethod) {
         keying.encrypt = encrypt;
         const Data wanted = expected(keying, in);
         const Tally tally;
-        ASSERT_TRUE(same(in_pieces(door, keying, in), wanted));
+        ASSERT_TRUE(same(in_pieces(front_end, keying, in), wanted));
         EXPECT_GE(
             tally.gpu_bytes() + tally.cpu_bytes(has_kernel(keying) ? "partial_block" : "serial"),
             in.size());
@@ -72,12 +74,12 @@ TEST_P(EveryCipher, EqualsOpenSslForAnySplitUnderEachTransferMethod) {
 }
 
 TEST_P(EveryCipher, ChangesRouteInMidStream) {
-  for (const Door door : our_doors()) {
+  for (const FrontEnd front_end : our_front_ends()) {
     for (const bool encrypt : {true, false}) {
       const Keying keying = random_keying(random, name(), encrypt);
       const Data in = random.bytes(length(3000, 6000));
       const Data wanted = expected(keying, in);
-      ASSERT_TRUE(same(in_pieces(door, keying, in, true), wanted)) << name_of(door);
+      ASSERT_TRUE(same(in_pieces(front_end, keying, in, true), wanted)) << name_of(front_end);
     }
   }
 }
@@ -134,7 +136,7 @@ TEST_P(EveryCipher, TakesGpuPointersThroughTheProvider) {
     const Data wanted = expected(keying, in);
     const Placed source(GPUCRYPT_GPU, in);
     const Placed target(GPUCRYPT_GPU, Data(wanted.size()));
-    const CipherHandle context = keyed(Door::provider, keying);
+    const CipherHandle context = keyed(FrontEnd::provider, keying);
     size_t read = 0;
     size_t done = 0;
     int written = 0;
@@ -159,8 +161,8 @@ TEST_P(EveryCipher, TakesItsKeyAndIvInStagesAndAgain) {
   const Keying keying = random_keying(random, name(), random.chance(50));
   const Data other_iv = random.bytes(16);
   const Data in = random.bytes(length(40, 90));
-  const auto script = [&](Door door, bool key_first) {
-    const CipherHandle context = start_cipher(door, name(), keying.encrypt);
+  const auto script = [&](FrontEnd front_end, bool key_first) {
+    const CipherHandle context = start_cipher(front_end, name(), keying.encrypt);
     const auto init = [&](const uint8_t* key, const uint8_t* iv) {
       EXPECT_EQ(EVP_CipherInit_ex(context.get(), nullptr, nullptr, key, iv, -1), 1)
           << openssl_errors();
@@ -176,19 +178,19 @@ TEST_P(EveryCipher, TakesItsKeyAndIvInStagesAndAgain) {
     return out += update(context, in);
   };
   for (const bool key_first : {true, false}) {
-    const Data wanted = script(Reference(name()).door(), key_first);
-    for (const Door door : our_doors()) {
-      EXPECT_TRUE(same(script(door, key_first), wanted))
-          << name_of(door) << ", key first " << key_first;
+    const Data wanted = script(Reference(name()).front_end(), key_first);
+    for (const FrontEnd front_end : our_front_ends()) {
+      EXPECT_TRUE(same(script(front_end, key_first), wanted))
+          << name_of(front_end) << ", key first " << key_first;
     }
   }
 }
 
 TEST_P(EveryCipher, ReportsTheIvThatOpenSslDoes) {
   const size_t iv_size = algorithm(name()).iv_size;
-  const auto state_of = [&](const CipherHandle& context, Door door) {
+  const auto state_of = [&](const CipherHandle& context, FrontEnd front_end) {
     Data iv(iv_size);
-    if (door != Door::engine) {
+    if (front_end != FrontEnd::engine) {
       EVP_CIPHER_CTX_get_updated_iv(context.get(), iv.data(), iv_size);
     } else {
       std::copy_n(EVP_CIPHER_CTX_iv(context.get()), iv_size, iv.data());
@@ -197,23 +199,24 @@ TEST_P(EveryCipher, ReportsTheIvThatOpenSslDoes) {
     return iv;
   };
   const Keying keying = random_keying(random, name(), false);
-  for (const Door door : our_doors()) {
-    if (door == Door::engine && has_mode(name(), {"xts", "stream"})) continue;
-    const CipherHandle ours = keyed(door, keying);
-    const Door reference = Reference(name()).door();
+  for (const FrontEnd front_end : our_front_ends()) {
+    if (front_end == FrontEnd::engine && has_mode(name(), {"xts", "stream"})) continue;
+    const CipherHandle ours = keyed(front_end, keying);
+    const FrontEnd reference = Reference(name()).front_end();
     const CipherHandle theirs = keyed(reference, keying);
     for (int round = 0; round < 4; ++round) {
       const Data in = random.bytes(length(16, 200));
       update(ours, in);
       const Reference on_cpu(name());
       update(theirs, in);
-      ASSERT_TRUE(same(state_of(ours, door), state_of(theirs, reference))) << name_of(door);
+      ASSERT_TRUE(same(state_of(ours, front_end), state_of(theirs, reference)))
+          << name_of(front_end);
     }
   }
 }
 
 TEST_P(EveryCipher, LooksLikeOpenSslsOwn) {
-  const EVP_CIPHER* theirs = cipher_of(Door::openssl, name());
+  const EVP_CIPHER* theirs = cipher_of(FrontEnd::openssl, name());
   if (theirs == nullptr) GTEST_SKIP() << "this OpenSSL lacks the cipher";
   const auto looks = [](const EVP_CIPHER* cipher) {
     std::set<std::string> facts;
@@ -235,7 +238,7 @@ TEST_P(EveryCipher, LooksLikeOpenSslsOwn) {
                       EVP_CIPHER_get_block_size(cipher), EVP_CIPHER_get_key_length(cipher),
                       EVP_CIPHER_get_iv_length(cipher));
   };
-  EXPECT_EQ(looks(cipher_of(Door::provider, name())), looks(theirs));
+  EXPECT_EQ(looks(cipher_of(FrontEnd::provider, name())), looks(theirs));
 }
 
 TEST_P(EveryCipher, MatchesTheOutsideVectors) {
@@ -249,8 +252,9 @@ TEST_P(EveryCipher, MatchesTheOutsideVectors) {
       const Data secret = from_hex(row.at("ciphertext"));
       for (const bool encrypt : {true, false}) {
         const Keying keying{name(), encrypt, from_hex(row.at("key")), from_hex(row.at("iv"))};
-        const Door door = encrypt ? our_doors().front() : our_doors().back();
-        ASSERT_TRUE(same(crypt(door, keying, encrypt ? plain : secret), encrypt ? secret : plain))
+        const FrontEnd front_end = encrypt ? our_front_ends().front() : our_front_ends().back();
+        ASSERT_TRUE(
+            same(crypt(front_end, keying, encrypt ? plain : secret), encrypt ? secret : plain))
             << route << ", key " << row.at("key");
       }
     }

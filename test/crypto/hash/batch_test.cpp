@@ -1,7 +1,7 @@
 // Many messages in one call, and what becomes of hashes when the device fails.
 #include <numeric>
 
-#include "test/hash/reference.h"
+#include "test/crypto/hash/reference.h"
 
 namespace gpucrypt::test {
 namespace {

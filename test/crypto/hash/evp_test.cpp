@@ -4,17 +4,20 @@
 
 #include <set>
 
-#include "test/hash/reference.h"
+#include "test/crypto/hash/reference.h"
 
 namespace gpucrypt::test {
 namespace {
 
 class Digest {
  public:
-  Digest(Door door, const std::string& hash) : door_(door), method_(digest_of(door, hash)) {
+  Digest(FrontEnd front_end, const std::string& hash)
+      : front_end_(front_end), method_(digest_of(front_end, hash)) {
     restart();
   }
-  Digest(const Digest& other) : door_(other.door_), method_(other.method_) { *this = other; }
+  Digest(const Digest& other) : front_end_(other.front_end_), method_(other.method_) {
+    *this = other;
+  }
   ~Digest() { EVP_MD_CTX_free(context_); }
 
   Digest& operator=(const Digest& other) {
@@ -26,7 +29,7 @@ class Digest {
   EVP_MD_CTX* get() const { return context_; }
 
   void restart() {
-    EXPECT_EQ(EVP_DigestInit_ex(context_, method_, engine_of(door_)), 1) << openssl_errors();
+    EXPECT_EQ(EVP_DigestInit_ex(context_, method_, engine_of(front_end_)), 1) << openssl_errors();
   }
 
   void update(const uint8_t* in, size_t size) {
@@ -42,7 +45,7 @@ class Digest {
   }
 
  private:
-  Door door_;
+  FrontEnd front_end_;
   const EVP_MD* method_;
   EVP_MD_CTX* context_ = EVP_MD_CTX_new();
 };
@@ -64,8 +67,8 @@ class Evp : public EachHash {
 FOR_EACH_HASH(Evp);
 
 TEST_P(Evp, AnySplitOnAnyRoute) {
-  for (const Door door : our_doors()) {
-    Digest digest(door, hash);
+  for (const FrontEnd front_end : our_front_ends()) {
+    Digest digest(front_end, hash);
     for (const std::string route : {"gpu", "auto", "cpu"}) {
       const With settings({{"ROUTE", route}});
       const Tally tally;
@@ -77,7 +80,7 @@ TEST_P(Evp, AnySplitOnAnyRoute) {
         digest.update(message.data() + done, piece);
         done += piece;
       }
-      EXPECT_TRUE(same(digest.finish(), expected)) << name_of(door) << " " << route;
+      EXPECT_TRUE(same(digest.finish(), expected)) << name_of(front_end) << " " << route;
       if (route == "auto" && is_tree) continue;
       EXPECT_EQ(route == "gpu" ? tally.gpu_bytes() : tally.cpu_bytes(), message.size());
     }
@@ -85,21 +88,21 @@ TEST_P(Evp, AnySplitOnAnyRoute) {
 }
 
 TEST_P(Evp, CopyOutlivesItsOriginal) {
-  for (const Door door : our_doors()) {
+  for (const FrontEnd front_end : our_front_ends()) {
     for (const char* route : {"gpu", "cpu"}) {
       const With settings({{"ROUTE", route}});
-      Digest copy(door, hash);
+      Digest copy(front_end, hash);
       for (const size_t first : {size_t{0}, size_t{17}, message.size() - 100}) {
         copy.restart();
         copy.update(message.data(), 5);
         {
-          Digest original(door, hash);
+          Digest original(front_end, hash);
           original.update(message.data(), first);
           copy = original;
           EXPECT_TRUE(same(original.finish(), expected_digest(hash, part(message, 0, first))));
         }
         copy.update(message.data() + first, message.size() - first);
-        EXPECT_TRUE(same(Digest(copy).finish(), expected)) << name_of(door) << route << first;
+        EXPECT_TRUE(same(Digest(copy).finish(), expected)) << name_of(front_end) << route << first;
       }
     }
   }
@@ -107,24 +110,24 @@ TEST_P(Evp, CopyOutlivesItsOriginal) {
 
 TEST_P(Evp, TakesGpuPointersInAnyUpdate) {
   const Placed on_gpu(GPUCRYPT_GPU, message, 3);
-  for (const Door door : our_doors()) {
+  for (const FrontEnd front_end : our_front_ends()) {
     for (const char* route : {"gpu", "auto", "cpu"}) {
       const With settings({{"ROUTE", route}, {"GPU_POINTERS", "1"}});
-      Digest digest(door, hash);
+      Digest digest(front_end, hash);
       digest.update(on_gpu.data(), 1);
       digest.update(message.data() + 1, 70);
       digest.update(on_gpu.data() + 71, message.size() - 71);
-      EXPECT_TRUE(same(digest.finish(), expected)) << name_of(door) << " " << route;
+      EXPECT_TRUE(same(digest.finish(), expected)) << name_of(front_end) << " " << route;
     }
   }
 }
 
 TEST_P(Evp, HasOpensslsNamesAndConstants) {
-  const EVP_MD* ours = digest_of(Door::provider, hash);
+  const EVP_MD* ours = digest_of(FrontEnd::provider, hash);
   ASSERT_NE(ours, nullptr);
   EXPECT_STREQ(OSSL_PROVIDER_get0_name(EVP_MD_get0_provider(ours)), "gpucrypt");
   if (is_tree) return;
-  const EVP_MD* theirs = digest_of(Door::openssl, hash);
+  const EVP_MD* theirs = digest_of(FrontEnd::openssl, hash);
   EXPECT_EQ(names_of(ours), names_of(theirs));
   EXPECT_EQ(EVP_MD_get_flags(ours), EVP_MD_get_flags(theirs));
   EXPECT_EQ(EVP_MD_get_size(ours), static_cast<int>(size));
@@ -154,8 +157,8 @@ TEST_P(Evp, ServesHmac) {
 
 TEST(Evp, Blake3ExtendsItsOutputForOneMessage) {
   const Data message = Random("extend").bytes(2000);
-  for (const Door door : our_doors()) {
-    Digest digest(door, "blake3");
+  for (const FrontEnd front_end : our_front_ends()) {
+    Digest digest(front_end, "blake3");
     digest.update(message.data(), message.size());
     Data out(301);
     ASSERT_EQ(EVP_DigestFinalXOF(digest.get(), out.data(), out.size()), 1) << openssl_errors();
@@ -168,26 +171,27 @@ TEST(Evp, Blake3ExtendsItsOutputForOneMessage) {
 TEST(Evp, Sha1TakesTheMasterSecretOfSsl3) {
   const With settings({{"ROUTE", "auto"}});
   Data secret = Random("master").bytes(48);
-  const auto through = [&](Door door) {
-    Digest digest(door, "sha1");
+  const auto through = [&](FrontEnd front_end) {
+    Digest digest(front_end, "sha1");
     digest.update(secret.data(), 10);
     const OSSL_PARAM params[] = {
         OSSL_PARAM_construct_octet_string(OSSL_DIGEST_PARAM_SSL3_MS, secret.data(), secret.size()),
         OSSL_PARAM_END};
-    EXPECT_EQ(door == Door::engine
+    EXPECT_EQ(front_end == FrontEnd::engine
                   ? EVP_MD_CTX_ctrl(digest.get(), EVP_CTRL_SSL3_MASTER_SECRET, 48, secret.data())
                   : EVP_MD_CTX_set_params(digest.get(), params),
               1);
     return digest.finish();
   };
-  for (const Door door : our_doors()) EXPECT_TRUE(same(through(door), through(Door::openssl)));
+  for (const FrontEnd front_end : our_front_ends())
+    EXPECT_TRUE(same(through(front_end), through(FrontEnd::openssl)));
 }
 
 TEST(Evp, MissingDeviceUnderRouteGpuIsAnErrorWithItsCause) {
   const With settings({{"DEVICE", "none"}});
-  for (const Door door : our_doors()) {
+  for (const FrontEnd front_end : our_front_ends()) {
     for (const char* hash : {"sha256", "blake3"}) {
-      const Digest digest(door, hash);
+      const Digest digest(front_end, hash);
       Data out(EVP_MAX_MD_SIZE);
       EXPECT_EQ(EVP_DigestFinal_ex(digest.get(), out.data(), nullptr), 0);
       EXPECT_NE(openssl_errors().find("DEVICE is none"), std::string::npos);

@@ -1,7 +1,7 @@
 // One message through the C API, whole and in pieces.
-#include "kernels/emulator.h"
-#include "src/core/hash/blake3_stack.h"
-#include "test/hash/reference.h"
+#include "kernels/platform/emulator.h"
+#include "src/crypto/hash/blake3_stack.h"
+#include "test/crypto/hash/reference.h"
 
 namespace gpucrypt::test {
 namespace {

@@ -42,10 +42,10 @@ activate = 1
 default_properties = ?provider=gpucrypt
 EOF
 
-# Runs a program with the digests of $door as the default, on $route or else the device.
+# Runs a program with the digests of $front end as the default, on $route or else the device.
 through() {
   rm -f stats
-  OPENSSL_CONF=$scratch/$door.cnf GPUCRYPT_ROUTE=${route:-gpu} GPUCRYPT_STATS=stats "$@"
+  OPENSSL_CONF=$scratch/$front_end.cnf GPUCRYPT_ROUTE=${route:-gpu} GPUCRYPT_STATS=stats "$@"
 }
 
 # device_did DIGEST BYTES
@@ -93,7 +93,7 @@ blake3_matches() {
 
 blake3_extends() {
   local name=blake3
-  [[ $door == engine ]] || name=blake3-xof
+  [[ $front_end == engine ]] || name=blake3-xof
   through "$OPENSSL" dgst "-$name" -xoflen 1000 -binary large >actual
   b3sum --raw --length 1000 large | cmp - actual
 }
@@ -144,7 +144,7 @@ tls_works() {
 }
 
 hashlib_matches() {
-  door=provider through python3 - >actual <<'EOF'
+  front_end=provider through python3 - >actual <<'EOF'
 import hashlib
 data = open("large", "rb").read()
 print(hashlib.new("blake3", data).hexdigest())
@@ -170,23 +170,23 @@ with_b3sum() {
 "$OPENSSL" req -x509 -newkey rsa:2048 -nodes -keyout rsa.pem -subj /CN=localhost \
   -out certificate.pem 2>/dev/null
 
-for door in engine provider; do
-  if [[ $door == engine ]] && ! has_engine; then
+for front_end in engine provider; do
+  if [[ $front_end == engine ]] && ! has_engine; then
     skip "the engine's digests" "this OpenSSL has no ENGINE"
     continue
   fi
-  check "$door: dgst gives OpenSSL's digests from the device" dgst_matches
-  check "$door: a serial hash launches nothing on auto" serial_stays_on_the_cpu
-  check "$door: DIGESTS chooses what is offered" only_listed_digests_are_ours
-  with_b3sum "$door: BLAKE3 equals b3sum on every route" blake3_matches
-  with_b3sum "$door: BLAKE3 gives 1000 bytes" blake3_extends
-  with_b3sum "$door: BLAKE3 gathers small updates" blake3_gathers
-  check "$door: HMAC, PBKDF2 and HKDF" macs_and_derivations_match
-  check "$door: signatures" signatures_verify
-  check "$door: TLS 1.3" tls_works sha384 -tls1_3
-  check "$door: TLS 1.2 with GCM" tls_works sha256 -tls1_2 -cipher ECDHE-RSA-AES128-GCM-SHA256
-  check "$door: TLS 1.2 with CBC" tls_works sha384 -tls1_2 -cipher ECDHE-RSA-AES256-SHA384
-  check "$door: TLS 1.2 with MAC then encrypt" \
+  check "$front_end: dgst gives OpenSSL's digests from the device" dgst_matches
+  check "$front_end: a serial hash launches nothing on auto" serial_stays_on_the_cpu
+  check "$front_end: DIGESTS chooses what is offered" only_listed_digests_are_ours
+  with_b3sum "$front_end: BLAKE3 equals b3sum on every route" blake3_matches
+  with_b3sum "$front_end: BLAKE3 gives 1000 bytes" blake3_extends
+  with_b3sum "$front_end: BLAKE3 gathers small updates" blake3_gathers
+  check "$front_end: HMAC, PBKDF2 and HKDF" macs_and_derivations_match
+  check "$front_end: signatures" signatures_verify
+  check "$front_end: TLS 1.3" tls_works sha384 -tls1_3
+  check "$front_end: TLS 1.2 with GCM" tls_works sha256 -tls1_2 -cipher ECDHE-RSA-AES128-GCM-SHA256
+  check "$front_end: TLS 1.2 with CBC" tls_works sha384 -tls1_2 -cipher ECDHE-RSA-AES256-SHA384
+  check "$front_end: TLS 1.2 with MAC then encrypt" \
     tls_works sha384 -tls1_2 -cipher ECDHE-RSA-AES256-SHA384 -no_etm
 done
 

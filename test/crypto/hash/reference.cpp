@@ -1,4 +1,4 @@
-#include "test/hash/reference.h"
+#include "test/crypto/hash/reference.h"
 
 #include <array>
 #include <bit>
@@ -94,7 +94,7 @@ Data expected_digest(const std::string& hash, const Data& message, size_t size) 
   Data digest(size != 0 ? size : digest_size(hash));
   if (hash != "blake3") {
     EXPECT_EQ(EVP_Digest(message.data(), message.size(), digest.data(), nullptr,
-                         digest_of(Door::openssl, hash), nullptr),
+                         digest_of(FrontEnd::openssl, hash), nullptr),
               1);
     return digest;
   }
@@ -111,7 +111,7 @@ Data expected_hmac(const std::string& hash, const Data& key, const Data& message
   if (hash != "blake3") {
     Data mac(digest_size(hash));
     const uint8_t none = 0;
-    EXPECT_NE(EVP_Q_mac(library_of(Door::openssl), "HMAC", nullptr, hash.c_str(), nullptr,
+    EXPECT_NE(EVP_Q_mac(library_of(FrontEnd::openssl), "HMAC", nullptr, hash.c_str(), nullptr,
                         key.empty() ? &none : key.data(), key.size(), message.data(),
                         message.size(), mac.data(), mac.size(), nullptr),
               nullptr);

@@ -1,11 +1,11 @@
-#include "src/tool/age/armor.h"
+#include "src/cli/commands/age/armor.h"
 
 #include <openssl/evp.h>
 
-#include "src/tool/failure.h"
-#include "src/tool/text.h"
+#include "src/cli/support/failure.h"
+#include "src/cli/support/text.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 constexpr std::string_view begin_line = "-----BEGIN AGE ENCRYPTED FILE-----";
@@ -96,4 +96,4 @@ void ArmorReader::refuse(const char* fault) const {
   fail(text(input_.name(), ": bad armor at line ", line_number_, ": ", fault));
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -3,11 +3,11 @@
 
 #include <array>
 
-#include "src/tool/base64.h"
-#include "src/tool/input.h"
-#include "src/tool/stream.h"
+#include "src/cli/io/base64.h"
+#include "src/cli/io/input.h"
+#include "src/cli/io/stream.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 class ArmorWriter final : public Sink {
  public:
@@ -47,4 +47,4 @@ class ArmorReader final : public Source {
   bool ended_ = false;
 };
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

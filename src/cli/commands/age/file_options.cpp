@@ -1,10 +1,10 @@
-#include "src/tool/age/file_options.h"
+#include "src/cli/commands/age/file_options.h"
 
-#include "src/tool/failure.h"
-#include "src/tool/key_files.h"
-#include "src/tool/secret.h"
+#include "src/cli/secrets/key_files.h"
+#include "src/cli/secrets/secret.h"
+#include "src/cli/support/failure.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 void declare_files(Arguments& arguments, FileOptions& options, const char* identity_help) {
   arguments.repeated("-i,--identity", options.identity_files, identity_help);
@@ -32,4 +32,4 @@ SecretBytes passphrase_for(const FileOptions& options, bool is_new) {
   return secret_from_terminal("Passphrase: ", is_new);
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

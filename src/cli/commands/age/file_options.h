@@ -2,9 +2,9 @@
 #pragma once
 
 #include "src/base/secret.h"
-#include "src/tool/command_line.h"
+#include "src/cli/support/command_line.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 struct FileOptions {
   std::string input = "-";
@@ -25,4 +25,4 @@ void check_paths(const FileOptions& options, std::vector<std::string> key_files)
 // From the file or the variable named, or else from the terminal: twice, if it `is_new`.
 SecretBytes passphrase_for(const FileOptions& options, bool is_new);
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -1,12 +1,12 @@
 #include <ctime>
 
-#include "src/tool/age/keys.h"
-#include "src/tool/commands.h"
-#include "src/tool/failure.h"
-#include "src/tool/output.h"
-#include "src/tool/text.h"
+#include "src/cli/commands/age/keys.h"
+#include "src/cli/commands/commands.h"
+#include "src/cli/io/output.h"
+#include "src/cli/support/failure.h"
+#include "src/cli/support/text.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 struct KeygenOptions {
@@ -67,4 +67,4 @@ int run(const KeygenOptions& options) {
 
 Command keygen_command() { return make_command("keygen", "Make an age key pair", declare, run); }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

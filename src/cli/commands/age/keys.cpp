@@ -1,13 +1,13 @@
-#include "src/tool/age/keys.h"
+#include "src/cli/commands/age/keys.h"
 
 #include <unistd.h>
 
 #include "src/base/owned.h"
-#include "src/tool/failure.h"
-#include "src/tool/secret.h"
-#include "src/tool/text.h"
+#include "src/cli/secrets/secret.h"
+#include "src/cli/support/failure.h"
+#include "src/cli/support/text.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 Keys::Keys() { check(gpucrypt_age_keys_new(&keys_)); }
 
@@ -37,4 +37,4 @@ std::string Keys::recipients() const {
   return Owned<char>(text, gpucrypt_free_text).get();
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "src/base/secret.h"
-#include "src/tool/stream.h"
+#include "src/cli/io/stream.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 // The library's set of keys, filled from what a command was given.
 class Keys {
@@ -32,4 +32,4 @@ class Keys {
   gpucrypt_age_keys* keys_ = nullptr;
 };
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

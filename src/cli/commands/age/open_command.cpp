@@ -1,13 +1,13 @@
 #include "src/base/owned.h"
-#include "src/tool/age/armor.h"
-#include "src/tool/age/file_options.h"
-#include "src/tool/age/keys.h"
-#include "src/tool/commands.h"
-#include "src/tool/failure.h"
-#include "src/tool/output.h"
-#include "src/tool/pipeline.h"
+#include "src/cli/commands/age/armor.h"
+#include "src/cli/commands/age/file_options.h"
+#include "src/cli/commands/age/keys.h"
+#include "src/cli/commands/commands.h"
+#include "src/cli/io/output.h"
+#include "src/cli/io/pipeline.h"
+#include "src/cli/support/failure.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 void declare(Arguments& arguments, FileOptions& options) {
@@ -100,4 +100,4 @@ Command open_command() {
   return make_command("open", "Verify and decrypt an age file", declare, run);
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -1,14 +1,14 @@
 #include "src/base/owned.h"
-#include "src/tool/age/armor.h"
-#include "src/tool/age/file_options.h"
-#include "src/tool/age/keys.h"
-#include "src/tool/commands.h"
-#include "src/tool/failure.h"
-#include "src/tool/output.h"
-#include "src/tool/pipeline.h"
-#include "src/tool/text.h"
+#include "src/cli/commands/age/armor.h"
+#include "src/cli/commands/age/file_options.h"
+#include "src/cli/commands/age/keys.h"
+#include "src/cli/commands/commands.h"
+#include "src/cli/io/output.h"
+#include "src/cli/io/pipeline.h"
+#include "src/cli/support/failure.h"
+#include "src/cli/support/text.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 struct SealOptions : FileOptions {
@@ -90,4 +90,4 @@ Command seal_command() {
   return make_command("seal", "Encrypt a file in the age format", declare, run);
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

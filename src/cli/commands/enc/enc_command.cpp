@@ -1,14 +1,14 @@
 #include "src/base/owned.h"
-#include "src/tool/base64.h"
-#include "src/tool/commands.h"
-#include "src/tool/enc/keying.h"
-#include "src/tool/failure.h"
-#include "src/tool/key_files.h"
-#include "src/tool/library.h"
-#include "src/tool/output.h"
-#include "src/tool/pipeline.h"
+#include "src/cli/commands/commands.h"
+#include "src/cli/commands/enc/keying.h"
+#include "src/cli/io/base64.h"
+#include "src/cli/io/output.h"
+#include "src/cli/io/pipeline.h"
+#include "src/cli/secrets/key_files.h"
+#include "src/cli/support/failure.h"
+#include "src/cli/support/library.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 constexpr size_t largest_cipher_block = 64;  // ChaCha20's
@@ -97,4 +97,4 @@ Command enc_command() {
   return command;
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

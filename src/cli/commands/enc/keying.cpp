@@ -1,4 +1,4 @@
-#include "src/tool/enc/keying.h"
+#include "src/cli/commands/enc/keying.h"
 
 #include <openssl/evp.h>
 #include <openssl/rand.h>
@@ -8,12 +8,12 @@
 #include <cstdlib>
 
 #include "src/base/owned.h"
-#include "src/tool/failure.h"
-#include "src/tool/library.h"
-#include "src/tool/secret.h"
-#include "src/tool/text.h"
+#include "src/cli/secrets/secret.h"
+#include "src/cli/support/failure.h"
+#include "src/cli/support/library.h"
+#include "src/cli/support/text.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 constexpr std::string_view magic = "Salted__";
@@ -223,4 +223,4 @@ Keying make_keying(const EncOptions& options, const gpucrypt_algorithm& cipher,
   return keying;
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

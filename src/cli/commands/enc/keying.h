@@ -3,10 +3,10 @@
 
 #include <gpucrypt.h>
 
-#include "src/tool/enc/options.h"
-#include "src/tool/input.h"
+#include "src/cli/commands/enc/options.h"
+#include "src/cli/io/input.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 struct Keying {
   SecretBytes key;
@@ -26,4 +26,4 @@ std::optional<SecretBytes> read_passphrase(const EncOptions& options, Input& inp
 Keying make_keying(const EncOptions& options, const gpucrypt_algorithm& cipher,
                    const std::optional<SecretBytes>& passphrase, Source& ciphertext);
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -1,10 +1,10 @@
-#include "src/tool/enc/options.h"
+#include "src/cli/commands/enc/options.h"
 
 #include <algorithm>
 #include <initializer_list>
 #include <string_view>
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 bool is_among(std::string_view word, std::initializer_list<std::string_view> names) {
@@ -64,4 +64,4 @@ void respell_enc_options(std::vector<std::string>& words) {
   }
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "src/tool/command_line.h"
+#include "src/cli/support/command_line.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 // Those of `openssl enc`, under the same names.
 struct EncOptions {
@@ -39,4 +39,4 @@ void declare_enc_options(Arguments& arguments, EncOptions& options);
 // Turns openssl's "-in" into "--in", and its "-aes-256-cbc" into "--cipher aes-256-cbc".
 void respell_enc_options(std::vector<std::string>& words);
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -1,13 +1,13 @@
-#include "src/tool/sum/checksum_list.h"
+#include "src/cli/commands/sum/checksum_list.h"
 
 #include <unistd.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "src/tool/text.h"
+#include "src/cli/support/text.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 constexpr std::string_view hex_digits = "0123456789abcdefABCDEF";
@@ -117,4 +117,4 @@ std::optional<ListEntry> parse_checksum_line(std::string_view line) {
   return entry->name.empty() ? std::nullopt : entry;
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 // b3sum's conventions hold for BLAKE3, and those of coreutils for the other hashes.
 bool is_blake3(const gpucrypt_algorithm& hash);
@@ -34,4 +34,4 @@ struct ListEntry {
 // Takes a line without its "\n". Nothing if it is malformed.
 std::optional<ListEntry> parse_checksum_line(std::string_view line);
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -1,13 +1,13 @@
-#include "src/tool/sum/file_hasher.h"
+#include "src/cli/commands/sum/file_hasher.h"
 
 #include "src/base/owned.h"
-#include "src/tool/failure.h"
-#include "src/tool/library.h"
-#include "src/tool/pipeline.h"
-#include "src/tool/sum/checksum_list.h"
-#include "src/tool/text.h"
+#include "src/cli/commands/sum/checksum_list.h"
+#include "src/cli/io/pipeline.h"
+#include "src/cli/support/failure.h"
+#include "src/cli/support/library.h"
+#include "src/cli/support/text.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 constexpr size_t largest_small_file = 8 << 20;
@@ -192,4 +192,4 @@ FileDigest FileHasher::stream(const std::string& path, Progress& progress) {
   return {to_hex(digest), {}};
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -5,12 +5,12 @@
 #include <string>
 #include <system_error>
 
-#include "src/tool/gpu_starter.h"
-#include "src/tool/input.h"
-#include "src/tool/progress.h"
-#include "src/tool/workers.h"
+#include "src/cli/io/gpu_starter.h"
+#include "src/cli/io/input.h"
+#include "src/cli/io/progress.h"
+#include "src/cli/support/workers.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 struct FileDigest {
   std::string hex;
@@ -49,4 +49,4 @@ class FileHasher {
   GpuStarter batch_starter_;
 };
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

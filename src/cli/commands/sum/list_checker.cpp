@@ -1,13 +1,13 @@
-#include "src/tool/sum/list_checker.h"
+#include "src/cli/commands/sum/list_checker.h"
 
-#include "src/tool/failure.h"
-#include "src/tool/input.h"
-#include "src/tool/library.h"
-#include "src/tool/sum/checksum_list.h"
-#include "src/tool/sum/file_hasher.h"
-#include "src/tool/text.h"
+#include "src/cli/commands/sum/checksum_list.h"
+#include "src/cli/commands/sum/file_hasher.h"
+#include "src/cli/io/input.h"
+#include "src/cli/support/failure.h"
+#include "src/cli/support/library.h"
+#include "src/cli/support/text.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 constexpr size_t longest_line = 64 << 10;
@@ -151,4 +151,4 @@ bool check_list(const std::string& path, const gpucrypt_algorithm* hash, size_t 
   }
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -4,7 +4,7 @@
 
 #include <string>
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 
 struct CheckOptions {
   bool quiet = false;
@@ -18,4 +18,4 @@ struct CheckOptions {
 bool check_list(const std::string& path, const gpucrypt_algorithm* hash, size_t digest_size,
                 const CheckOptions& options);
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli

@@ -1,12 +1,12 @@
-#include "src/tool/commands.h"
-#include "src/tool/failure.h"
-#include "src/tool/library.h"
-#include "src/tool/sum/checksum_list.h"
-#include "src/tool/sum/file_hasher.h"
-#include "src/tool/sum/list_checker.h"
-#include "src/tool/text.h"
+#include "src/cli/commands/commands.h"
+#include "src/cli/commands/sum/checksum_list.h"
+#include "src/cli/commands/sum/file_hasher.h"
+#include "src/cli/commands/sum/list_checker.h"
+#include "src/cli/support/failure.h"
+#include "src/cli/support/library.h"
+#include "src/cli/support/text.h"
 
-namespace gpucrypt::tool {
+namespace gpucrypt::cli {
 namespace {
 
 constexpr size_t longest_digest = 16 << 10;
@@ -90,4 +90,4 @@ Command sum_command() {
   return make_command("sum", "Print or check checksums as b3sum and sha256sum do", declare, run);
 }
 
-}  // namespace gpucrypt::tool
+}  // namespace gpucrypt::cli
