@@ -65,7 +65,7 @@ enum class Ending : uint32_t {
 };
 
 // Where every row starts from, and how it ends.
-struct RowRecipe {
+struct RowSpec {
   HashState start;
   uint64_t absorbed;  // the bytes behind `start`: whole blocks
   Ending ending;
@@ -77,7 +77,7 @@ struct RowRecipe {
 struct RowsParams {
   Rows rows;
   uint8_t* out;
-  RowRecipe recipe;
+  RowSpec spec;
 };
 
 struct HashFunction {

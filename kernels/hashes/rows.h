@@ -22,15 +22,15 @@ class HashRows {
   static constexpr unsigned shared_bytes = Reader::shared_bytes + Hash::stack_words * 4 * threads;
 
   GPUCRYPT_FN static void run(const RowsParams& params) {
-    const RowRecipe& recipe = params.recipe;
+    const RowSpec& spec = params.spec;
     for (uint32_t first = block_index() * threads; first < params.rows.count;
          first += block_count() * threads) {
       const unsigned rows = smaller(params.rows.count - first, threads);
       const bool busy = thread_index() < rows;
       const Message row = busy ? row_at(params.rows, first + thread_index()) : Message{};
-      State state = absorb_row(recipe, row, busy);
-      if (recipe.ending == Ending::hmac && busy) state = outer_hash(recipe, state);
-      write(state, rows, recipe.output_size, params.out + uint64_t{first} * recipe.output_size);
+      State state = absorb_row(spec, row, busy);
+      if (spec.ending == Ending::hmac && busy) state = outer_hash(spec, state);
+      write(state, rows, spec.output_size, params.out + uint64_t{first} * spec.output_size);
     }
     clear_shared_memory<HashRows>();
   }
@@ -57,17 +57,17 @@ class HashRows {
   }
 
   // Lanes that have finished go on loading for the others.
-  GPUCRYPT_FN static State absorb_row(const RowRecipe& recipe, Message rest, bool busy) {
-    const bool ends = recipe.ending != Ending::none;
-    const uint64_t padded = padded_blocks<Hash>(recipe.absorbed, rest.size);
+  GPUCRYPT_FN static State absorb_row(const RowSpec& spec, Message rest, bool busy) {
+    const bool ends = spec.ending != Ending::none;
+    const uint64_t padded = padded_blocks<Hash>(spec.absorbed, rest.size);
     const uint32_t own_blocks = !busy ? 0 : ends ? padded : rest.size / block_size;
     const uint32_t warp_blocks = largest_in_warp(own_blocks);
     const uint32_t marked_block = rest.size / block_size;
     const unsigned marked_byte = rest.size % step_size;
 
-    State state = load_state<Hash>(recipe.start);
-    if (Hash::least_padding == 0 && padded == 0) state = load_state<Hash>(recipe.ended);
-    Position position = {recipe.absorbed, recipe.absorbed + rest.size, false, own_stack()};
+    State state = load_state<Hash>(spec.start);
+    if (Hash::least_padding == 0 && padded == 0) state = load_state<Hash>(spec.ended);
+    Position position = {spec.absorbed, spec.absorbed + rest.size, false, own_stack()};
     Reader reader(shared_memory());
     fetch_step(reader, rest);
     GPUCRYPT_NO_UNROLL
@@ -90,17 +90,17 @@ class HashRows {
   }
 
   // Every digest and its padding fit one block.
-  GPUCRYPT_FN static State outer_hash(const RowRecipe& recipe, const State& inner) {
+  GPUCRYPT_FN static State outer_hash(const RowSpec& spec, const State& inner) {
     constexpr unsigned most_words = smaller(State::count, max_digest_size / 4);
-    const unsigned words = recipe.output_size / 4;
+    const unsigned words = spec.output_size / 4;
     Block block{};
     GPUCRYPT_UNROLL
     for (unsigned i = 0; i <= most_words; ++i) {
       if (i == words) block[i] = reorder<Hash>(Hash::marker);
       if (i < most_words && i < words) block[i] = inner[i];
     }
-    State state = load_state<Hash>(recipe.outer);
-    Hash::absorb(state, block, {block_size, block_size + recipe.output_size, true, own_stack()});
+    State state = load_state<Hash>(spec.outer);
+    Hash::absorb(state, block, {block_size, block_size + spec.output_size, true, own_stack()});
     return state;
   }
 

@@ -5,6 +5,8 @@
 #include "src/api/boundary.h"
 #include "src/crypto/aead/batch.h"
 #include "src/crypto/aead/context.h"
+#include "src/runtime/memory/copy.h"
+#include "src/runtime/memory/order.h"
 
 using namespace gpucrypt;
 using namespace gpucrypt::api;

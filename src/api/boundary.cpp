@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "src/algorithms/openssl_implementation.h"
+#include "src/runtime/memory/copy.h"
 
 namespace gpucrypt::api {
 namespace {

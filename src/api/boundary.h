@@ -1,8 +1,10 @@
 // What every function of the C API does first and last.
 #pragma once
 
+#include "src/base/secret.h"
 #include "src/crypto/cipher/position.h"
 #include "src/runtime/memory/locate.h"
+#include "src/runtime/memory/order.h"
 #include "src/runtime/report/exit_report.h"
 
 namespace gpucrypt::api {

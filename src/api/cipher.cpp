@@ -3,6 +3,8 @@
 #include "src/crypto/cipher/cbc_batch.h"
 #include "src/crypto/cipher/padded.h"
 #include "src/crypto/cipher/xts.h"
+#include "src/runtime/memory/copy.h"
+#include "src/runtime/memory/order.h"
 
 using namespace gpucrypt;
 using namespace gpucrypt::api;

@@ -4,8 +4,10 @@
 #include "config.h"
 #include "src/algorithms/openssl_implementation.h"
 #include "src/api/boundary.h"
+#include "src/api/description.h"
 #include "src/runtime/devices/startup.h"
-#include "src/runtime/report/json.h"
+#include "src/runtime/report/statistics_json.h"
+#include "src/runtime/settings/sources.h"
 
 using namespace gpucrypt;
 using namespace gpucrypt::api;

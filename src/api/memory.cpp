@@ -1,6 +1,8 @@
 // The C API's memory, copies and streams.
 #include "src/api/boundary.h"
 #include "src/runtime/memory/allocator.h"
+#include "src/runtime/memory/copy.h"
+#include "src/runtime/memory/order.h"
 #include "src/runtime/routing/probe.h"
 
 using namespace gpucrypt;

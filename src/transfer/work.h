@@ -55,7 +55,4 @@ class Work {
   bool scatters_over_bus = false;
 };
 
-// Fixed bytes with no pattern, for known answers.
-std::vector<uint8_t> sample_bytes(size_t size);
-
 }  // namespace gpucrypt::transfer

@@ -6,7 +6,7 @@
 includes() {
   mkdir -p "${1%/*}"
   echo "#include $2" >"$1"
-  awk -f "$GPUCRYPT_SOURCE/scripts/lib/layers.awk" "$1"
+  python3 "$GPUCRYPT_SOURCE/scripts/lib/layers.py" "$1" "${@:3}"
 }
 
 # ptxas_says ARCH STACK SPILLS: whether the build goes on after such a report.
@@ -19,16 +19,25 @@ END
   "$GPUCRYPT_SOURCE/build-aux/compile-kernel" 90 sh -c 'cat report' 2>said
 }
 
+# refuses_cycle WHAT MODULE MODULE
+refuses_cycle() {
+  includes "$2.cpp" "\"$3.h\""
+  fails includes "$3.cpp" "\"$2.h\"" "$2.cpp" 2>said
+  grep "these $1 include each other" said
+}
+
 only_warns_elsewhere() {
   ptxas_says 75 8 8
   grep -F 'warning: on sm_75, kernel(int*) has 8 bytes stack frame' said
 }
 
-check "an include may point down" includes src/core/hash/a.cpp '"src/device/device.h"'
-check "an include may not point up" fails includes src/device/a.h '"src/core/job.h"'
+check "an include may point down" includes src/crypto/hash/a.cpp '"src/device/device.h"'
+check "an include may not point up" fails includes src/device/a.h '"src/runtime/job.h"'
 check "not in angle brackets either" fails includes kernels/a.cu '<src/device/device.h>'
-check "one front_end may not include another" fails includes src/engine/a.cpp '"src/provider/a.h"'
-check "an include starts from the root" fails includes src/device/a.h '"../core/job.h"'
+check "the command keeps to the public API" fails includes src/cli/a.cpp '"src/api/boundary.h"'
+check "folders may not include each other" refuses_cycle folders src/runtime/{a/x,b/y}
+check "modules may not include each other" refuses_cycle modules src/runtime/{x,y}
+check "an include starts from the root" fails includes src/device/a.h '"../runtime/job.h"'
 check "a kernel that stays in registers builds" ptxas_says 90 0 0
 check "a stack frame fails the build" fails ptxas_says 90 16 0
 check "a spill fails the build" fails ptxas_says 90 0 4

@@ -42,12 +42,12 @@ std::shared_ptr<Device> emulate(const emulated::Options& options) {
 const Data sample = Random("device").bytes(size);
 
 TEST(Device, OrdersStreamsByEvents) {
-  EXPECT_TRUE(same(relay(start_devices()->first_usable().device(), sample, true), sample));
+  EXPECT_TRUE(same(relay(start_devices()->devices.first_usable().device(), sample, true), sample));
 }
 
 TEST(Device, ReusesEventsAndTimesWork) {
-  const auto devices = start_devices();
-  Device& device = devices->first_usable().device();
+  const auto resources = start_devices();
+  Device& device = resources->devices.first_usable().device();
   const Event* returned = device.take_event(Timing::on).get();
   const PooledEvent before = device.take_event(Timing::on);
   const PooledEvent after = device.take_event(Timing::on);
@@ -64,8 +64,8 @@ TEST(Device, ReusesEventsAndTimesWork) {
 }
 
 TEST(Device, UploadsAConstantTableOnceForAllStreams) {
-  const auto devices = start_devices();
-  Device& device = devices->first_usable().device();
+  const auto resources = start_devices();
+  Device& device = resources->devices.first_usable().device();
   std::array<const void*, 4> addresses{};
   std::vector<std::thread> users;
   users.reserve(addresses.size());

@@ -28,8 +28,8 @@ TEST_F(SeveralDevices, TakeSmallCallsInTurn) {
 }
 
 TEST_F(SeveralDevices, WorkOnGpuMemoryWhereItIs) {
-  const auto devices = start_devices();
-  const device::GpuMemory<uint8_t> there(devices->gpu_at(2).device(), in.size());
+  const auto resources = start_devices();
+  const device::GpuMemory<uint8_t> there(resources->devices.gpu_at(2).device(), in.size());
   Data extra;
   Data out(in.size());
   ASSERT_OK(gpucrypt_copy(in.data(), there.data(), in.size(), nullptr));
@@ -56,9 +56,7 @@ TEST_F(SeveralDevices, GoOnWhenOneFails) {
 // DEVICE cannot list emulated devices, so these tests make the device set that a list would.
 transfer::DeviceSetConfig choosing_among_three(std::vector<int> listed) {
   return {.make_backend = [] { return device::emulated::make_backend({.devices = 3}); },
-          .devices = std::move(listed),
-          .buffer_size = 64 * kib,
-          .memory_limit = mib};
+          .devices = std::move(listed)};
 }
 
 std::vector<int> indexes_of(const std::vector<transfer::Gpu*>& gpus) {

@@ -9,11 +9,11 @@ namespace {
 
 // The device knows nothing of slots in ordinary memory, so these are borrowed from the pool.
 std::vector<Data> read_host_sides() {
-  const auto devices = current_devices();
+  const auto resources = current_resources();
   std::array<transfer::SlotHandle, 8> more_than_were_used;
   std::vector<Data> sides;
   for (transfer::SlotHandle& slot : more_than_were_used) {
-    slot = devices->slots().acquire(devices->first_usable(), 0);
+    slot = resources->slots.acquire(resources->devices.first_usable(), 0);
     slot->begin({.counted = false});
     const uint8_t* host = slot->result<uint8_t>(slot->capacity()).host;
     sides.emplace_back(host, host + slot->capacity());
@@ -30,7 +30,7 @@ std::vector<Data> read_slots() {
     EXPECT_OK(gpucrypt_copy(allocation.begin, contents.data(), contents.size(), nullptr));
   }
   EXPECT_FALSE(slots.empty());
-  if (current_devices()->first_usable().method().slot_place() == Place::ordinary) {
+  if (current_resources()->devices.first_usable().method().slot_place() == Place::ordinary) {
     for (Data& side : read_host_sides()) slots.push_back(std::move(side));
   }
   return slots;

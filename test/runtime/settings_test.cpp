@@ -1,6 +1,7 @@
 #include "src/runtime/settings/settings.h"
 
 #include "src/runtime/settings/definitions.h"
+#include "src/runtime/settings/sources.h"
 #include "test/support/fixture.h"
 
 namespace gpucrypt::test {

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "src/runtime/devices/startup.h"
-#include "src/runtime/report/json.h"
 #include "src/runtime/report/monitor.h"
+#include "src/runtime/report/statistics_json.h"
 #include "src/transfer/grid.h"
 #include "test/support/allocated.h"
 #include "test/support/ciphers.h"
@@ -39,8 +39,8 @@ TEST_F(Transfer, ChainsChunksAcrossStagingThreads) {
 }
 
 TEST_F(Transfer, HoldsPartOfPinnedMemoryAtATime) {
-  const auto devices = start_devices();
-  const transfer::SlotHandle slot = devices->slots().acquire(devices->first_usable(), 0);
+  const auto resources = start_devices();
+  const transfer::SlotHandle slot = resources->slots.acquire(resources->devices.first_usable(), 0);
   const Placed memory(GPUCRYPT_PINNED, Data(16));
   const auto threads_for = [&](size_t size, size_t step, Place out = Place::pinned) {
     slot->begin({.staged = false});

@@ -4,6 +4,7 @@
 #include "src/crypto/aead/whole_work.h"
 #include "src/crypto/batch/check.h"
 #include "src/crypto/batch/per_item.h"
+#include "src/runtime/memory/copy.h"
 #include "src/runtime/report/monitor.h"
 
 namespace gpucrypt {

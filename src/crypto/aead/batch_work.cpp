@@ -3,7 +3,9 @@
 #include <tuple>
 #include <utility>
 
+#include "src/runtime/memory/copy.h"
 #include "src/transfer/grid.h"
+#include "src/transfer/self_test.h"
 
 namespace gpucrypt {
 namespace {

@@ -6,7 +6,9 @@
 
 #include "src/algorithms/openssl_implementation.h"
 #include "src/runtime/devices/startup.h"
+#include "src/runtime/memory/copy.h"
 #include "src/runtime/memory/locate.h"
+#include "src/runtime/memory/order.h"
 
 namespace gpucrypt {
 namespace {

@@ -3,6 +3,7 @@
 #include <openssl/crypto.h>
 
 #include "src/crypto/aead/message.h"
+#include "src/runtime/memory/copy.h"
 
 namespace gpucrypt {
 namespace {

@@ -1,7 +1,8 @@
 #include "src/crypto/aead/message.h"
 
 #include "src/crypto/aead/part_work.h"
-#include "src/runtime/memory/locate.h"
+#include "src/runtime/memory/copy.h"
+#include "src/runtime/memory/order.h"
 
 namespace gpucrypt {
 

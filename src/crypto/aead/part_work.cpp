@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "src/transfer/self_test.h"
+
 namespace gpucrypt {
 
 class PartWork::Chunk final : public transfer::Task {

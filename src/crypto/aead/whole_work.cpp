@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "src/transfer/grid.h"
+#include "src/transfer/self_test.h"
 
 namespace gpucrypt {
 

@@ -27,7 +27,7 @@ size_t BatchField::pass_like_items(size_t first, size_t end) {
   for (; i < end; ++i, next += stride) {
     const size_t length = size(i);
     if (length == 0) continue;
-    const auto address = field<uintptr_t>(next);
+    const auto address = read<uintptr_t>(next);
     const uintptr_t after = address + length;
     if (after < address || address < floor || after > limit) break;
     bits |= address;

@@ -5,8 +5,11 @@
 #include "src/crypto/batch/check.h"
 #include "src/crypto/batch/per_item.h"
 #include "src/crypto/cipher/stream.h"
+#include "src/runtime/memory/copy.h"
+#include "src/runtime/memory/order.h"
 #include "src/runtime/routing/router.h"
 #include "src/transfer/grid.h"
+#include "src/transfer/self_test.h"
 
 namespace gpucrypt {
 namespace {

@@ -2,8 +2,9 @@
 
 #include "kernels/utility/utility.h"
 #include "src/crypto/cipher/cpu_cipher.h"
-#include "src/runtime/memory/locate.h"
+#include "src/runtime/memory/copy.h"
 #include "src/transfer/grid.h"
+#include "src/transfer/self_test.h"
 
 namespace gpucrypt {
 namespace {

@@ -9,6 +9,7 @@
 #include "kernels/aead/catalog.h"
 #include "kernels/ciphers/catalog.h"
 #include "src/algorithms/openssl_implementation.h"
+#include "src/transfer/self_test.h"
 #include "src/transfer/work.h"
 
 namespace gpucrypt {

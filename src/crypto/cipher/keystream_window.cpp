@@ -3,6 +3,7 @@
 #include "src/base/process.h"
 #include "src/crypto/cipher/cipher_work.h"
 #include "src/transfer/pipeline.h"
+#include "src/transfer/self_test.h"
 
 namespace gpucrypt {
 namespace {
@@ -16,13 +17,13 @@ void KeystreamWindow::Dropper::operator()(KeystreamWindow* window) const noexcep
   if (window->is_ours()) delete window;
 }
 
-KeystreamWindow::KeystreamWindow(std::shared_ptr<transfer::DeviceSet> devices, const CipherKey& key,
-                                 const Position& start)
-    : devices_(std::move(devices)),
+KeystreamWindow::KeystreamWindow(std::shared_ptr<transfer::Resources> resources,
+                                 const CipherKey& key, const Position& start)
+    : resources_(std::move(resources)),
       key_(key),
       generation_(fork_generation()),
       ahead_{start.iv},
-      wanted_(std::min(first_size, 2 * devices_->buffer_size())),
+      wanted_(std::min(first_size, 2 * resources_->buffer_size)),
       consumed_(start.used) {}
 
 bool KeystreamWindow::is_ours() const { return generation_ == fork_generation() && !is_exiting(); }
@@ -43,11 +44,11 @@ size_t KeystreamWindow::apply(const uint8_t* in, uint8_t* out, size_t size) {
 
 bool KeystreamWindow::turn() {
   const bool first = gpu_ == nullptr;
-  if (first && !attempt([this] { gpu_ = devices_->usable().front(); })) return false;
+  if (first && !attempt([this] { gpu_ = resources_->devices.usable().front(); })) return false;
   try {
     if (gpu_->is_retired()) return false;
     if (first) {
-      transfer::self_test(*devices_, *gpu_, CipherWork(key_, {}, {}, {}));
+      transfer::self_test(*resources_, *gpu_, CipherWork(key_, {}, {}, {}));
       if (!fill(next_)) return false;
     }
     // Queued before the wait, so that the device never idles.
@@ -66,7 +67,7 @@ bool KeystreamWindow::turn() {
 
 bool KeystreamWindow::fill(Half& half) {
   if (half.room < wanted_) {
-    if (transfer::SlotHandle larger = devices_->slots().try_acquire_long_term(*gpu_, wanted_)) {
+    if (transfer::SlotHandle larger = resources_->slots.try_acquire_long_term(*gpu_, wanted_)) {
       half = {std::move(larger), wanted_};
     }
   }
@@ -77,7 +78,7 @@ bool KeystreamWindow::fill(Half& half) {
   half.slot->submit();
   half.keystream = made.host;
   advance(key_.algorithm().mode, ahead_, half.room);
-  wanted_ = std::min(growth * half.room, 2 * devices_->buffer_size());
+  wanted_ = std::min(growth * half.room, 2 * resources_->buffer_size);
   return true;
 }
 

@@ -3,7 +3,7 @@
 
 #include "src/crypto/cipher/key.h"
 #include "src/runtime/settings/settings.h"
-#include "src/transfer/devices/device_set.h"
+#include "src/transfer/resources.h"
 
 namespace gpucrypt {
 
@@ -16,7 +16,7 @@ class KeystreamWindow {
   using Handle = std::unique_ptr<KeystreamWindow, Dropper>;
 
   // `key` must outlive the window.
-  KeystreamWindow(std::shared_ptr<transfer::DeviceSet> devices, const CipherKey& key,
+  KeystreamWindow(std::shared_ptr<transfer::Resources> resources, const CipherKey& key,
                   const Position& start);
 
   // Returns how many bytes it did. After fewer than `size` it is of no more use: it has no memory,
@@ -35,7 +35,7 @@ class KeystreamWindow {
   bool turn();
   bool fill(Half& half);
 
-  std::shared_ptr<transfer::DeviceSet> devices_;
+  std::shared_ptr<transfer::Resources> resources_;
   transfer::Gpu* gpu_ = nullptr;
   const CipherKey& key_;
   const Settings* settings_ = &settings();

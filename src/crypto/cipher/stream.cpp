@@ -4,7 +4,9 @@
 
 #include "src/crypto/cipher/cipher_work.h"
 #include "src/crypto/cipher/xts.h"
+#include "src/runtime/memory/copy.h"
 #include "src/runtime/memory/locate.h"
+#include "src/runtime/memory/order.h"
 
 namespace gpucrypt {
 namespace {
@@ -192,8 +194,8 @@ size_t CipherStream::use_window(const Input& in, const Output& out) {
 void CipherStream::review_run(size_t call_size, double cpu_rate) {
   quick_bytes_ = bytes_between_reviews(algorithm_);
   const size_t bytes = std::max(quick_bytes_, call_size);
-  if (auto devices = devices_for_keystream(algorithm_, call_size, bytes, cpu_rate)) {
-    window_.reset(new KeystreamWindow(std::move(devices), *key_, position_));
+  if (auto resources = resources_for_keystream(algorithm_, call_size, bytes, cpu_rate)) {
+    window_.reset(new KeystreamWindow(std::move(resources), *key_, position_));
     quick_bytes_ = 0;
   }
 }

@@ -4,6 +4,7 @@
 
 #include "src/crypto/cipher/cpu_cipher.h"
 #include "src/transfer/grid.h"
+#include "src/transfer/self_test.h"
 
 namespace gpucrypt {
 namespace {

@@ -6,6 +6,7 @@
 #include "src/crypto/hash/hasher.h"
 #include "src/crypto/hash/message_list_work.h"
 #include "src/crypto/hash/places.h"
+#include "src/runtime/memory/order.h"
 #include "src/runtime/report/monitor.h"
 
 namespace gpucrypt {

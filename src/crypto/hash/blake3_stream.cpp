@@ -3,6 +3,7 @@
 #include "src/crypto/hash/blake3_source_work.h"
 #include "src/crypto/hash/blake3_work.h"
 #include "src/crypto/hash/places.h"
+#include "src/runtime/memory/order.h"
 #include "src/runtime/routing/router.h"
 #include "src/transfer/pipeline.h"
 

@@ -4,6 +4,7 @@
 
 #include "src/crypto/hash/blake3_stack.h"
 #include "src/crypto/hash/places.h"
+#include "src/transfer/self_test.h"
 
 namespace gpucrypt {
 namespace {

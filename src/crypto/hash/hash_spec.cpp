@@ -31,7 +31,7 @@ HashSpec HashSpec::hmac(const Algorithm& algorithm, const Input& key) {
     spec.outer_key_[i] = padded[i] ^ 0x5c;
   }
 
-  kernels::RowRecipe& kernel = spec.kernel_;
+  kernels::RowSpec& kernel = spec.kernel_;
   kernel.ending = Ending::hmac;
   kernel.absorbed = block_size;
   kernel.outer = kernel.ended = function.initial;

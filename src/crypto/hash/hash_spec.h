@@ -22,7 +22,7 @@ class HashSpec {
                              uint64_t absorbed, bool last);
 
   const Algorithm& algorithm() const { return *algorithm_; }
-  const kernels::RowRecipe& for_kernel() const { return kernel_; }
+  const kernels::RowSpec& for_kernel() const { return kernel_; }
   size_t output_size() const { return kernel_.output_size; }
   bool is_hmac() const { return kernel_.ending == kernels::Ending::hmac; }
 
@@ -42,7 +42,7 @@ class HashSpec {
                    OpensslHash& scratch) const;
 
   const Algorithm* algorithm_;
-  Secret<kernels::RowRecipe> kernel_;
+  Secret<kernels::RowSpec> kernel_;
   KeyBlock inner_key_;
   KeyBlock outer_key_;
   bool continuing_ = false;

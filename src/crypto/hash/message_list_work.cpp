@@ -2,6 +2,7 @@
 
 #include "src/crypto/hash/places.h"
 #include "src/runtime/report/monitor.h"
+#include "src/transfer/self_test.h"
 
 namespace gpucrypt {
 

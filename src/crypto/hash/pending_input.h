@@ -1,6 +1,7 @@
 // Input that waits on the host for more.
 #pragma once
 
+#include "src/runtime/memory/copy.h"
 #include "src/runtime/memory/locate.h"
 
 namespace gpucrypt {

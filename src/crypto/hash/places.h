@@ -1,6 +1,7 @@
 // What follows from where a hash's messages and digests are.
 #pragma once
 
+#include "src/runtime/memory/copy.h"
 #include "src/runtime/memory/locate.h"
 
 namespace gpucrypt {

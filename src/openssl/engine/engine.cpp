@@ -8,8 +8,9 @@
 #include "src/openssl/engine/errors.h"
 #include "src/openssl/engine/methods.h"
 #include "src/runtime/report/exit_report.h"
-#include "src/runtime/report/json.h"
+#include "src/runtime/report/statistics_json.h"
 #include "src/runtime/settings/definitions.h"
+#include "src/runtime/settings/sources.h"
 
 namespace gpucrypt::engine {
 namespace {

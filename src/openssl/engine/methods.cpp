@@ -7,6 +7,7 @@
 #include "src/algorithms/openssl_implementation.h"
 #include "src/base/process.h"
 #include "src/openssl/engine/errors.h"
+#include "src/openssl/offer.h"
 #include "src/runtime/settings/settings.h"
 
 namespace gpucrypt::engine {

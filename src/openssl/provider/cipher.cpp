@@ -2,6 +2,7 @@
 #include <openssl/proverr.h>
 
 #include "src/openssl/provider/cipher_context.h"
+#include "src/runtime/memory/copy.h"
 #include "src/runtime/memory/locate.h"
 
 namespace gpucrypt::provider {

@@ -7,9 +7,11 @@
 #include <deque>
 
 #include "config.h"
+#include "src/openssl/offer.h"
 #include "src/openssl/provider/context.h"
 #include "src/runtime/report/exit_report.h"
 #include "src/runtime/settings/definitions.h"
+#include "src/runtime/settings/sources.h"
 
 namespace gpucrypt::provider {
 namespace {

@@ -14,6 +14,7 @@ namespace gpucrypt {
 namespace {
 
 using transfer::DeviceSet;
+using transfer::Resources;
 
 // One more than the fork generation that first touched a driver; 0 until then.
 std::atomic<unsigned> first_user{0};
@@ -35,36 +36,34 @@ class Runtime {
     return known.epoch == device_settings_epoch() ? known.state : DeviceState::idle;
   }
 
-  std::shared_ptr<DeviceSet> devices() {
+  std::shared_ptr<Resources> resources() {
     // Ends outside the lock, or later with the last call that is using it.
-    std::shared_ptr<DeviceSet> outdated;
+    std::shared_ptr<Resources> outdated;
     const std::lock_guard lock(lock_);
-    if (const unsigned epoch = device_settings_epoch(); devices_ == nullptr || epoch != epoch_) {
+    if (const unsigned epoch = device_settings_epoch(); resources_ == nullptr || epoch != epoch_) {
       const Settings& chosen = settings();
-      outdated = std::move(devices_);
-      if (outdated != nullptr) outdated->slots().close();
-      devices_ = std::make_shared<DeviceSet>(
+      outdated = std::move(resources_);
+      if (outdated != nullptr) outdated->slots.close();
+      resources_ = std::make_shared<Resources>(
           transfer::DeviceSetConfig{.make_backend = [&chosen] { return make_backend(chosen); },
                                     .all_devices = chosen.all_devices,
                                     .devices = chosen.devices,
-                                    .method = chosen.transfer,
-                                    .buffer_size = effective_buffer_size(),
-                                    .memory_limit = chosen.memory_limit},
-          monitor());
+                                    .method = chosen.transfer},
+          monitor(), effective_buffer_size(), chosen.memory_limit);
       epoch_ = epoch;
     }
-    return devices_;
+    return resources_;
   }
 
-  std::shared_ptr<DeviceSet> existing_devices() {
+  std::shared_ptr<Resources> existing_resources() {
     const std::lock_guard lock(lock_);
-    return devices_;
+    return resources_;
   }
 
-  void start(DeviceSet& devices, unsigned epoch) {
+  void start(Resources& resources, unsigned epoch) {
     if (state() == DeviceState::ready) return;
-    devices.start();
-    known_ = {epoch, devices.opened().empty() ? DeviceState::absent : DeviceState::ready};
+    resources.devices.start();
+    known_ = {epoch, resources.devices.opened().empty() ? DeviceState::absent : DeviceState::ready};
   }
 
   void start_in_background() {
@@ -88,7 +87,7 @@ class Runtime {
   };
 
   std::mutex lock_;
-  std::shared_ptr<DeviceSet> devices_;
+  std::shared_ptr<Resources> resources_;
   unsigned epoch_ = 0;
   alignas(sizeof(Known)) std::atomic<Known> known_{Known{0, DeviceState::idle}};
   std::mutex starter_lock_;
@@ -121,30 +120,30 @@ std::optional<Reason> device_ban() {
   return std::nullopt;
 }
 
-std::shared_ptr<DeviceSet> current_devices() {
+std::shared_ptr<Resources> current_resources() {
   settings().raise_error();
   if (const auto ban = device_ban()) {
     fail(GPUCRYPT_ERROR_NO_DEVICE, "no usable GPU: the process ",
          ban == Reason::forked ? "was forked after CUDA had started" : "is exiting");
   }
   apply_trace_setting();
-  return runtime().devices();
+  return runtime().resources();
 }
 
-std::shared_ptr<DeviceSet> start_devices() {
+std::shared_ptr<Resources> start_devices() {
   const unsigned epoch = device_settings_epoch();
-  auto devices = current_devices();
-  runtime().start(*devices, epoch);
-  if (devices->state() != DeviceSet::State::ready) devices->usable();
-  return devices;
+  auto resources = current_resources();
+  runtime().start(*resources, epoch);
+  if (resources->devices.state() != DeviceSet::State::ready) resources->devices.usable();
+  return resources;
 }
 
-std::shared_ptr<DeviceSet> try_start_devices() {
+std::shared_ptr<Resources> try_start_devices() {
   if (device_ban() || device_state() == DeviceState::absent) return nullptr;
   const unsigned epoch = device_settings_epoch();
-  auto devices = current_devices();
-  runtime().start(*devices, epoch);
-  return devices->state() == DeviceSet::State::ready ? devices : nullptr;
+  auto resources = current_resources();
+  runtime().start(*resources, epoch);
+  return resources->devices.state() == DeviceSet::State::ready ? resources : nullptr;
 }
 
 void start_devices_in_background() {
@@ -154,13 +153,13 @@ void start_devices_in_background() {
 }
 
 bool has_opened_a_device() {
-  const auto devices = runtime().existing_devices();
-  return devices != nullptr && !devices->opened().empty();
+  const auto resources = runtime().existing_resources();
+  return resources != nullptr && !resources->devices.opened().empty();
 }
 
 void collect_finished_work() {
   if (device_ban()) return;
-  if (const auto devices = runtime().existing_devices()) devices->slots().collect_finished();
+  if (const auto resources = runtime().existing_resources()) resources->slots.collect_finished();
 }
 
 device::Location locate_address(const void* address) {

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "src/runtime/settings/cpu_reason.h"
-#include "src/transfer/devices/device_set.h"
+#include "src/transfer/resources.h"
 
 namespace gpucrypt {
 
@@ -18,12 +18,12 @@ DeviceState device_state();
 std::optional<Reason> device_ban();
 
 // The device set for the current settings, not yet started. Throws under a ban or a bad setting.
-std::shared_ptr<transfer::DeviceSet> current_devices();
+std::shared_ptr<transfer::Resources> current_resources();
 
 // Waits for the devices. The first throws, with the reason, if none is usable; the second then
 // gives null.
-std::shared_ptr<transfer::DeviceSet> start_devices();
-std::shared_ptr<transfer::DeviceSet> try_start_devices();
+std::shared_ptr<transfer::Resources> start_devices();
+std::shared_ptr<transfer::Resources> try_start_devices();
 
 void start_devices_in_background();
 

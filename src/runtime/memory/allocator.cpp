@@ -29,7 +29,7 @@ std::map<void*, Allocation>& allocations() {
 std::shared_ptr<device::Device> device_for(Place place) {
   if (place == Place::ordinary) return nullptr;
   std::shared_ptr<device::Device> device;
-  const auto find = [&] { device = start_devices()->first_usable().shared_device(); };
+  const auto find = [&] { device = start_devices()->devices.first_usable().shared_device(); };
   settings().raise_error();
   place == Place::gpu ? find() : (void)attempt(find);
   return device;

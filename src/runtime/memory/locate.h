@@ -1,10 +1,8 @@
-// Finding out where a caller's buffers are, checking them, and small moves between places.
+// Finding out where a caller's buffers are, and checking them.
 #pragma once
 
-#include <cstring>
-#include <functional>
+#include <array>
 
-#include "src/base/secret.h"
 #include "src/device/buffer.h"
 #include "src/runtime/settings/settings.h"
 
@@ -77,42 +75,6 @@ inline bool overlap(const Input& a, const Input& b) {
 
 inline bool overlap_partly(const Input& in, const Input& out) {
   return in.data != out.data && overlap(in, out);
-}
-
-// Blocks until the caller's stream has reached this call, if the call follows one.
-void wait_for_turn(const Order& order, const MemoryKinds& data);
-
-// Waits for a stream, or for the default stream of each device in use. Throws if asynchronous work
-// has failed since the last such wait.
-void synchronize(void* stream);
-
-// Copies between any places; the buffers may overlap. Blocks unless the order is asynchronous.
-void copy_across(const Input& from, const Output& to, const Order& order);
-
-inline void copy_bytes(const Input& from, const Output& to, const Order& order = {}) {
-  if (from.size == 0) return;
-  if (from.on_host() && to.on_host() && !order.follow) {
-    std::memmove(to.data, from.data, from.size);
-  } else {
-    copy_across(from, to, order);
-  }
-}
-
-// Writes zeros in any place, and blocks.
-void clear_bytes(const Output& to, const Order& order);
-
-// A host copy of something small, such as a key, from wherever it is.
-SecretBytes fetch_bytes(const Input& from, const Order& order = {});
-
-// Hands `use(offset, piece)` a host copy of each piece of something of any size. It may change the
-// piece, and returns whether to go on. Blocks, and returns whether all were used.
-bool fetch_in_pieces(const Input& from, const Order& order,
-                     const std::function<bool(size_t, const Output&)>& use);
-
-// For the steps of a call that must have their result before the next one.
-inline Order blocking(Order order) {
-  order.async = false;
-  return order;
 }
 
 }  // namespace gpucrypt

@@ -7,9 +7,9 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "src/runtime/report/json.h"
 #include "src/runtime/report/monitor.h"
 #include "src/runtime/report/statistics.h"
+#include "src/runtime/report/statistics_json.h"
 #include "src/runtime/settings/settings.h"
 
 namespace gpucrypt {

@@ -1,17 +1,15 @@
-// All the JSON that the library writes, each text on one line.
+// The library writes each JSON text on one line.
 #pragma once
 
-#include <string>
+#include <nlohmann/json.hpp>
 
 namespace gpucrypt {
 
-std::string statistics_json();
+using Json = nlohmann::ordered_json;
 
-// Starts the devices.
-std::string description_json();
-
-// One span in the Trace Event Format. Times are in milliseconds.
-std::string timeline_event(const char* name, int device, unsigned stream, double start,
-                           double length);
+// A file name need not be UTF-8.
+inline std::string one_line(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
 
 }  // namespace gpucrypt

@@ -48,6 +48,17 @@ class TraceFile {
   int file_ = -1;
 };
 
+// One span in the Trace Event Format. Times are in milliseconds.
+std::string timeline_event(const char* name, int device, unsigned stream, double start,
+                           double length) {
+  return one_line({{"name", name},
+                   {"ph", "X"},
+                   {"pid", device},
+                   {"tid", stream},
+                   {"ts", 1000 * start},
+                   {"dur", 1000 * length}});
+}
+
 void trace_line(const std::string& line) {
   if (settings().trace != "-") return per_process<TraceFile>().add_line(line);
   if (!settings().quiet) print_line(line);

@@ -8,6 +8,7 @@
 #include "src/runtime/settings/settings.h"
 #include "src/transfer/grid.h"
 #include "src/transfer/pipeline.h"
+#include "src/transfer/self_test.h"
 
 namespace gpucrypt {
 namespace {
@@ -68,7 +69,7 @@ class ProbeWork final : public transfer::Work {
 
 void run_probe(const Input& in, const Output& out, const Order& order) {
   ProbeWork work(in, out);
-  transfer::run_on_gpus(*current_devices(), work, {order, settings().threads, false});
+  transfer::run_on_gpus(*current_resources(), work, {order, settings().threads, false});
 }
 
 }  // namespace gpucrypt

@@ -2,6 +2,7 @@
 
 #include "src/runtime/devices/startup.h"
 #include "src/runtime/memory/locate.h"
+#include "src/runtime/memory/order.h"
 #include "src/runtime/routing/cost_model.h"
 #include "src/transfer/pipeline.h"
 
@@ -45,14 +46,14 @@ Route::Route(const Call& call) : call_(call) {
   const Shortcut& shortcut = current.shortcuts[call.algorithm.index];
   const bool disabled = shortcut.reason == Reason::disabled;
   if (call.memory_kinds.on_gpu()) {
-    devices_ = current_devices();
+    resources_ = current_resources();
     choice_ = gpu;
   } else if (disabled || (call.size < shortcut.below && !call.order.async)) {
     reason_ = shortcut.reason;
   } else if (const auto ban = device_ban(); ban && current.policy == Policy::gpu) {
     reason_ = *ban;
   } else if (current.policy == Policy::gpu) {
-    devices_ = call.order.follow ? current_devices() : start_devices();
+    resources_ = call.order.follow ? current_resources() : start_devices();
     choice_ = gpu;
   } else if (call.order.async || current.thresholds[call.algorithm.index]) {
     use_gpu_if_there_is_one();
@@ -62,8 +63,8 @@ Route::Route(const Call& call) : call_(call) {
 }
 
 void Route::use_gpu_if_there_is_one() {
-  devices_ = try_start_devices();
-  if (devices_ != nullptr) {
+  resources_ = try_start_devices();
+  if (resources_ != nullptr) {
     choice_ = gpu;
   } else {
     reason_ = why_unusable();
@@ -121,7 +122,7 @@ void Route::run(transfer::Work& work) {
   if (modelled_[gpu] != 0 && !call_.order.follow) start_ = seconds_now();
   const uint64_t allocations = transfer::arena_totals().allocations;
   const size_t redone = transfer::run_on_gpus(
-      *devices_, work, {call_.order, current.threads, current.policy != Policy::gpu});
+      *resources_, work, {call_.order, current.threads, current.policy != Policy::gpu});
   // Pinning takes far longer than a call, and the next call will not have to.
   if (redone == 0 && transfer::arena_totals().allocations == allocations) learn();
   const size_t on_cpu = std::min(redone, call_.size);
@@ -129,9 +130,9 @@ void Route::run(transfer::Work& work) {
   count_cpu(call_.algorithm, is_exiting() ? Reason::exiting : Reason::fault, on_cpu);
 }
 
-std::shared_ptr<transfer::DeviceSet> devices_for_keystream(const Algorithm& algorithm,
-                                                           size_t call_size, size_t bytes,
-                                                           double cpu_rate) {
+std::shared_ptr<transfer::Resources> resources_for_keystream(const Algorithm& algorithm,
+                                                             size_t call_size, size_t bytes,
+                                                             double cpu_rate) {
   const Settings& current = settings();
   const auto threshold = current.thresholds[algorithm.index];
   if (current.shortcuts[algorithm.index].reason == Reason::disabled || device_ban() ||

@@ -8,7 +8,7 @@
 namespace gpucrypt {
 
 namespace transfer {
-class DeviceSet;
+struct Resources;
 }
 
 struct Call {
@@ -64,7 +64,7 @@ class Route {
   Call call_;
   Choice choice_ = here;
   Reason reason_ = Reason::small;
-  std::shared_ptr<transfer::DeviceSet> devices_;
+  std::shared_ptr<transfer::Resources> resources_;
   std::array<double, choices> modelled_{};  // seconds; 0 where the choice was not by cost
   double start_ = 0;
 };
@@ -72,8 +72,8 @@ class Route {
 // For a context that has made a run of small counter-mode calls, `bytes` of them since it last
 // asked: the device set to make keystream ahead on, or null. `cpu_rate` is measured, in GB/s; 0
 // means that the calls were large enough to go through Route.
-std::shared_ptr<transfer::DeviceSet> devices_for_keystream(const Algorithm& algorithm,
-                                                           size_t call_size, size_t bytes,
-                                                           double cpu_rate);
+std::shared_ptr<transfer::Resources> resources_for_keystream(const Algorithm& algorithm,
+                                                             size_t call_size, size_t bytes,
+                                                             double cpu_rate);
 
 }  // namespace gpucrypt

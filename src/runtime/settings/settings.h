@@ -66,16 +66,6 @@ struct Settings {
   }
 };
 
-// Later ones win.
-enum class SettingSource { configuration, environment, program };
-
-// Throws, and changes nothing, if the name or value is bad. No value withdraws the source's.
-void set_setting(SettingSource source, std::string_view name,
-                 std::optional<std::string_view> value);
-
-// Keeps a bad value as Settings::error, for a caller whose own failure would go unseen.
-void set_setting_unchecked(SettingSource source, std::string_view name, std::string_view value);
-
 // Reads the environment, again if it has been read before.
 const Settings& load_settings();
 
@@ -91,9 +81,5 @@ inline const Settings& settings() {
   const Settings* known = settings_state::current.load(std::memory_order_acquire);
   return known != nullptr ? *known : load_settings();
 }
-
-// What the provider offers, and what the engine lists.
-bool provider_offers(const Algorithm& algorithm);
-bool engine_lists(const Algorithm& algorithm);
 
 }  // namespace gpucrypt

@@ -1,7 +1,9 @@
-// The devices that one set of settings selects, and their slot pool. Each opens when first needed.
+// The devices that one set of settings selects. Each opens when first needed.
 #pragma once
 
-#include "src/transfer/staging/slot_pool.h"
+#include <array>
+
+#include "src/transfer/devices/gpu.h"
 
 namespace gpucrypt::transfer {
 
@@ -13,8 +15,6 @@ struct DeviceSetConfig {
   std::vector<int> devices = {};
 
   const Method* method = nullptr;  // null picks the best for each device
-  size_t buffer_size = 0;
-  size_t memory_limit = 0;
 };
 
 class DeviceSet {
@@ -22,10 +22,7 @@ class DeviceSet {
   enum class State { idle, ready, unusable };
 
   DeviceSet(DeviceSetConfig config, Observer& observer)
-      : config_(std::move(config)), observer_(observer), slots_(config_.memory_limit) {}
-
-  SlotPool& slots() { return slots_; }
-  size_t buffer_size() const { return config_.buffer_size; }
+      : config_(std::move(config)), observer_(observer) {}
 
   // Whether host data can be served: `idle` until start() has ended. Retires a device that the
   // program has reset, and otherwise takes no lock.
@@ -69,7 +66,6 @@ class DeviceSet {
   std::atomic<bool> started_{false};
 
   std::atomic<unsigned> turn_{0};
-  SlotPool slots_;
 };
 
 }  // namespace gpucrypt::transfer

@@ -21,7 +21,7 @@ TEST_F(Api, ChainsAsynchronousCallsOnTheCallersStream) {
     const Data wanted = expected(second, expected(keying, in));
     const Placed pinned(GPUCRYPT_PINNED, in);
     const Placed on_gpu(GPUCRYPT_GPU, Data(in.size()));
-    const auto stream = start_devices()->first_usable().device().make_stream();
+    const auto stream = start_devices()->devices.first_usable().device().make_stream();
     const gpucrypt_order order{stream->handle(), GPUCRYPT_ASYNC};
     const Tally tally;
     ASSERT_OK(one_shot(keying, pinned.data(), on_gpu.data(), in.size(), &order));
@@ -42,7 +42,7 @@ TEST_F(Api, ABlockingCallWaitsForTheStreamOnEveryRoute) {
     const With settings({{"ROUTE", route}});
     const Placed source(GPUCRYPT_GPU, in);
     const Placed pinned(GPUCRYPT_PINNED, Data(in.size()));
-    const auto stream = start_devices()->first_usable().device().make_stream();
+    const auto stream = start_devices()->devices.first_usable().device().make_stream();
     const gpucrypt_order early{stream->handle(), GPUCRYPT_ASYNC};
     const gpucrypt_order later{stream->handle(), 0};
     Data out(in.size());

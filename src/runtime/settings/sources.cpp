@@ -1,10 +1,11 @@
-#include "src/runtime/settings/settings.h"
+#include "src/runtime/settings/sources.h"
 
 #include <cstdlib>
 #include <deque>
 
 #include "src/base/process.h"
 #include "src/runtime/settings/definitions.h"
+#include "src/runtime/settings/snapshot.h"
 
 namespace gpucrypt {
 namespace {
@@ -41,45 +42,6 @@ size_t index_of(std::string_view name) {
        known);
 }
 
-Shortcut shortcut_for(const Settings& settings, const Algorithm& algorithm) {
-  if (settings.policy == Policy::cpu ||
-      (settings.policy == Policy::automatic && settings.device_kind == DeviceKind::none)) {
-    return {SIZE_MAX, Reason::disabled};
-  }
-  if (const auto threshold = settings.thresholds[algorithm.index]) return {*threshold};
-  if (settings.policy == Policy::gpu) return {0};
-  // What one core does in the time that the shortest GPU call takes.
-  constexpr double launch_nanoseconds = 14000;
-  return {static_cast<size_t>(launch_nanoseconds * algorithm.rates.cpu)};
-}
-
-void check_value(const SettingDefinition& definition, std::string_view value) {
-  Settings trial;
-  parse_setting(definition, value, trial);
-}
-
-Settings build(const Values& values) {
-  const auto definitions = setting_definitions();
-  Settings built;
-  built.values = values;
-  for (size_t i = 0; i < definitions.size(); ++i) {
-    const SettingDefinition& definition = definitions[i];
-    // Tried apart first: half of a bad CIPHERS could leave no operation to raise the error.
-    const bool good = catching([&] { return check_value(definition, values[i].text), true; },
-                               [&](gpucrypt_status, const char* cause) {
-                                 built.error = text(cause, " (from the ", values[i].source, ")");
-                                 return false;
-                               });
-    parse_setting(definition, good ? values[i].text : definition.preset, built);
-  }
-  if (!built.error.empty()) return built;
-  for (const Algorithm& algorithm : algorithms()) {
-    built.shortcuts[algorithm.index] = shortcut_for(built, algorithm);
-  }
-  built.serial_shortcut = {SIZE_MAX, Reason::serial};
-  return built;
-}
-
 Values merged_values() {
   Values values;
   for (const SettingDefinition& definition : setting_definitions()) {
@@ -108,7 +70,8 @@ const Settings& publish() {
   auto& snapshots = store().snapshots;
   const auto same = std::find_if(snapshots.begin(), snapshots.end(),
                                  [&](const Settings& old) { return old.values == values; });
-  const Settings& next = same != snapshots.end() ? *same : snapshots.emplace_back(build(values));
+  const Settings& next =
+      same != snapshots.end() ? *same : snapshots.emplace_back(make_snapshot(values));
   const Settings* before = settings_state::current.exchange(&next);
   const auto definitions = setting_definitions();
   for (size_t i = 0; before != nullptr && i < definitions.size(); ++i) {
@@ -127,10 +90,6 @@ void put(SettingSource source, size_t index, std::optional<std::string_view> val
     values.erase(index);
   }
   publish();
-}
-
-const Offer& offer_for(const Algorithm& algorithm) {
-  return algorithm.mode == Mode::hash ? settings().digests : settings().ciphers;
 }
 
 }  // namespace
@@ -153,20 +112,5 @@ const Settings& load_settings() {
 }
 
 unsigned device_settings_epoch() { return epoch; }
-
-bool provider_offers(const Algorithm& algorithm) {
-  const Offer& offer = offer_for(algorithm);
-  return offer.is_default || offer.listed[algorithm.index];
-}
-
-bool engine_lists(const Algorithm& algorithm) {
-  const Offer& offer = offer_for(algorithm);
-  if (!offer.is_default) return offer.listed[algorithm.index];
-  // A listed GCM breaks GMAC and CMS, and a listed digest costs its every user a global lock.
-  if (algorithm.mode == Mode::hash) {
-    return !algorithm.needs_openssl || settings().policy == Policy::gpu;
-  }
-  return algorithm.mode != Mode::gcm;
-}
 
 }  // namespace gpucrypt
