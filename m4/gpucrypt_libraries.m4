@@ -13,6 +13,7 @@ AC_DEFUN([GPUCRYPT_LIBRARIES], [
     [AC_MSG_FAILURE([a C++20 compiler is needed, such as g++ 11 or later])])
 
   GPUCRYPT_NEED_HEADER([nlohmann/json.hpp], [nlohmann-json3-dev])
+  GPUCRYPT_NEED_HEADER([fmt/format.h], [libfmt-dev])
   GPUCRYPT_NEED_HEADER([CLI/CLI.hpp], [libcli11-dev])
 
   AC_SUBST([FIBER_LIBS], [-l:libboost_context.a])

@@ -7,7 +7,7 @@ tools=$root/build/tools
 cores=$(nproc)
 
 build_packages=(autoconf automake g++ make pkg-config openssl libssl-dev libboost-context-dev
-  libcli11-dev nlohmann-json3-dev jq)
+  libcli11-dev libfmt-dev nlohmann-json3-dev jq)
 
 # One release: the wheels do not pin each other.
 cuda_wheels=(nvidia-cuda-nvcc==13.0.88 nvidia-nvvm==13.0.88 nvidia-cuda-crt==13.0.88

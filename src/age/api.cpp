@@ -20,7 +20,7 @@ namespace {
 
 std::string_view host_text(const void* data, size_t size, const char* what) {
   if (!Locator().input(data, size, what).on_host()) {
-    fail(GPUCRYPT_ERROR_ARGUMENT, what, " must be in host memory");
+    fail(GPUCRYPT_ERROR_ARGUMENT, "{} must be in host memory", what);
   }
   return {static_cast<const char*>(data), size};
 }
@@ -108,8 +108,9 @@ gpucrypt_status gpucrypt_age_unlock(gpucrypt_age** file, const gpucrypt_age_keys
     const age::KeySet& set = required(keys, "the set of keys");
     const auto parsed = age::parse_header(host_text(start, size, "the header"));
     if (!parsed) {
-      fail(GPUCRYPT_ERROR_FORMAT, size == 0 ? "not an age file, or one cut short: it is empty"
-                                            : "the file was cut short in its header");
+      fail(GPUCRYPT_ERROR_FORMAT, "{}",
+           size == 0 ? "not an age file, or one cut short: it is empty"
+                     : "the file was cut short in its header");
     }
     result = new gpucrypt_age{age::unlock_file(parsed->header, set), {}};
   });

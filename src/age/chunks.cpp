@@ -24,7 +24,7 @@ Nonce nonce_of(uint64_t number, bool last) {
 }
 
 void pass_on(gpucrypt_status status) {
-  if (status != GPUCRYPT_OK) fail(status, gpucrypt_last_error());
+  if (status != GPUCRYPT_OK) fail(status, "{}", gpucrypt_last_error());
 }
 
 // A run as items. `unit` is a whole chunk's size in the input.
@@ -94,9 +94,9 @@ void check_buffers(const Run& run, size_t out_size) {
   }
 }
 
-template <class... Parts>
-[[noreturn]] void damaged(const Parts&... cause) {
-  fail(GPUCRYPT_ERROR_AUTHENTICATION, "the file was ", cause...);
+template <class... Arguments>
+[[noreturn]] void damaged(Format<Arguments...> format, const Arguments&... arguments) {
+  fail(GPUCRYPT_ERROR_AUTHENTICATION, "the file was {}", text(format, arguments...));
 }
 
 }  // namespace
@@ -136,15 +136,16 @@ void open_run(const Key& key, const Run& run, size_t& verified) {
   verified = std::min(good * chunk_size, plain_size);
   if (good == batch.chunk_count()) return;
   const uint64_t number = run.first + good;
-  if (good == count) damaged("cut short: chunk ", number, " is missing or incomplete");
+  if (good == count) damaged("cut short: chunk {} is missing or incomplete", number);
   const bool at_end = run.last && good == last;
   if (plain_size - verified >= chunk_size && batch.opens_with_other_flag(good)) {
     verified += chunk_size;
-    damaged(at_end ? "cut short: it ends after chunk " : "extended: there is data after chunk ",
+    damaged("{}{}{}",
+            at_end ? "cut short: it ends after chunk " : "extended: there is data after chunk ",
             number, at_end ? ", which is not its last" : ", which is its last");
   }
-  damaged(at_end ? "cut short, extended or altered: its last chunk, " : "altered: chunk ", number,
-          at_end ? ", does not verify" : " does not verify");
+  damaged("{}{}{}", at_end ? "cut short, extended or altered: its last chunk, " : "altered: chunk ",
+          number, at_end ? ", does not verify" : " does not verify");
 }
 
 }  // namespace gpucrypt::age

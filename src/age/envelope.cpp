@@ -20,12 +20,12 @@ std::string random_text(size_t size) {
 }
 
 Key x25519_wrap_key(const Key& shared, std::string_view share, const PublicKey& recipient) {
-  return hkdf_sha256(shared, as_bytes(text(share, as_text(recipient))),
+  return hkdf_sha256(shared, as_bytes(text("{}{}", share, as_text(recipient))),
                      "age-encryption.org/v1/X25519");
 }
 
 Key scrypt_wrap_key(ConstBytes passphrase, std::string_view salt, unsigned work_factor) {
-  return scrypt(passphrase, text("age-encryption.org/v1/scrypt", salt), work_factor);
+  return scrypt(passphrase, text("age-encryption.org/v1/scrypt{}", salt), work_factor);
 }
 
 std::string header_mac(const Header& header, const FileKey& file_key) {
@@ -42,8 +42,8 @@ Stanza x25519_stanza(const PublicKey& recipient, const FileKey& file_key) {
   const PublicKey share = public_key_of(ephemeral);
   const std::optional<Key> shared = shared_secret(ephemeral, recipient);
   if (!shared) {
-    fail(GPUCRYPT_ERROR_KEY, "the recipient ", recipient_text(recipient),
-         " is a point of low order, which would hide nothing");
+    fail(GPUCRYPT_ERROR_KEY, "the recipient {} is a point of low order, which would hide nothing",
+         recipient_text(recipient));
   }
   return {std::string(x25519_type),
           {to_base64(share)},
@@ -53,7 +53,7 @@ Stanza x25519_stanza(const PublicKey& recipient, const FileKey& file_key) {
 Stanza scrypt_stanza(ConstBytes passphrase, const FileKey& file_key) {
   const std::string salt = random_text(salt_size);
   return {std::string(scrypt_type),
-          {to_base64(as_bytes(salt)), text(usual_work_factor)},
+          {to_base64(as_bytes(salt)), text("{}", usual_work_factor)},
           wrap(scrypt_wrap_key(passphrase, salt, usual_work_factor), file_key)};
 }
 
@@ -74,7 +74,7 @@ std::string unsupported_types(const Header& header) {
     // Some writers add a meaningless "grease" stanza, to keep readers tolerant.
     if (stanza.type == x25519_type || stanza.type.ends_with("-grease")) continue;
     if (std::find(types.begin(), types.end(), stanza.type) != types.end()) continue;
-    list += text(types.empty() ? "" : ", ", in_quotes(stanza.type));
+    list += text("{}{}", types.empty() ? "" : ", ", in_quotes(stanza.type));
     types.emplace_back(stanza.type);
     if (types.size() == most_types_named) break;
   }
@@ -94,7 +94,7 @@ FileKey key_by_identity(const Header& header, const std::vector<Identity>& ident
       if (const auto file_key = unwrap(key, stanza.body)) return *file_key;
     }
   }
-  fail(GPUCRYPT_ERROR_KEY,
+  fail(GPUCRYPT_ERROR_KEY, "{}{}",
        identities.empty() ? "the file needs an identity (a secret key)"
                           : "no identity matches any of the file's recipients",
        unsupported_types(header));
@@ -104,8 +104,8 @@ FileKey key_by_identity(const Header& header, const std::vector<Identity>& ident
 
 NewFile create_file(const KeySet& keys) {
   if (keys.passphrase.empty() == keys.recipients.empty()) {
-    fail(GPUCRYPT_ERROR_KEY, keys.passphrase.empty()
-                                 ? "a file needs a recipient or a passphrase"
+    fail(GPUCRYPT_ERROR_KEY, "{}",
+         keys.passphrase.empty() ? "a file needs a recipient or a passphrase"
                                  : "a file cannot have both a passphrase and recipients");
   }
   FileKey file_key;

@@ -18,14 +18,14 @@ constexpr size_t body_columns = 64;
 // Of a MAC, an X25519 share, and a wrapped file key.
 constexpr size_t field_size = 32;
 
-template <class... Parts>
-[[noreturn]] void refuse(const Parts&... cause) {
-  fail(GPUCRYPT_ERROR_FORMAT, cause...);
+template <class... Arguments>
+[[noreturn]] void refuse(Format<Arguments...> format, const Arguments&... arguments) {
+  fail(GPUCRYPT_ERROR_FORMAT, format, arguments...);
 }
 
-template <class... Parts>
-[[noreturn]] void malformed(const Parts&... fault) {
-  refuse("the age header is malformed: ", fault...);
+template <class... Arguments>
+[[noreturn]] void malformed(Format<Arguments...> format, const Arguments&... arguments) {
+  refuse("the age header is malformed: {}", text(format, arguments...));
 }
 
 bool is_word(std::string_view text) {
@@ -52,7 +52,7 @@ void check_version(std::string_view line) {
   if (line.ends_with('\r')) malformed("it has CRLF line ends, so the file was copied as text");
   const std::string_view version = line.substr(format_name.size(), 20);
   if (!is_word(version)) malformed("its first line has no version");
-  refuse("unsupported age version \"", version, "\"");
+  refuse("unsupported age version \"{}\"", version);
 }
 
 void check_work_factor(const std::string& text) {
@@ -60,7 +60,7 @@ void check_work_factor(const std::string& text) {
     malformed("the scrypt work factor is not a plain decimal number");
   }
   if (text.size() > 2 || std::stoul(text) > GPUCRYPT_AGE_MAX_WORK_FACTOR) {
-    refuse("the scrypt work factor ", text.substr(0, 20), " is over the limit of ",
+    refuse("the scrypt work factor {} is over the limit of {}", text.substr(0, 20),
            GPUCRYPT_AGE_MAX_WORK_FACTOR);
   }
 }
@@ -70,10 +70,10 @@ void check_known_stanza(const Stanza& stanza, size_t stanza_count) {
   if (!is_scrypt && stanza.type != x25519_type) return;
   if (stanza.arguments.size() != (is_scrypt ? 2 : 1) ||
       !encodes(stanza.arguments[0], is_scrypt ? salt_size : field_size)) {
-    malformed("an ", stanza.type, " stanza has the wrong arguments");
+    malformed("an {} stanza has the wrong arguments", stanza.type);
   }
   if (stanza.body.size() != field_size) {
-    malformed("an ", stanza.type, " stanza has a body of the wrong size");
+    malformed("an {} stanza has a body of the wrong size", stanza.type);
   }
   if (!is_scrypt) return;
   if (stanza_count > 1) malformed("an scrypt stanza must be the only one");
@@ -123,7 +123,7 @@ class Parser {
 
   bool read_stanza(std::string_view words) {
     if (header_.stanzas.size() == GPUCRYPT_AGE_MAX_KEYS) {
-      refuse("the age header has more than ", GPUCRYPT_AGE_MAX_KEYS, " stanzas");
+      refuse("the age header has more than {} stanzas", GPUCRYPT_AGE_MAX_KEYS);
     }
     Stanza& stanza = header_.stanzas.emplace_back(stanza_from_words(words));
     while (const auto line = next_line()) {
@@ -172,7 +172,7 @@ std::optional<ParsedHeader> parse_header(std::string_view start) {
   check_format_name(start);
   auto parsed = Parser(start.substr(0, GPUCRYPT_AGE_MAX_TEXT_SIZE)).parse();
   if (!parsed && start.size() >= GPUCRYPT_AGE_MAX_TEXT_SIZE) {
-    refuse("the age header is over the limit of ", GPUCRYPT_AGE_MAX_TEXT_SIZE, " bytes");
+    refuse("the age header is over the limit of {} bytes", GPUCRYPT_AGE_MAX_TEXT_SIZE);
   }
   return parsed;
 }

@@ -13,9 +13,9 @@ constexpr std::string_view recipient_prefix = "age1";
 constexpr std::string_view identity_prefix = "AGE-SECRET-KEY-1";
 static_assert(identity_prefix.size() + bech32_data_size + 1 == GPUCRYPT_AGE_KEY_TEXT_SIZE);
 
-template <class... Parts>
-[[noreturn]] void bad_key(const Parts&... cause) {
-  fail(GPUCRYPT_ERROR_KEY, cause...);
+template <class... Arguments>
+[[noreturn]] void bad_key(Format<Arguments...> format, const Arguments&... arguments) {
+  fail(GPUCRYPT_ERROR_KEY, format, arguments...);
 }
 
 // Keys are ASCII, so a byte for each character is enough for the UTF-16 that Windows saves.
@@ -59,15 +59,15 @@ std::string unsupported_kind(std::string_view line) {
 
 [[noreturn]] void explain(std::string_view line, const char* wanted, std::string_view prefix) {
   if (const std::string kind = unsupported_kind(line); !kind.empty()) {
-    bad_key(kind, " is not supported: only X25519 keys (", prefix, "...) and passphrases are");
+    bad_key("{} is not supported: only X25519 keys ({}...) and passphrases are", kind, prefix);
   }
   if (has_prefix(line, prefix)) {
-    bad_key("the ", wanted, " is mistyped: its length, letter case or checksum is wrong");
+    bad_key("the {} is mistyped: its length, letter case or checksum is wrong", wanted);
   }
   const char* found = has_prefix(line, identity_prefix)    ? "found a secret key where the "
                       : has_prefix(line, recipient_prefix) ? "found a public key where the "
                                                            : "found no key where the ";
-  bad_key(found, wanted, " (", prefix, "...) should be");
+  bad_key("{}{} ({}...) should be", found, wanted, prefix);
 }
 
 PublicKey read_recipient(std::string_view line) {
@@ -86,7 +86,7 @@ Identity read_identity(std::string_view line) {
 template <class T>
 std::vector<T> read_keys(std::string_view file, size_t room, T (*read)(std::string_view)) {
   if (file.size() > GPUCRYPT_AGE_MAX_TEXT_SIZE) {
-    bad_key("a text of keys may have at most ", GPUCRYPT_AGE_MAX_TEXT_SIZE, " bytes");
+    bad_key("a text of keys may have at most {} bytes", GPUCRYPT_AGE_MAX_TEXT_SIZE);
   }
   const SecretBytes narrow = narrowed(file);
   std::string_view rest = as_text(narrow);
@@ -98,11 +98,11 @@ std::vector<T> read_keys(std::string_view file, size_t room, T (*read)(std::stri
     rest.remove_prefix(rest.starts_with("\r\n") ? 2 : std::min<size_t>(rest.size(), 1));
     const std::string_view line = trimmed(whole_line.substr(0, whole_line.find('#')));
     if (line.empty()) continue;
-    if (keys.size() == room) bad_key("there are more than ", GPUCRYPT_AGE_MAX_KEYS, " keys");
+    if (keys.size() == room) bad_key("there are more than {} keys", GPUCRYPT_AGE_MAX_KEYS);
     try {
       keys.push_back(read(line));
     } catch (const Error& error) {
-      fail(error.status(), has_lines ? text("line ", number, ": ") : "", error.what());
+      fail(error.status(), "{}{}", has_lines ? text("line {}: ", number) : "", error.what());
     }
   }
   if (keys.empty()) bad_key("no key found");

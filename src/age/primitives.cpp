@@ -17,8 +17,8 @@ namespace {
 void require(bool succeeded, const char* primitive) {
   if (succeeded) return;
   const char* reason = ERR_reason_error_string(ERR_peek_last_error());
-  fail(GPUCRYPT_ERROR_INTERNAL, "OpenSSL's ", primitive,
-       " failed: ", reason != nullptr ? reason : "it gave no reason");
+  fail(GPUCRYPT_ERROR_INTERNAL, "OpenSSL's {} failed: {}", primitive,
+       reason != nullptr ? reason : "it gave no reason");
 }
 
 Owned<EVP_PKEY> private_key(const Key& secret) {

@@ -58,7 +58,7 @@ Algorithm row_for(const Family& family, Mode mode) {
                 .rates = family.rates,
                 .needs_openssl = family.cipher.crypt_on_host == nullptr,
                 .cipher = &family.cipher};
-  row.name = text(family.name, "-", row.mode_name());
+  row.name = text("{}-{}", family.name, row.mode_name());
   if (mode == Mode::xts) row.key_size *= 2;
   // OpenSSL decrypts CFB a block at a time, which leaves AES instructions mostly idle.
   if (mode == Mode::cfb) row.rates.cpu = std::min(row.rates.cpu, 0.8);

@@ -48,10 +48,11 @@ class Refusal : public Error {
   int reason_;
 };
 
-template <class... Parts>
+template <class... Arguments>
 [[noreturn, gnu::cold, gnu::noinline]] void refuse(int reason, gpucrypt_status status,
-                                                   const Parts&... parts) {
-  throw Refusal(reason, status, text(parts...));
+                                                   Format<Arguments...> format,
+                                                   const Arguments&... arguments) {
+  throw Refusal(reason, status, text(format, arguments...));
 }
 
 }  // namespace gpucrypt

@@ -42,7 +42,7 @@ gpucrypt_status run_one(const char* aead, Direction direction, const gpucrypt_ae
     const Algorithm& algorithm = algorithm_named(aead, GPUCRYPT_KIND_AEAD);
     check_batch(&required(item, "the item"), 1);
     const Batch batch(algorithm, direction, {item, 1});
-    if (run(batch, verdict, order) != 0) fail(GPUCRYPT_ERROR_AUTHENTICATION, wrong_tag);
+    if (run(batch, verdict, order) != 0) fail(GPUCRYPT_ERROR_AUTHENTICATION, "{}", wrong_tag);
   });
 }
 
@@ -54,8 +54,7 @@ gpucrypt_status run_many(const char* aead, Direction direction, const gpucrypt_a
     if (count == 0) return;
     const Batch batch(algorithm, direction, {items, count});
     if (const size_t rejected = run(batch, verdicts, order); rejected != 0) {
-      fail(GPUCRYPT_ERROR_AUTHENTICATION, "the tag is wrong in ", rejected, " of ", count,
-           " items");
+      fail(GPUCRYPT_ERROR_AUTHENTICATION, "the tag is wrong in {} of {} items", rejected, count);
     }
   });
 }
@@ -160,7 +159,7 @@ gpucrypt_status gpucrypt_aead_final(gpucrypt_aead* context, void* tag, size_t ta
     const QuietErrors quiet;
     const bool right = stream.context.finish(&written);
     stream.stage = gpucrypt_aead::Stage::ended;
-    if (!right) fail(GPUCRYPT_ERROR_AUTHENTICATION, wrong_tag);
+    if (!right) fail(GPUCRYPT_ERROR_AUTHENTICATION, "{}", wrong_tag);
   });
 }
 

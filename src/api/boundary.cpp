@@ -21,21 +21,21 @@ gpucrypt_status record_failure(gpucrypt_status status, const char* cause) noexce
 const Algorithm& algorithm_named(const char* name, gpucrypt_kind kind) {
   const Algorithm* algorithm = find_algorithm(&required(name, "the algorithm's name"));
   if (algorithm == nullptr)
-    fail(GPUCRYPT_ERROR_ALGORITHM, "there is no algorithm ", in_quotes(name));
+    fail(GPUCRYPT_ERROR_ALGORITHM, "there is no algorithm {}", in_quotes(name));
   if (algorithm->kind() != kind) {
     constexpr const char* kinds[] = {"", "a cipher without authentication", "an AEAD", "a hash"};
-    fail(GPUCRYPT_ERROR_ALGORITHM, algorithm->name, " is ", kinds[algorithm->kind()],
-         ", but this call takes ", kinds[kind]);
+    fail(GPUCRYPT_ERROR_ALGORITHM, "{} is {}, but this call takes {}", algorithm->name,
+         kinds[algorithm->kind()], kinds[kind]);
   }
   if (!is_available(*algorithm))
-    fail(GPUCRYPT_ERROR_ALGORITHM, "this OpenSSL lacks ", algorithm->name);
+    fail(GPUCRYPT_ERROR_ALGORITHM, "this OpenSSL lacks {}", algorithm->name);
   return *algorithm;
 }
 
 Order order_for(const gpucrypt_order* order, const MemoryKinds& buffers) {
   if (order == nullptr) return {};
   if ((order->flags & ~GPUCRYPT_ASYNC) != 0) {
-    fail(GPUCRYPT_ERROR_ARGUMENT, "the order has unknown flags: ", order->flags);
+    fail(GPUCRYPT_ERROR_ARGUMENT, "the order has unknown flags: {}", order->flags);
   }
   // Ordinary memory and the default stream give no sign that CUDA is in use at all.
   const bool reachable = buffers.pinned || buffers.on_gpu();
@@ -52,7 +52,7 @@ void check_apart(const Input& in, const Input& out) {
 
 void check_batch(const void* items, size_t count) {
   if (count > GPUCRYPT_MAX_BATCH) {
-    fail(GPUCRYPT_ERROR_LENGTH, "a batch has at most ", GPUCRYPT_MAX_BATCH, " items, not ", count);
+    fail(GPUCRYPT_ERROR_LENGTH, "a batch has at most {} items, not {}", GPUCRYPT_MAX_BATCH, count);
   }
   if (count != 0 && items == nullptr) fail(GPUCRYPT_ERROR_ARGUMENT, "the batch's array is null");
   if (count != 0 && !Locator().input(items, 1, "the batch's array").on_host()) {

@@ -20,7 +20,7 @@ gpucrypt_status guarded(Body&& body) noexcept {
 
 template <class T>
 T& required(T* pointer, const char* what) {
-  if (pointer == nullptr) fail(GPUCRYPT_ERROR_ARGUMENT, what, " is null");
+  if (pointer == nullptr) fail(GPUCRYPT_ERROR_ARGUMENT, "{} is null", what);
   return *pointer;
 }
 

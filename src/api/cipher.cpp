@@ -20,7 +20,7 @@ const Algorithm& cipher_named(const char* name, bool (*suits)(Mode) = nullptr,
                               const char* takes = "") {
   const Algorithm& algorithm = algorithm_named(name, GPUCRYPT_KIND_CIPHER);
   if (suits != nullptr && !suits(algorithm.mode)) {
-    fail(GPUCRYPT_ERROR_ALGORITHM, "this call takes ", takes, ", not ", algorithm.name);
+    fail(GPUCRYPT_ERROR_ALGORITHM, "this call takes {}, not {}", takes, algorithm.name);
   }
   return algorithm;
 }
@@ -123,7 +123,8 @@ gpucrypt_status gpucrypt_xts_sectors(const char* cipher, gpucrypt_direction dire
     const CipherKey checked(algorithm, direction_of(direction), arguments.key(key, key_size));
     check_xts_unit(sector_size);
     if (size % sector_size != 0) {
-      fail(GPUCRYPT_ERROR_LENGTH, size, " bytes are no whole number of sectors of ", sector_size);
+      fail(GPUCRYPT_ERROR_LENGTH, "{} bytes are no whole number of sectors of {}", size,
+           sector_size);
     }
     const auto [from, to] = arguments.ends(in, out, size);
     if (size == 0) return;

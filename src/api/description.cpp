@@ -44,7 +44,7 @@ void describe_devices(Json& description) {
       const device::Properties& device = gpu->properties();
       devices.push_back({{"index", device.index},
                          {"name", device.name},
-                         {"compute_capability", text(device.major, ".", device.minor)},
+                         {"compute_capability", text("{}.{}", device.major, device.minor)},
                          {"sms", device.sms},
                          {"integrated", device.integrated},
                          {"can_map_host_memory", device.can_map_host_memory},

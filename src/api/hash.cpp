@@ -97,7 +97,7 @@ gpucrypt_status gpucrypt_hash_read(gpucrypt_hash* context, gpucrypt_reader reade
     if (reader == nullptr) fail(GPUCRYPT_ERROR_ARGUMENT, "the reader is null");
     const auto read = [&](uint64_t offset, uint8_t* to, size_t length) {
       if (const int error = reader(source, offset, to, length); error != 0) {
-        fail(GPUCRYPT_ERROR_READER, "the reader returned ", error, " at offset ", offset);
+        fail(GPUCRYPT_ERROR_READER, "the reader returned {} at offset {}", error, offset);
       }
     };
     // Readers make system calls, at which a cancelled thread would unwind through this one.

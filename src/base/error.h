@@ -19,10 +19,12 @@ class Error : public std::runtime_error {
   gpucrypt_status status_;
 };
 
-// Throws an Error whose cause is the parts joined.
-template <class... Parts>
-[[noreturn, gnu::cold, gnu::noinline]] void fail(gpucrypt_status status, const Parts&... parts) {
-  throw Error(status, text(parts...));
+// Throws an Error whose cause is formatted as by text().
+template <class... Arguments>
+[[noreturn, gnu::cold, gnu::noinline]] void fail(gpucrypt_status status,
+                                                 Format<Arguments...> format,
+                                                 const Arguments&... arguments) {
+  throw Error(status, text(format, arguments...));
 }
 
 // The boundary to C: runs `body`, and hands any exception to `report(status, cause)`, whose result

@@ -61,7 +61,7 @@ double seconds_now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-void print_line(std::string_view line) { write_all(STDERR_FILENO, text("gpucrypt: ", line, "\n")); }
+void print_line(std::string_view line) { write_all(STDERR_FILENO, text("gpucrypt: {}\n", line)); }
 
 bool write_all(int file, std::string_view data) {
   const NoCancellation uncancelled;

@@ -1,4 +1,7 @@
+#define FMT_HEADER_ONLY
 #include "src/base/text.h"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -9,6 +12,10 @@ char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + '
 char upper(char c) { return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c; }
 
 }  // namespace
+
+std::string formatted_text(fmt::string_view format, fmt::format_args arguments) {
+  return fmt::vformat(format, arguments);
+}
 
 std::string lower_case(std::string_view string) {
   std::string result(string);
@@ -50,7 +57,7 @@ std::string in_quotes(std::string_view string) {
   for (char& c : shown) {
     if (static_cast<unsigned char>(c) < ' ' || c == '\x7f') c = '?';
   }
-  return text("\"", shown, string.size() > longest ? "...\"" : "\"");
+  return text("\"{}{}", shown, string.size() > longest ? "...\"" : "\"");
 }
 
 std::string size_text(size_t bytes) {
@@ -60,7 +67,7 @@ std::string size_text(size_t bytes) {
     bytes /= 1024;
     unit = larger;
   }
-  return text(bytes, unit);
+  return text("{}{}", bytes, unit);
 }
 
 }  // namespace gpucrypt

@@ -1,25 +1,23 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <string>
 #include <string_view>
-#include <type_traits>
 #include <vector>
 
 namespace gpucrypt {
 
-// Joins strings and integers.
-template <class... Parts>
-std::string text(const Parts&... parts) {
-  std::string result;
-  const auto append = [&result](const auto& part) {
-    if constexpr (std::is_integral_v<std::remove_cvref_t<decltype(part)>>) {
-      result += std::to_string(part);
-    } else {
-      result += part;
-    }
-  };
-  (append(parts), ...);
-  return result;
+// Formats as {fmt} does: text("{} of {:.1f}", 3, 4.5). Only text.cpp compiles that library, which
+// links it statically and keeps every other file quick to compile.
+std::string formatted_text(fmt::string_view format, fmt::format_args arguments);
+
+template <class... Arguments>
+using Format = fmt::format_string<const Arguments&...>;
+
+template <class... Arguments>
+std::string text(Format<Arguments...> format, const Arguments&... arguments) {
+  return formatted_text(format, fmt::make_format_args(arguments...));
 }
 
 // These ignore the host's locale.

@@ -38,7 +38,7 @@ struct MemoryKinds {
     if (buffer.data == nullptr || buffer.size == 0) return *this;
     if (buffer.place == Place::gpu) {
       if (on_gpu() && gpu != buffer.device) {
-        fail(GPUCRYPT_ERROR_ARGUMENT, "the buffers are on two devices, ", gpu, " and ",
+        fail(GPUCRYPT_ERROR_ARGUMENT, "the buffers are on two devices, {} and {}", gpu,
              buffer.device);
       }
       gpu = buffer.device;

@@ -46,8 +46,8 @@ const kernels::Kernel& Device::variant_of(const kernels::Kernel& kernel) const {
   for (const kernels::Kernel* variant = &kernel; variant != nullptr; variant = variant->fallback) {
     if (variant->shared_bytes <= properties_.shared_memory) return *variant;
   }
-  throw Fault(Fault::Kind::broken, text(kernel.name, " needs more than the device's ",
-                                        size_text(properties_.shared_memory), " of shared memory"));
+  throw Fault(Fault::Kind::broken, text("{} needs more than the device's {} of shared memory",
+                                        kernel.name, size_text(properties_.shared_memory)));
 }
 
 void Device::drop_resources() noexcept {

@@ -14,23 +14,24 @@ void trace_streams(TraceSink sink) { trace_sink = sink; }
 
 Stream::Stream() : number_(++streams_made) {}
 
-template <class... Parts>
-void Stream::trace(const Parts&... parts) const {
-  if (const TraceSink sink = trace_sink) sink(text("stream ", number_, ": ", parts...));
+template <class... Arguments>
+void Stream::trace(Format<Arguments...> format, const Arguments&... arguments) const {
+  if (const TraceSink sink = trace_sink)
+    sink(text("stream {}: {}", number_, text(format, arguments...)));
 }
 
 void Stream::copy(void* to, const void* from, size_t size) {
-  trace("copy ", size, " bytes");
+  trace("copy {} bytes", size);
   do_copy(to, from, size);
 }
 
 void Stream::zero(void* memory, size_t size) {
-  trace("zero ", size, " bytes");
+  trace("zero {} bytes", size);
   do_zero(memory, size);
 }
 
 void Stream::launch(const Launch& launch) {
-  trace("launch ", launch.kernel.name, ", ", launch.blocks, " x ", launch.kernel.threads);
+  trace("launch {}, {} x {}", launch.kernel.name, launch.blocks, launch.kernel.threads);
   do_launch(launch);
 }
 

@@ -83,8 +83,8 @@ class Stream {
   virtual void do_wait_for(const Event& event) = 0;
   virtual void do_synchronize() = 0;
 
-  template <class... Parts>
-  void trace(const Parts&... parts) const;
+  template <class... Arguments>
+  void trace(Format<Arguments...> format, const Arguments&... arguments) const;
 
   unsigned number_;
 };

@@ -96,12 +96,12 @@ class PipelineWorker {
     current.slot.reset();
     current.gpu->report(fault);
     if (!plan_.cpu_may_take_over) {
-      fail(fault.status(),
+      fail(fault.status(), "{}{}",
            fault.kind() == Fault::Kind::unsuited ? "" : "the GPU failed: ", fault.what());
     }
     if (!intact) {
-      fail(fault.status(),
-           "the GPU failed while working in place, so the input is lost: ", fault.what());
+      fail(fault.status(), "the GPU failed while working in place, so the input is lost: {}",
+           fault.what());
     }
     redo_on_cpu(current);
   }

@@ -20,7 +20,7 @@ void self_test(Resources& resources, Gpu& gpu, const Work& work) {
     if (work.known_answer(on_gpu) != work.known_answer(on_cpu)) {
       throw device::Fault(
           device::Fault::Kind::broken,
-          text("kernel ", work.kernel().name, " gave a wrong result in its known-answer check"));
+          text("kernel {} gave a wrong result in its known-answer check", work.kernel().name));
     }
   });
 }

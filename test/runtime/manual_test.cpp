@@ -28,7 +28,7 @@ class Manual : public testing::Test {
   // The code words in the first column of the table with this heading, each joined to any in the
   // second if `joined`.
   static Names listed(const std::string& page, const std::string& heading, bool joined = false) {
-    std::ifstream file(text(std::getenv("GPUCRYPT_SOURCE"), "/docs/", page));
+    std::ifstream file(text("{}/docs/{}", std::getenv("GPUCRYPT_SOURCE"), page));
     std::string line;
     while (std::getline(file, line) && !line.starts_with("| " + heading + " |")) {
     }
@@ -38,7 +38,7 @@ class Manual : public testing::Test {
       const auto endings = code_words(joined && cells.size() > 1 ? cells[1] : "");
       for (const std::string& word : code_words(cells[0])) {
         if (endings.empty()) names.insert(word);
-        for (const std::string& ending : endings) names.insert(text(word, "-", ending));
+        for (const std::string& ending : endings) names.insert(text("{}-{}", word, ending));
       }
     }
     return names;

@@ -29,8 +29,8 @@ TEST(Settings, ReadSizesHoweverTheyAreTyped) {
     const size_t power = random.between(1, 3);
     const char* endings[] = {"", "b", "ib"};
     const std::string value =
-        mangled(random, text(count, random.chance(30) ? " " : "", std::string(1, " kmg"[power]),
-                             endings[random.between(0, 2)]));
+        mangled(random, text("{}{}{}{}", count, random.chance(30) ? " " : "",
+                             std::string(1, " kmg"[power]), endings[random.between(0, 2)]));
     EXPECT_EQ(parsed("THRESHOLD", value).thresholds[0], count << (10 * power)) << value;
   }
   EXPECT_EQ(parsed("THRESHOLD", "4096").thresholds[0], 4096);

@@ -87,7 +87,7 @@ TEST_F(Transfer, CountsTheBuffersThatItHolds) {
     run(size);
     const size_t held = transfer::arena_totals().host_bytes;
     EXPECT_EQ(held, allocated(Place::pinned));
-    EXPECT_NE(statistics_json().find(text("\"buffer_bytes\":", held)), std::string::npos);
+    EXPECT_NE(statistics_json().find(text("\"buffer_bytes\":{}", held)), std::string::npos);
     return held;
   };
   EXPECT_GT(held_after("8M", 600 * kib), held_after("7M", 1024));
@@ -119,7 +119,7 @@ TEST_F(Transfer, IsChosenWhenTheDeviceStarts) {
 }
 
 TEST_F(Transfer, LaunchesTheVariantThatFitsTheSharedMemory) {
-  const std::string path = text(testing::TempDir(), "gpucrypt-trace-", getpid());
+  const std::string path = text("{}gpucrypt-trace-{}", testing::TempDir(), getpid());
   {
     const With settings({{"EMULATION", "shared:64K"}, {"TRACE", path}});
     run(5008);

@@ -10,7 +10,7 @@ namespace gpucrypt {
 
 OpenSslAead::Calls OpenSslAead::find_calls(const Algorithm& algorithm) {
   const Implementation* found = default_implementation(algorithm);
-  if (found == nullptr) fail(GPUCRYPT_ERROR_ALGORITHM, "this OpenSSL lacks ", algorithm.name);
+  if (found == nullptr) fail(GPUCRYPT_ERROR_ALGORITHM, "this OpenSSL lacks {}", algorithm.name);
   return {found->provider_context,
           found->find<OSSL_FUNC_cipher_newctx_fn>(OSSL_FUNC_CIPHER_NEWCTX),
           found->find<OSSL_FUNC_cipher_dupctx_fn>(OSSL_FUNC_CIPHER_DUPCTX),
@@ -34,13 +34,13 @@ OpenSslAead::OpenSslAead(const OpenSslAead& other)
       calls_(other.calls_),
       context_(calls_.copy == nullptr ? nullptr : calls_.copy(other.context_)) {
   if (context_ == nullptr)
-    fail(GPUCRYPT_ERROR_INTERNAL, "OpenSSL did not copy its context of ", algorithm_.name);
+    fail(GPUCRYPT_ERROR_INTERNAL, "OpenSSL did not copy its context of {}", algorithm_.name);
 }
 
 void OpenSslAead::check(bool result) const {
   if (result) return;
-  refuse(PROV_R_CIPHER_OPERATION_FAILED, GPUCRYPT_ERROR_INTERNAL, "OpenSSL's ", algorithm_.name,
-         " failed");
+  refuse(PROV_R_CIPHER_OPERATION_FAILED, GPUCRYPT_ERROR_INTERNAL, "OpenSSL's {} failed",
+         algorithm_.name);
 }
 
 size_t OpenSslAead::tag_size() const {

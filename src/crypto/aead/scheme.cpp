@@ -63,16 +63,16 @@ const Algorithm& keystream_of(const Algorithm& aead) {
 void check_message_length(const Algorithm& algorithm, uint64_t size, uint64_t more) {
   const uint64_t longest = algorithm.aead->longest_message;
   if (more > longest - size) {
-    refuse(PROV_R_CIPHER_OPERATION_FAILED, GPUCRYPT_ERROR_LENGTH, "a message of ", algorithm.name,
-           " has at most ", longest, " bytes");
+    refuse(PROV_R_CIPHER_OPERATION_FAILED, GPUCRYPT_ERROR_LENGTH,
+           "a message of {} has at most {} bytes", algorithm.name, longest);
   }
 }
 
 void check_nonce_size(const Algorithm& algorithm, size_t size) {
   const bool is_gcm = algorithm.mode == Mode::gcm;
   if (is_gcm ? size >= 1 && size <= longest_nonce : size == usual_nonce_size) return;
-  fail(GPUCRYPT_ERROR_IV, algorithm.name, " takes a nonce of ", is_gcm ? "1 to 128" : "12",
-       " bytes, not ", size);
+  fail(GPUCRYPT_ERROR_IV, "{} takes a nonce of {} bytes, not {}", algorithm.name,
+       is_gcm ? "1 to 128" : "12", size);
 }
 
 void check_tag_size(const Algorithm& algorithm, size_t size) {
@@ -80,8 +80,8 @@ void check_tag_size(const Algorithm& algorithm, size_t size) {
   if (size == full_tag_size ||
       (is_gcm && (size == 4 || size == 8 || (size >= 12 && size < full_tag_size))))
     return;
-  fail(GPUCRYPT_ERROR_LENGTH, algorithm.name, " takes a tag of ",
-       is_gcm ? "4, 8 or 12 to 16" : "16", " bytes, not ", size);
+  fail(GPUCRYPT_ERROR_LENGTH, "{} takes a tag of {} bytes, not {}", algorithm.name,
+       is_gcm ? "4, 8 or 12 to 16" : "16", size);
 }
 
 // A part takes two passes, which only a slow cipher hides.

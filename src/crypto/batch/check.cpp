@@ -30,10 +30,9 @@ Extent extent_of(const BatchField& field, size_t item) {
   return {begin, begin + field.size(item), item};
 }
 
-template <class... Parts>
-void refuse_overlap(const BatchField& field, size_t item, const Parts&... other) {
+void refuse_overlap(const BatchField& field, size_t item, const std::string& other) {
   for_each_item(item, item + 1, field.count(), [&](size_t /*item*/) {
-    fail(GPUCRYPT_ERROR_ARGUMENT, field.name(), " overlaps ", other...);
+    fail(GPUCRYPT_ERROR_ARGUMENT, "{} overlaps {}", field.name(), other);
   });
 }
 
@@ -46,10 +45,11 @@ struct Pair {
   // For two buffers that overlap. Throws unless they may.
   [[gnu::noinline]] void judge(const Extent& ours, const Extent& theirs) const {
     if (ours.item != theirs.item)
-      return refuse_overlap(written, ours.item, other.name(), " of item ", theirs.item);
+      return refuse_overlap(written, ours.item, text("{} of item {}", other.name(), theirs.item));
     if (other.use() == BatchField::Use::copied || (may_be_same && ours.begin == theirs.begin))
       return;
-    refuse_overlap(written, ours.item, other.name(), may_be_same ? " without being the same" : "");
+    refuse_overlap(written, ours.item,
+                   text("{}{}", other.name(), may_be_same ? " without being the same" : ""));
   }
 
   // Settles the matter if each item's two buffers lie above those of the item before.
@@ -96,7 +96,8 @@ std::vector<Extent> sorted_extents(const BatchField& written) {
             [](const Extent& a, const Extent& b) { return a.begin < b.begin; });
   for (size_t i = 1; i < sorted.size(); ++i) {
     if (sorted[i].begin < sorted[i - 1].end)
-      refuse_overlap(written, sorted[i].item, written.name(), " of item ", sorted[i - 1].item);
+      refuse_overlap(written, sorted[i].item,
+                     text("{} of item {}", written.name(), sorted[i - 1].item));
   }
   return sorted;
 }

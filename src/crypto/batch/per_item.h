@@ -14,7 +14,7 @@ void for_each_item(size_t first, size_t end, size_t count, Check&& check) {
     for (; i < end; ++i) check(i);
   } catch (const Error& error) {
     if (count == 1) throw;
-    fail(error.status(), "item ", i, ": ", error.what());
+    fail(error.status(), "item {}: {}", i, error.what());
   }
 }
 

@@ -14,7 +14,7 @@ std::unique_ptr<CpuCipher> CpuCipher::make(const CipherKey& key, const Position&
     return cipher;
   }
   if (algorithm.needs_openssl)
-    fail(GPUCRYPT_ERROR_ALGORITHM, "this OpenSSL lacks ", algorithm.name);
+    fail(GPUCRYPT_ERROR_ALGORITHM, "this OpenSSL lacks {}", algorithm.name);
   return make_software_cipher(key, position);
 }
 
@@ -57,8 +57,8 @@ std::unique_ptr<OpenSslCipher> OpenSslCipher::duplicate() const {
 
 inline void OpenSslCipher::check(int result) const {
   if (result != 1) {
-    refuse(PROV_R_CIPHER_OPERATION_FAILED, GPUCRYPT_ERROR_INTERNAL, "OpenSSL's ", algorithm_.name,
-           " failed");
+    refuse(PROV_R_CIPHER_OPERATION_FAILED, GPUCRYPT_ERROR_INTERNAL, "OpenSSL's {} failed",
+           algorithm_.name);
   }
 }
 

@@ -46,22 +46,23 @@ void ExpandedKey::load_on_host(kernels::DeviceKey& key) const {
 void check_key_size(const Algorithm& algorithm, size_t size) {
   const size_t longest = algorithm.longest_key;
   if (longest == 0 ? size != algorithm.key_size : size == 0 || size > longest) {
-    refuse(PROV_R_INVALID_KEY_LENGTH, GPUCRYPT_ERROR_KEY, algorithm.name, " takes a key of ",
-           longest == 0 ? text(algorithm.key_size) : text("1 to ", longest), " bytes, not ", size);
+    refuse(PROV_R_INVALID_KEY_LENGTH, GPUCRYPT_ERROR_KEY, "{} takes a key of {} bytes, not {}",
+           algorithm.name, longest == 0 ? text("{}", algorithm.key_size) : text("1 to {}", longest),
+           size);
   }
 }
 
 void check_iv_size(const Algorithm& algorithm, size_t size) {
   if (size != algorithm.iv_size) {
-    refuse(PROV_R_INVALID_IV_LENGTH, GPUCRYPT_ERROR_IV, algorithm.name, " takes an IV of ",
-           algorithm.iv_size, " bytes, not ", size);
+    refuse(PROV_R_INVALID_IV_LENGTH, GPUCRYPT_ERROR_IV, "{} takes an IV of {} bytes, not {}",
+           algorithm.name, algorithm.iv_size, size);
   }
 }
 
 void check_whole_blocks(const Algorithm& algorithm, size_t size) {
   if (size % algorithm.block_size != 0) {
-    fail(GPUCRYPT_ERROR_LENGTH, algorithm.name, " needs whole blocks of ", algorithm.block_size,
-         " bytes, not ", size, " bytes");
+    fail(GPUCRYPT_ERROR_LENGTH, "{} needs whole blocks of {} bytes, not {} bytes", algorithm.name,
+         algorithm.block_size, size);
   }
 }
 

@@ -57,7 +57,7 @@ bool KeystreamWindow::turn() {
   } catch (const device::Fault& fault) {
     gpu_->report(fault);
     if (settings().policy != Policy::gpu || is_exiting()) return false;
-    fail(fault.status(), "the GPU failed: ", fault.what());
+    fail(fault.status(), "the GPU failed: {}", fault.what());
   }
   std::swap(current_, next_);
   consumed_ -= available_;

@@ -53,8 +53,9 @@ Input PaddedCipher::finish() {
   if (pads_ && !holds_last_block()) {
     std::fill(partial_.begin() + pending_, partial_.begin() + block_, block_ - pending_);
   } else if (pending_ != block_) {
-    refuse(PROV_R_WRONG_FINAL_BLOCK_LENGTH, GPUCRYPT_ERROR_LENGTH, stream_.algorithm().name,
-           " needs whole blocks of ", block_, " bytes, but the last has ", pending_);
+    refuse(PROV_R_WRONG_FINAL_BLOCK_LENGTH, GPUCRYPT_ERROR_LENGTH,
+           "{} needs whole blocks of {} bytes, but the last has {}", stream_.algorithm().name,
+           block_, pending_);
   }
   const Output last{partial_.data(), block_};
   stream_.update(last, last);

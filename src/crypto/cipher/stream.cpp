@@ -134,7 +134,7 @@ void CipherStream::crypt_with_feedback(const uint8_t* in, uint8_t* out, size_t s
 void CipherStream::check_usable() const {
   settings().raise_error();
   key();
-  if (!failure_.empty()) fail(GPUCRYPT_ERROR_STATE, "an earlier call failed: ", failure_);
+  if (!failure_.empty()) fail(GPUCRYPT_ERROR_STATE, "an earlier call failed: {}", failure_);
 }
 
 void CipherStream::update_by_route(const Input& in, const Output& out, const Order& order,

@@ -26,8 +26,8 @@ std::optional<Reason> why_openssl(const Settings& current, const Algorithm& algo
 
 void check_digest_size(const Algorithm& algorithm, size_t size) {
   if (size != algorithm.digest_size && !algorithm.hash->is_tree) {
-    fail(GPUCRYPT_ERROR_LENGTH, algorithm.name, " gives a digest of ", algorithm.digest_size,
-         " bytes, not ", size);
+    fail(GPUCRYPT_ERROR_LENGTH, "{} gives a digest of {} bytes, not {}", algorithm.name,
+         algorithm.digest_size, size);
   }
 }
 

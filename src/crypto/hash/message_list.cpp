@@ -134,8 +134,8 @@ MessageList::MessageList(const void* base, const uint64_t* offsets, size_t count
     size_t longest = 0;
     for (size_t i = 0; i < count; ++i) {
       if (offsets[i + 1] < offsets[i]) {
-        fail(GPUCRYPT_ERROR_ARGUMENT, "row ", i, " ends at offset ", offsets[i + 1],
-             ", before its start at ", offsets[i]);
+        fail(GPUCRYPT_ERROR_ARGUMENT, "row {} ends at offset {}, before its start at {}", i,
+             offsets[i + 1], offsets[i]);
       }
       longest = std::max<size_t>(longest, offsets[i + 1] - offsets[i]);
     }

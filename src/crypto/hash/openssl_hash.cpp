@@ -24,7 +24,7 @@ const OpensslHash::Calls& OpensslHash::calls_of(const Algorithm& algorithm) {
   const Calls* known = table[algorithm.index].load(std::memory_order_acquire);
   if (known != nullptr) return *known;
   const Implementation* own = default_implementation(algorithm);
-  if (own == nullptr) fail(GPUCRYPT_ERROR_ALGORITHM, "this OpenSSL lacks ", algorithm.name);
+  if (own == nullptr) fail(GPUCRYPT_ERROR_ALGORITHM, "this OpenSSL lacks {}", algorithm.name);
   auto fresh = std::make_unique<Calls>(
       Calls{own->provider_context, own->find<OSSL_FUNC_digest_newctx_fn>(OSSL_FUNC_DIGEST_NEWCTX),
             own->find<OSSL_FUNC_digest_dupctx_fn>(OSSL_FUNC_DIGEST_DUPCTX),

@@ -42,8 +42,8 @@ std::shared_ptr<Device> start_device(int index, size_t most_shared_memory) {
   Properties properties = read_properties(cuda, handle, index);
   properties.shared_memory = std::min(properties.shared_memory, most_shared_memory);
   if (10 * properties.major + properties.minor < 75) {
-    fail(GPUCRYPT_ERROR_NO_DEVICE, properties.name, " has compute capability ", properties.major,
-         ".", properties.minor, ", below 7.5");
+    fail(GPUCRYPT_ERROR_NO_DEVICE, "{} has compute capability {}.{}, below 7.5", properties.name,
+         properties.major, properties.minor);
   }
   CUcontext context = nullptr;
   check(cuda.cuDevicePrimaryCtxRetain(&context, handle), "starting the device");
@@ -67,7 +67,8 @@ class CudaBackend final : public Backend {
     if (first_start.exchange(false)) stop_calls_at_exit();
     if (result == CUDA_SUCCESS) result = cuda.cuDeviceGetCount(&count);
     if (result == CUDA_SUCCESS && count == 0) result = CUDA_ERROR_NO_DEVICE;
-    if (result != CUDA_SUCCESS) fail(GPUCRYPT_ERROR_NO_DEVICE, "starting CUDA: ", describe(result));
+    if (result != CUDA_SUCCESS)
+      fail(GPUCRYPT_ERROR_NO_DEVICE, "starting CUDA: {}", describe(result));
     return count;
   }
 

@@ -14,7 +14,7 @@ const void* image_holding(const kernels::Kernel& kernel) {
   for (const KernelImage* image = kernel_images; image->unit != nullptr; ++image) {
     if (unit == image->unit) return image->data;
   }
-  throw Fault(Fault::Kind::broken, text("this build has no code for ", kernel.name));
+  throw Fault(Fault::Kind::broken, text("this build has no code for {}", kernel.name));
 }
 
 class CudaEvent final : public Event {
@@ -124,7 +124,7 @@ std::unique_ptr<Stream> CudaDevice::borrow_stream(void* handle) {
   CUcontext owner = nullptr;
   if (result != CUDA_ERROR_INVALID_HANDLE) check(result, "asking about the stream");
   if (cuda->stream_get_context(stream, &owner) != CUDA_SUCCESS || owner != context_.handle()) {
-    fail(GPUCRYPT_ERROR_ARGUMENT, "the stream is not in the primary context of device ",
+    fail(GPUCRYPT_ERROR_ARGUMENT, "the stream is not in the primary context of device {}",
          properties().index);
   }
   return std::make_unique<CudaStream>(*this, stream);

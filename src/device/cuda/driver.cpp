@@ -26,7 +26,7 @@ template <class Function>
 void resolve(void* library, const char* name, Function& function) {
   function = reinterpret_cast<Function>(dlsym(library, name));
   if (function == nullptr) {
-    fail(GPUCRYPT_ERROR_NO_DEVICE, "the NVIDIA driver is too old: it lacks ", name);
+    fail(GPUCRYPT_ERROR_NO_DEVICE, "the NVIDIA driver is too old: it lacks {}", name);
   }
 }
 
@@ -50,7 +50,7 @@ const Driver& driver() {
   const Driver* known = loaded.load(std::memory_order_acquire);
   if (known != nullptr) return *known;
   void* library = dlopen(library_name, RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) fail(GPUCRYPT_ERROR_NO_DEVICE, "no NVIDIA driver: ", dlerror());
+  if (library == nullptr) fail(GPUCRYPT_ERROR_NO_DEVICE, "no NVIDIA driver: {}", dlerror());
   auto functions = std::make_unique<Driver>();
 #define GPUCRYPT_RESOLVE(name) resolve(library, GPUCRYPT_QUOTE(name), functions->name);
   GPUCRYPT_DRIVER_FUNCTIONS(GPUCRYPT_RESOLVE)
@@ -79,8 +79,8 @@ const Driver* driver_if_loaded() {
 std::string describe(CUresult result) {
   const char* meaning = nullptr;
   driver().cuGetErrorString(result, &meaning);
-  return text(meaning != nullptr ? meaning : "unknown error", " (CUDA error ",
-              static_cast<int>(result), ")");
+  return text("{} (CUDA error {})", meaning != nullptr ? meaning : "unknown error",
+              static_cast<int>(result));
 }
 
 void check(CUresult result, const char* action) {
@@ -88,7 +88,7 @@ void check(CUresult result, const char* action) {
   Fault::Kind kind = Fault::Kind::broken;
   if (result == CUDA_ERROR_OUT_OF_MEMORY) kind = Fault::Kind::out_of_memory;
   if (result == CUDA_ERROR_DEINITIALIZED) kind = Fault::Kind::exiting;
-  throw Fault(kind, text(action, ": ", describe(result)));
+  throw Fault(kind, text("{}: {}", action, describe(result)));
 }
 
 void stop_calls_at_exit() {

@@ -34,7 +34,7 @@ class Machine {
   void fail_if_due(FaultKind kind, const char* action) {
     if (!is_due(kind)) return;
     throw Fault(kind == FaultKind::alloc ? Fault::Kind::out_of_memory : Fault::Kind::broken,
-                text(action, ": injected fault"));
+                text("{}: injected fault", action));
   }
 
   void wait(const Mark& mark) {
@@ -126,7 +126,7 @@ class EmulatedStream final : public Stream {
     enqueue_on_memory([kernel, params, partial, blocks = launch.blocks] {
       for (unsigned block = 0; block < (partial ? (blocks + 1) / 2 : blocks); ++block) {
         if (!kernels::emulate_block(*kernel, params.data(), block, blocks)) {
-          fail(GPUCRYPT_ERROR_DEVICE, kernel->name, ": only part of a warp reached a barrier");
+          fail(GPUCRYPT_ERROR_DEVICE, "{}: only part of a warp reached a barrier", kernel->name);
         }
       }
       if (partial) fail(GPUCRYPT_ERROR_DEVICE, "a kernel stopped halfway: injected fault");

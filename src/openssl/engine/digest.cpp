@@ -83,7 +83,7 @@ int control(EVP_MD_CTX* context, int command, int number, void* pointer) {
     return unknown_command;
   return guarded([&] {
     State& state = live_state(context);
-    if (number < 0) fail(GPUCRYPT_ERROR_LENGTH, "a length of ", number, " bytes");
+    if (number < 0) fail(GPUCRYPT_ERROR_LENGTH, "a length of {} bytes", number);
     if (command == EVP_MD_CTRL_XOF_LEN) {
       check_digest_size(state.hasher->algorithm(), number);
       state.digest_size = number;

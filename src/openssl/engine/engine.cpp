@@ -28,7 +28,7 @@ const ENGINE_CMD_DEFN* commands() {
       unsigned number = first_setting;
       for (const SettingDefinition& setting : setting_definitions()) {
         const bool bare = takes_no_value(setting.name);
-        helps.push_back(bare ? setting.help : text(setting.help, " (", setting.accepts, ")"));
+        helps.push_back(bare ? setting.help : text("{} ({})", setting.help, setting.accepts));
         entries.push_back({number++, setting.name, helps.back().c_str(),
                            bare ? ENGINE_CMD_FLAG_NO_INPUT : ENGINE_CMD_FLAG_STRING});
       }
@@ -67,13 +67,13 @@ int control(ENGINE* /*engine*/, int command, long number, void* value, void (* /
     if (index < setting_definitions().size()) {
       const char* name = setting_definitions()[index].name;
       if (!takes_no_value(name) && value == nullptr)
-        fail(GPUCRYPT_ERROR_SETTING, name, " needs a value");
+        fail(GPUCRYPT_ERROR_SETTING, "{} needs a value", name);
       set_setting(SettingSource::configuration, name,
                   takes_no_value(name) ? "on" : static_cast<const char*>(value));
     } else if (command == dump_info) {
       print_line(statistics_json());
     } else if (command != so_path) {
-      fail(GPUCRYPT_ERROR_SETTING, "there is no control command ", command);
+      fail(GPUCRYPT_ERROR_SETTING, "there is no control command {}", command);
     }
     return 1;
   });

@@ -120,7 +120,7 @@ int get_parameters(void* address, OSSL_PARAM params[]) {
   return context.provider.guarded([&] {
     for (OSSL_PARAM* param = params; param != nullptr && param->key != nullptr; ++param) {
       if (get_parameter(context, *param) != 1) {
-        refuse(PROV_R_FAILED_TO_SET_PARAMETER, GPUCRYPT_ERROR_ARGUMENT, param->key);
+        refuse(PROV_R_FAILED_TO_SET_PARAMETER, GPUCRYPT_ERROR_ARGUMENT, "{}", param->key);
       }
     }
     return 1;
@@ -131,7 +131,7 @@ void enter_tls_mode(CipherContext& context) {
   const Algorithm& algorithm = context.algorithm();
   const Implementation* implementation = openssl_implementation(algorithm);
   if (implementation == nullptr) {
-    fail(GPUCRYPT_ERROR_ALGORITHM, "TLS needs OpenSSL's own ", algorithm.name, ", which it lacks");
+    fail(GPUCRYPT_ERROR_ALGORITHM, "TLS needs OpenSSL's own {}, which it lacks", algorithm.name);
   }
   settings().raise_error();
   context.tls = std::make_unique<OpenSslCipher>(*implementation, algorithm);
@@ -145,7 +145,7 @@ void set_parameter(CipherContext& context, const OSSL_PARAM& param) {
   const auto value = [&] {
     size_t number = 0;
     if (OSSL_PARAM_get_size_t(&param, &number) != 1) {
-      refuse(PROV_R_FAILED_TO_GET_PARAMETER, GPUCRYPT_ERROR_ARGUMENT, name);
+      refuse(PROV_R_FAILED_TO_GET_PARAMETER, GPUCRYPT_ERROR_ARGUMENT, "{}", name);
     }
     return number;
   };

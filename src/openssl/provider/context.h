@@ -48,8 +48,8 @@ void free_context(void* address) {
 
 inline void check_room(size_t room, size_t needed) {
   if (room < needed) {
-    refuse(PROV_R_OUTPUT_BUFFER_TOO_SMALL, GPUCRYPT_ERROR_ARGUMENT, "the output needs ", needed,
-           " bytes, but has ", room);
+    refuse(PROV_R_OUTPUT_BUFFER_TOO_SMALL, GPUCRYPT_ERROR_ARGUMENT,
+           "the output needs {} bytes, but has {}", needed, room);
   }
 }
 

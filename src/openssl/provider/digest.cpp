@@ -51,7 +51,7 @@ int set_context_params(void* address, const OSSL_PARAM params[]) {
     for (const char* name : length_names) {
       const OSSL_PARAM* param = OSSL_PARAM_locate_const(params, name);
       if (param != nullptr && OSSL_PARAM_get_size_t(param, &context.digest_size) != 1) {
-        refuse(PROV_R_FAILED_TO_GET_PARAMETER, GPUCRYPT_ERROR_ARGUMENT, name, " must be a size");
+        refuse(PROV_R_FAILED_TO_GET_PARAMETER, GPUCRYPT_ERROR_ARGUMENT, "{} must be a size", name);
       }
     }
     return 1;

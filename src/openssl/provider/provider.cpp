@@ -26,7 +26,7 @@ Functions functions_of(const Algorithm& algorithm) {
 std::string names_of(const Algorithm& algorithm) {
   if (const Implementation* own = default_implementation(algorithm)) return own->names;
   return upper_case(algorithm.aliases.empty() ? algorithm.name
-                                              : text(algorithm.name, ":", algorithm.aliases));
+                                              : text("{}:{}", algorithm.name, algorithm.aliases));
 }
 
 struct Provider : Context {

@@ -123,7 +123,7 @@ std::optional<Reason> device_ban() {
 std::shared_ptr<Resources> current_resources() {
   settings().raise_error();
   if (const auto ban = device_ban()) {
-    fail(GPUCRYPT_ERROR_NO_DEVICE, "no usable GPU: the process ",
+    fail(GPUCRYPT_ERROR_NO_DEVICE, "no usable GPU: the process {}",
          ban == Reason::forked ? "was forked after CUDA had started" : "is exiting");
   }
   apply_trace_setting();

@@ -13,9 +13,9 @@ constexpr size_t page_size = 4 * kib;
 Input Locator::ask(const uint8_t* first, size_t size, const char* what) {
   if (size == 0) return {first, 0};
   const uintptr_t address = address_of(first);
-  if (first == nullptr) fail(GPUCRYPT_ERROR_ARGUMENT, what, " is null");
+  if (first == nullptr) fail(GPUCRYPT_ERROR_ARGUMENT, "{} is null", what);
   if (size > PTRDIFF_MAX || address + size < address) {
-    fail(GPUCRYPT_ERROR_ARGUMENT, what, " of ", size, " bytes passes the end of memory");
+    fail(GPUCRYPT_ERROR_ARGUMENT, "{} of {} bytes passes the end of memory", what, size);
   }
   device::Location found = locate_address(first);
   if (found.place == Place::ordinary) {
@@ -27,8 +27,8 @@ Input Locator::ask(const uint8_t* first, size_t size, const char* what) {
   const size_t offset = first - found.begin;
   if (offset + size <= found.size) return {first, size, found.place, found.device};
   if (found.place == Place::gpu) {
-    fail(GPUCRYPT_ERROR_ARGUMENT, what, " of ", size,
-         " bytes passes the end of its GPU allocation by ", offset + size - found.size);
+    fail(GPUCRYPT_ERROR_ARGUMENT, "{} of {} bytes passes the end of its GPU allocation by {}", what,
+         size, offset + size - found.size);
   }
   // The CPU can stage what is only partly pinned.
   return {first, size};

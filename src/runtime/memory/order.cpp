@@ -38,7 +38,7 @@ void synchronize(void* stream) {
   }
   resources->slots.collect_finished();
   if (const std::string cause = resources->slots.take_failure(); !cause.empty()) {
-    fail(GPUCRYPT_ERROR_DEVICE, "an asynchronous call failed: ", cause);
+    fail(GPUCRYPT_ERROR_DEVICE, "an asynchronous call failed: {}", cause);
   }
 }
 

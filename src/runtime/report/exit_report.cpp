@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 
@@ -15,11 +14,7 @@
 namespace gpucrypt {
 namespace {
 
-std::string milliseconds(double amount) {
-  char digits[32];
-  std::snprintf(digits, sizeof digits, "%.3f ms", amount);
-  return digits;
-}
+std::string milliseconds(double amount) { return text("{:.3f} ms", amount); }
 
 void print_summary() {
   const auto counts = total_byte_counts();
@@ -28,20 +23,20 @@ void print_summary() {
     std::string on_cpu;
     for (size_t reason = 0; reason < reason_names.size(); ++reason) {
       if (row[reason] != 0)
-        on_cpu += text(", ", row[reason], " on the CPU (", reason_names[reason], ")");
+        on_cpu += text(", {} on the CPU ({})", row[reason], reason_names[reason]);
     }
     if (row[gpu_column] == 0 && on_cpu.empty()) continue;
-    print_line(text(algorithm.name, ": ", row[gpu_column], " bytes on the GPU", on_cpu));
+    print_line(text("{}: {} bytes on the GPU{}", algorithm.name, row[gpu_column], on_cpu));
   }
   const DeviceTotals totals = device_totals();
   if (totals.device == DeviceTotals().device) print_line("no device was used");
-  print_line(text(totals.launches, " launches: upload ", milliseconds(totals.upload_ms),
-                  ", kernel ", milliseconds(totals.kernel_ms), ", download ",
+  print_line(text("{} launches: upload {}, kernel {}, download {}", totals.launches,
+                  milliseconds(totals.upload_ms), milliseconds(totals.kernel_ms),
                   milliseconds(totals.download_ms)));
   // Scripts written for engine-cuda look for this at the start of a line.
   write_all(STDERR_FILENO,
-            text("Total time: ",
-                 milliseconds(totals.upload_ms + totals.kernel_ms + totals.download_ms), "\n"));
+            text("Total time: {}\n",
+                 milliseconds(totals.upload_ms + totals.kernel_ms + totals.download_ms)));
 }
 
 void append_statistics(const std::string& path) {
@@ -49,7 +44,7 @@ void append_statistics(const std::string& path) {
   const std::string line = statistics_json() + "\n";
   const int file = open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
   if ((file < 0 || !write_all(file, line)) && !settings().quiet) {
-    print_line(text("cannot write the STATS file ", in_quotes(path), ": ", std::strerror(errno)));
+    print_line(text("cannot write the STATS file {}: {}", in_quotes(path), std::strerror(errno)));
   }
   if (file >= 0) close(file);
 }

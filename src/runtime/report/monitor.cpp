@@ -23,12 +23,12 @@ class Monitor final : public transfer::Observer {
       totals_.transfer = gpu.method().name();
     }
     if (!settings().verbose || settings().quiet) return;
-    print_line(text("device ", device.index, ": ", device.name, ", compute capability ",
-                    device.major, ".", device.minor, ", ", device.sms,
-                    " SMs, integrated: ", yes_or_no(device.integrated),
-                    ", can map host memory: ", yes_or_no(device.can_map_host_memory)));
-    print_line(text("transfer method: ", gpu.method().name(),
-                    ", buffer size: ", size_text(effective_buffer_size())));
+    print_line(text(
+        "device {}: {}, compute capability {}.{}, {} SMs, integrated: {}, can map host memory: {}",
+        device.index, device.name, device.major, device.minor, device.sms,
+        yes_or_no(device.integrated), yes_or_no(device.can_map_host_memory)));
+    print_line(text("transfer method: {}, buffer size: {}", gpu.method().name(),
+                    size_text(effective_buffer_size())));
   }
 
   void launched() override { launches_.fetch_add(1, std::memory_order_relaxed); }
@@ -44,8 +44,8 @@ class Monitor final : public transfer::Observer {
   void failed(const transfer::Gpu& gpu, const device::Fault& fault) override {
     const std::lock_guard lock(lock_);
     if (totals_.faults++ != 0 || settings().quiet) return;
-    print_line(text("warning: device ", gpu.properties().index, " (", gpu.properties().name,
-                    ") failed: ", fault.what()));
+    print_line(text("warning: device {} ({}) failed: {}", gpu.properties().index,
+                    gpu.properties().name, fault.what()));
   }
 
   DeviceTotals totals() {

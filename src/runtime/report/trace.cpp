@@ -25,7 +25,7 @@ class TraceFile {
     const std::lock_guard lock(lock_);
     if (!open_if_changed(O_TRUNC)) return;
     const bool first = lseek(file_, -static_cast<off_t>(end.size()), SEEK_CUR) < 0;
-    write_all(file_, text(first ? "[\n" : ",\n", event, end));
+    write_all(file_, text("{}{}{}", first ? "[\n" : ",\n", event, end));
   }
 
  private:
@@ -38,7 +38,7 @@ class TraceFile {
     file_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
     if (file_ < 0 && !settings().quiet) {
       print_line(
-          text("cannot write the TRACE file ", in_quotes(path_), ": ", std::strerror(errno)));
+          text("cannot write the TRACE file {}: {}", in_quotes(path_), std::strerror(errno)));
     }
     return file_ >= 0;
   }

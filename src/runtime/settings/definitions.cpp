@@ -103,7 +103,8 @@ bool parse_threads(string_view value, Settings& settings) {
 
 const Algorithm& algorithm_in_list(string_view name) {
   const Algorithm* algorithm = find_algorithm(name);
-  if (algorithm == nullptr) fail(GPUCRYPT_ERROR_SETTING, "there is no algorithm ", in_quotes(name));
+  if (algorithm == nullptr)
+    fail(GPUCRYPT_ERROR_SETTING, "there is no algorithm {}", in_quotes(name));
   return *algorithm;
 }
 
@@ -233,12 +234,12 @@ void parse_setting(const SettingDefinition& definition, string_view value, Setti
   std::string detail;
   const auto parse = [&] { return definition.parse(trimmed(value), settings); };
   const auto keep_detail = [&](gpucrypt_status, const char* cause) {
-    detail = text(cause, "; ");
+    detail = text("{}; ", cause);
     return false;
   };
   if (value.size() <= longest_value && catching(parse, keep_detail)) return;
-  fail(GPUCRYPT_ERROR_SETTING, "bad value ", in_quotes(value), " for ", definition.name, ": ",
-       detail, "it accepts ", definition.accepts);
+  fail(GPUCRYPT_ERROR_SETTING, "bad value {} for {}: {}it accepts {}", in_quotes(value),
+       definition.name, detail, definition.accepts);
 }
 
 }  // namespace gpucrypt

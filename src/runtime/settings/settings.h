@@ -62,7 +62,7 @@ struct Settings {
   std::vector<Value> values;
 
   void raise_error() const {
-    if (!error.empty()) fail(GPUCRYPT_ERROR_SETTING, error);
+    if (!error.empty()) fail(GPUCRYPT_ERROR_SETTING, "{}", error);
   }
 };
 

@@ -31,7 +31,7 @@ Settings make_snapshot(const std::vector<Settings::Value>& values) {
     // Tried apart first: half of a bad CIPHERS could leave no operation to raise the error.
     const bool good = catching([&] { return check_value(definition, values[i].text), true; },
                                [&](gpucrypt_status, const char* cause) {
-                                 built.error = text(cause, " (from the ", values[i].source, ")");
+                                 built.error = text("{} (from the {})", cause, values[i].source);
                                  return false;
                                });
     parse_setting(definition, good ? values[i].text : definition.preset, built);

@@ -36,9 +36,9 @@ size_t index_of(std::string_view name) {
   std::string known;
   for (size_t i = 0; i < definitions.size(); ++i) {
     if (wanted == definitions[i].name) return i;
-    known += text(i == 0 ? "" : ", ", definitions[i].name);
+    known += text("{}{}", i == 0 ? "" : ", ", definitions[i].name);
   }
-  fail(GPUCRYPT_ERROR_SETTING, "there is no setting ", in_quotes(name), ": the settings are ",
+  fail(GPUCRYPT_ERROR_SETTING, "there is no setting {}: the settings are {}", in_quotes(name),
        known);
 }
 
@@ -60,7 +60,7 @@ void read_environment() {
   values.clear();
   const auto definitions = setting_definitions();
   for (size_t i = 0; i < definitions.size(); ++i) {
-    const char* value = secure_getenv(text("GPUCRYPT_", definitions[i].name).c_str());
+    const char* value = secure_getenv(text("GPUCRYPT_{}", definitions[i].name).c_str());
     if (value != nullptr && !trimmed(value).empty()) values[i] = trimmed(value);
   }
 }

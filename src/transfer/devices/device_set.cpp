@@ -28,7 +28,7 @@ Gpu& DeviceSet::open(int index) {
   if (const auto found = opened_.find(index); found != opened_.end()) return *found->second;
   device::Backend& devices = backend();
   if (index >= device_count_) {
-    fail(GPUCRYPT_ERROR_NO_DEVICE, "there is no device ", index, ": the last is ",
+    fail(GPUCRYPT_ERROR_NO_DEVICE, "there is no device {}: the last is {}", index,
          device_count_ - 1);
   }
   auto made = std::make_unique<Gpu>(devices.open(index), config_.method, observer_);
@@ -61,10 +61,10 @@ void DeviceSet::start() {
 
 std::vector<Gpu*> DeviceSet::usable() {
   start();
-  if (serving_.empty()) fail(GPUCRYPT_ERROR_NO_DEVICE, "no usable GPU: ", start_failure_);
+  if (serving_.empty()) fail(GPUCRYPT_ERROR_NO_DEVICE, "no usable GPU: {}", start_failure_);
   std::vector<Gpu*> gpus = serving_;
   std::erase_if(gpus, [](const Gpu* gpu) { return gpu->is_retired(); });
-  if (gpus.empty()) fail(GPUCRYPT_ERROR_DEVICE, serving_.front()->retirement_cause());
+  if (gpus.empty()) fail(GPUCRYPT_ERROR_DEVICE, "{}", serving_.front()->retirement_cause());
   if (gpus.size() > 1) {
     std::rotate(gpus.begin(), gpus.begin() + static_cast<long>(turn_++ % gpus.size()), gpus.end());
   }
@@ -76,7 +76,7 @@ Gpu& DeviceSet::gpu_at(int index) {
   if (gpu == nullptr) {
     const std::vector<int>& allowed = config_.devices;
     if (!allowed.empty() && std::find(allowed.begin(), allowed.end(), index) == allowed.end()) {
-      fail(GPUCRYPT_ERROR_ARGUMENT, "the call is for device ", index, ", which DEVICE leaves out");
+      fail(GPUCRYPT_ERROR_ARGUMENT, "the call is for device {}, which DEVICE leaves out", index);
     }
     const std::lock_guard lock(lock_);
     gpu = &open(index);

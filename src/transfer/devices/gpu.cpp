@@ -78,7 +78,7 @@ void Gpu::report(const device::Fault& fault) {
 
 std::string Gpu::retirement_cause() const {
   const std::lock_guard lock(lock_);
-  return text("device ", properties().index, " has failed: ", cause_);
+  return text("device {} has failed: {}", properties().index, cause_);
 }
 
 bool Gpu::is_short_of_memory() const {

@@ -125,7 +125,8 @@ const kernels::Kernel& Slot::variant_of(const kernels::Kernel& kernel) const {
 void Slot::launch_bytes(const kernels::Kernel& kernel, unsigned blocks, const void* params,
                         size_t size) {
   const kernels::Kernel& variant = variant_of(kernel);
-  if (size != variant.params_size) fail(GPUCRYPT_ERROR_INTERNAL, "wrong parameters: ", kernel.name);
+  if (size != variant.params_size)
+    fail(GPUCRYPT_ERROR_INTERNAL, "wrong parameters: {}", kernel.name);
   const bool first = first_kernel_ == nullptr;
   // Under zero-copy only a key's tables are ever copied, and they count as part of the kernel.
   uploaded_ |= first && !uploads_.empty() && gpu_.method().slot_path() != Path::mapped_slot;

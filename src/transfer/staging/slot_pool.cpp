@@ -92,9 +92,10 @@ SlotHandle SlotPool::acquire(Gpu& gpu, size_t bytes) {
   for (;;) {
     if (Slot* slot = find(gpu, capacity, limit_, lock)) return {slot, {this}};
     if (capacity + held_long_term_ > limit_) {
-      throw device::Fault(device::Fault::Kind::unsuited, GPUCRYPT_ERROR_MEMORY,
-                          text("the call needs ", size_text(capacity),
-                               " of buffers at once, which MEMORY_LIMIT does not leave"));
+      throw device::Fault(
+          device::Fault::Kind::unsuited, GPUCRYPT_ERROR_MEMORY,
+          text("the call needs {} of buffers at once, which MEMORY_LIMIT does not leave",
+               size_text(capacity)));
     }
     if (in_flight_.empty()) {
       changed_.wait(lock);

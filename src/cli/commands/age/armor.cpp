@@ -93,7 +93,7 @@ void ArmorReader::decode_line() {
 }
 
 void ArmorReader::refuse(const char* fault) const {
-  fail(text(input_.name(), ": bad armor at line ", line_number_, ": ", fault));
+  fail(text("{}: bad armor at line {}: {}", input_.name(), line_number_, fault));
 }
 
 }  // namespace gpucrypt::cli

@@ -62,7 +62,7 @@ int run(const SealOptions& options) {
   Keys keys;
   for (size_t i = 0; i < options.recipients.size(); ++i) {
     keys.add(GPUCRYPT_AGE_RECIPIENTS, as_bytes(options.recipients[i]),
-             options.recipients.size() == 1 ? "-r" : text("-r number ", i + 1));
+             options.recipients.size() == 1 ? "-r" : text("-r number {}", i + 1));
   }
   keys.add_files(GPUCRYPT_AGE_RECIPIENTS, options.recipient_files);
   keys.add_files(GPUCRYPT_AGE_IDENTITIES, options.identity_files);

@@ -31,10 +31,10 @@ SecretBytes first_line(Input& input, size_t limit, std::string_view line_ends) {
   if (whole.empty()) fail(input.name() + " is empty");
   std::string_view line = whole.substr(0, std::min(limit, whole.find('\0')));
   const auto remark = [&](const std::string& quirk) {
-    caution(text("the passphrase in ", input.name(), " ", quirk, ", as with openssl"));
+    caution(text("the passphrase in {} {}, as with openssl", input.name(), quirk));
   };
   if (line.size() < without_line_end(whole).size()) {
-    remark(text("is cut after ", line.size(), " bytes",
+    remark(text("is cut after {} bytes{}", line.size(),
                 line.size() < limit ? ", at a zero byte" : ""));
   }
   line = line.substr(0, line.find_last_not_of(line_ends) + 1);
