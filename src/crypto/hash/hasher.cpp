@@ -6,6 +6,7 @@
 #include "src/crypto/hash/places.h"
 #include "src/crypto/hash/serial_stream.h"
 #include "src/runtime/devices/startup.h"
+#include "src/runtime/memory/caller.h"
 #include "src/runtime/memory/copy.h"
 #include "src/runtime/memory/order.h"
 

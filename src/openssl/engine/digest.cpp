@@ -8,7 +8,7 @@
 #include "src/crypto/hash/hasher.h"
 #include "src/openssl/engine/errors.h"
 #include "src/openssl/engine/methods.h"
-#include "src/runtime/memory/locate.h"
+#include "src/runtime/memory/caller.h"
 
 namespace gpucrypt::engine {
 namespace {

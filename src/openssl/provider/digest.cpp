@@ -5,7 +5,7 @@
 #include "src/algorithms/hash_scheme.h"
 #include "src/crypto/hash/hasher.h"
 #include "src/openssl/provider/context.h"
-#include "src/runtime/memory/locate.h"
+#include "src/runtime/memory/caller.h"
 
 namespace gpucrypt::provider {
 namespace {

@@ -34,15 +34,4 @@ Input Locator::ask(const uint8_t* first, size_t size, const char* what) {
   return {first, size};
 }
 
-template <class Byte>
-Buffer<Byte> located(const Buffer<Byte>& buffer) {
-  const Settings& current = settings();
-  const bool may_be_used = current.policy == Policy::gpu || device_state() == DeviceState::ready;
-  if (buffer.data == nullptr || current.gpu_pointers || !may_be_used || device_ban()) return buffer;
-  return locate_buffer(buffer.data, buffer.size);
-}
-
-template Input located(const Input&);
-template Output located(const Output&);
-
 }  // namespace gpucrypt

@@ -48,24 +48,6 @@ class Locator {
   unsigned latest_ = 0;
 };
 
-template <class Byte>
-[[gnu::noinline]] Buffer<Byte> locate_buffer(Byte* data, size_t size) {
-  const Input found = Locator().input(data, size, "the buffer");
-  return {data, size, found.place, found.device};
-}
-
-// A buffer from an EVP call. Unless GPU_POINTERS is on, it is taken for ordinary memory for now.
-template <class Byte>
-[[gnu::always_inline]] inline Buffer<Byte> evp_buffer(Byte* data, size_t size) {
-  if (!settings().gpu_pointers || data == nullptr) return {data, size};
-  return locate_buffer(data, size);
-}
-
-// The same buffer, located now that its call may go to a device. Asks nothing of a driver that
-// this call would not start.
-template <class Byte>
-Buffer<Byte> located(const Buffer<Byte>& buffer);
-
 inline bool overlap(const Input& a, const Input& b) {
   const uintptr_t first = address_of(a.data);
   const uintptr_t second = address_of(b.data);
