@@ -1,6 +1,4 @@
-#include "src/age/encoding.h"
-
-#include <openssl/evp.h>
+#include "src/age/bech32.h"
 
 #include <algorithm>
 #include <array>
@@ -47,27 +45,6 @@ class Checksum {
 };
 
 }  // namespace
-
-std::string to_base64(ConstBytes bytes) {
-  std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
-  EVP_EncodeBlock(reinterpret_cast<uint8_t*>(text.data()), bytes.data(),
-                  static_cast<int>(bytes.size()));
-  text.resize((bytes.size() * 4 + 2) / 3);
-  return text;
-}
-
-std::optional<std::string> from_base64(std::string_view text) {
-  std::string whole_groups(text);
-  whole_groups.resize((text.size() + 3) / 4 * 4, 'A');
-  std::string bytes(whole_groups.size() / 4 * 3, '\0');
-  if (EVP_DecodeBlock(reinterpret_cast<uint8_t*>(bytes.data()), as_bytes(whole_groups).data(),
-                      static_cast<int>(whole_groups.size())) < 0) {
-    return std::nullopt;
-  }
-  bytes.resize(text.size() * 3 / 4);
-  if (to_base64(as_bytes(bytes)) != text) return std::nullopt;
-  return bytes;
-}
 
 void to_bech32(std::string_view prefix, std::span<const uint8_t, bech32_key_size> key, char* text) {
   text = std::copy(prefix.begin(), prefix.end(), text);

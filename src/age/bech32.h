@@ -1,10 +1,8 @@
-// The two ways in which age writes bytes as text.
+// Bech32, in which age writes its keys.
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
-#include <string>
 #include <string_view>
 
 #include "src/base/spans.h"
@@ -13,10 +11,6 @@ namespace gpucrypt::age {
 
 using Bytes = std::span<uint8_t>;
 using ConstBytes = std::span<const uint8_t>;
-
-// Base64 without padding. Decoding takes only the one text that encoding would give.
-std::string to_base64(ConstBytes bytes);
-std::optional<std::string> from_base64(std::string_view text);
 
 // Bech32 (BIP 173) of a 32-byte key. These work in the caller's memory, since a key may be secret.
 // `prefix` is the human-readable part with its separator "1".

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "src/base/base64.h"
 #include "src/base/error.h"
 
 namespace gpucrypt::age {
@@ -46,21 +47,22 @@ Stanza x25519_stanza(const PublicKey& recipient, const FileKey& file_key) {
          recipient_text(recipient));
   }
   return {std::string(x25519_type),
-          {to_base64(share)},
+          {to_base64(share, Base64::unpadded)},
           wrap(x25519_wrap_key(*shared, as_text(share), recipient), file_key)};
 }
 
 Stanza scrypt_stanza(ConstBytes passphrase, const FileKey& file_key) {
   const std::string salt = random_text(salt_size);
   return {std::string(scrypt_type),
-          {to_base64(as_bytes(salt)), text("{}", usual_work_factor)},
+          {to_base64(as_bytes(salt), Base64::unpadded), text("{}", usual_work_factor)},
           wrap(scrypt_wrap_key(passphrase, salt, usual_work_factor), file_key)};
 }
 
 FileKey key_by_passphrase(const Stanza& stanza, ConstBytes passphrase) {
   if (passphrase.empty()) fail(GPUCRYPT_ERROR_KEY, "the file needs a passphrase");
-  const Key key = scrypt_wrap_key(passphrase, from_base64(stanza.arguments[0]).value(),
-                                  std::stoul(stanza.arguments[1]));
+  const Key key =
+      scrypt_wrap_key(passphrase, from_base64(stanza.arguments[0], Base64::unpadded).value(),
+                      std::stoul(stanza.arguments[1]));
   const std::optional<FileKey> file_key = unwrap(key, stanza.body);
   if (!file_key) fail(GPUCRYPT_ERROR_KEY, "wrong passphrase");
   return *file_key;
@@ -84,7 +86,7 @@ std::string unsupported_types(const Header& header) {
 FileKey key_by_identity(const Header& header, const std::vector<Identity>& identities) {
   for (const Stanza& stanza : header.stanzas) {
     if (stanza.type != x25519_type) continue;
-    const std::string share = from_base64(stanza.arguments[0]).value();
+    const std::string share = from_base64(stanza.arguments[0], Base64::unpadded).value();
     for (const Identity& identity : identities) {
       const std::optional<Key> shared = shared_secret(identity.secret, as_bytes(share));
       if (!shared) {

@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
-#include "src/age/encoding.h"
+#include "src/base/base64.h"
 #include "src/base/error.h"
+#include "src/base/spans.h"
 
 namespace gpucrypt::age {
 namespace {
@@ -34,7 +35,7 @@ bool is_word(std::string_view text) {
 }
 
 bool encodes(std::string_view text, size_t size) {
-  const auto bytes = from_base64(text);
+  const auto bytes = from_base64(text, Base64::unpadded);
   return bytes && bytes->size() == size;
 }
 
@@ -127,7 +128,8 @@ class Parser {
     }
     Stanza& stanza = header_.stanzas.emplace_back(stanza_from_words(words));
     while (const auto line = next_line()) {
-      const auto bytes = line->size() <= body_columns ? from_base64(*line) : std::nullopt;
+      const auto bytes =
+          line->size() <= body_columns ? from_base64(*line, Base64::unpadded) : std::nullopt;
       if (!bytes) malformed("a stanza's body is not Base64 in lines of 64 and one shorter");
       stanza.body += *bytes;
       if (line->size() < body_columns) return true;
@@ -137,7 +139,7 @@ class Parser {
 
   void read_mac(std::string_view line) {
     if (!line.starts_with(mac_mark)) malformed("a line is neither a stanza nor the MAC");
-    const auto mac = from_base64(line.substr(mac_mark.size()));
+    const auto mac = from_base64(line.substr(mac_mark.size()), Base64::unpadded);
     if (!mac || mac->size() != field_size) malformed("its MAC is not 32 bytes in Base64");
     header_.mac = *mac;
     if (header_.stanzas.empty()) malformed("it has no stanza");
@@ -156,7 +158,7 @@ std::string text_under_mac(const Header& header) {
     text.append(stanza_mark).append(stanza.type);
     for (const std::string& argument : stanza.arguments) text.append(" ").append(argument);
     text += '\n';
-    const std::string body = to_base64(as_bytes(stanza.body));
+    const std::string body = to_base64(as_bytes(stanza.body), Base64::unpadded);
     for (size_t start = 0; start <= body.size(); start += body_columns) {
       text.append(body, start, body_columns).append("\n");
     }
@@ -165,7 +167,8 @@ std::string text_under_mac(const Header& header) {
 }
 
 std::string format_header(const Header& header) {
-  return text_under_mac(header) + ' ' + to_base64(as_bytes(header.mac)) + '\n' + header.nonce;
+  return text_under_mac(header) + ' ' + to_base64(as_bytes(header.mac), Base64::unpadded) + '\n' +
+         header.nonce;
 }
 
 std::optional<ParsedHeader> parse_header(std::string_view start) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "src/base/error.h"
+#include "src/base/text_file.h"
 
 namespace gpucrypt::age {
 namespace {
@@ -16,21 +17,6 @@ static_assert(identity_prefix.size() + bech32_data_size + 1 == GPUCRYPT_AGE_KEY_
 template <class... Arguments>
 [[noreturn]] void bad_key(Format<Arguments...> format, const Arguments&... arguments) {
   fail(GPUCRYPT_ERROR_KEY, format, arguments...);
-}
-
-// Keys are ASCII, so a byte for each character is enough for the UTF-16 that Windows saves.
-SecretBytes narrowed(std::string_view file) {
-  const bool little_endian = file.starts_with("\xff\xfe");
-  if (!little_endian && !file.starts_with("\xfe\xff")) {
-    if (file.starts_with("\xef\xbb\xbf")) file.remove_prefix(3);
-    return {file.begin(), file.end()};
-  }
-  SecretBytes narrow;
-  const size_t low = little_endian ? 0 : 1;
-  for (size_t at = 2; at + 1 < file.size(); at += 2) {
-    narrow.push_back(file[at + 1 - low] == 0 ? file[at + low] : '?');
-  }
-  return narrow;
 }
 
 // What a line is, if it is a key of a kind that age has and this does not; else empty. Only words
@@ -88,8 +74,8 @@ std::vector<T> read_keys(std::string_view file, size_t room, T (*read)(std::stri
   if (file.size() > GPUCRYPT_AGE_MAX_TEXT_SIZE) {
     bad_key("a text of keys may have at most {} bytes", GPUCRYPT_AGE_MAX_TEXT_SIZE);
   }
-  const SecretBytes narrow = narrowed(file);
-  std::string_view rest = as_text(narrow);
+  const SecretBytes decoded = decode_text(file);
+  std::string_view rest = as_text(decoded);
   const bool has_lines = rest.find_first_of("\r\n") != std::string_view::npos;
   std::vector<T> keys;
   for (size_t number = 1; !rest.empty(); ++number) {

@@ -1,7 +1,10 @@
 #include "src/base/thread_pool.h"
 
+#include <algorithm>
+#include <atomic>
 #include <condition_variable>
 #include <deque>
+#include <exception>
 
 #include "src/base/error.h"
 #include "src/base/process.h"
@@ -16,10 +19,7 @@ class ThreadPool {
     Call call{job, size};
     std::unique_lock lock(lock_);
     // With fewer threads than asked for, the job is only slower.
-    while (workers_ < size - 1 &&
-           attempt([this] { start_thread("gpucrypt-worker", [this] { serve(); }).detach(); })) {
-      ++workers_;
-    }
+    attempt([&] { grow_to(size - 1); });
     open_.push_back(&call);
     lock.unlock();
     for (unsigned i = 1; i < size; ++i) called_.notify_one();
@@ -29,6 +29,19 @@ class ThreadPool {
     left_.wait(lock, [&] { return call.working == 0; });
   }
 
+  // Runs `job(1)` to `job(workers)`, all of them, and none here.
+  void delegate(unsigned workers, const std::function<void(unsigned)>& job) {
+    const NoCancellation uncancelled;
+    Call call{job, workers + 1};
+    std::unique_lock lock(lock_);
+    grow_to(workers);
+    open_.push_back(&call);
+    lock.unlock();
+    called_.notify_all();
+    lock.lock();
+    left_.wait(lock, [&] { return call.joined == call.size && call.working == 0; });
+  }
+
  private:
   struct Call {
     const std::function<void(unsigned)>& job;
@@ -36,6 +49,12 @@ class ThreadPool {
     unsigned joined = 1;
     unsigned working = 0;
   };
+
+  void grow_to(unsigned workers) {
+    for (; workers_ < workers; ++workers_) {
+      start_thread("gpucrypt-worker", [this] { serve(); }).detach();
+    }
+  }
 
   void serve() {
     std::unique_lock lock(lock_);
@@ -59,10 +78,49 @@ class ThreadPool {
   unsigned workers_ = 0;
 };
 
+// Hands out a loop's indexes, and keeps its first exception.
+class SharedLoop {
+ public:
+  SharedLoop(size_t tasks, const std::function<void(size_t)>& task) : tasks_(tasks), task_(task) {}
+
+  void take_tasks() {
+    try {
+      for (size_t index = next_++; index < tasks_; index = next_++) task_(index);
+    } catch (...) {
+      next_ = tasks_;
+      if (!failed_.exchange(true)) error_ = std::current_exception();
+    }
+  }
+
+  void rethrow() const {
+    if (error_) std::rethrow_exception(error_);
+  }
+
+ private:
+  size_t tasks_;
+  const std::function<void(size_t)>& task_;
+  std::atomic<size_t> next_ = 0;
+  std::atomic<bool> failed_ = false;
+  std::exception_ptr error_;
+};
+
 }  // namespace
 
 void run_on_threads(unsigned size, const std::function<void(unsigned)>& job) {
   size <= 1 ? job(0) : per_process<ThreadPool>().run(size, job);
+}
+
+void parallel_for(size_t tasks, unsigned threads, const std::function<void(size_t)>& task) {
+  SharedLoop loop(tasks, task);
+  run_on_threads(std::min<size_t>(threads, tasks), [&](unsigned /*member*/) { loop.take_tasks(); });
+  loop.rethrow();
+}
+
+void run_on_workers(unsigned tasks, const std::function<void(size_t)>& task) {
+  if (tasks == 0) return;
+  SharedLoop loop(tasks, task);
+  per_process<ThreadPool>().delegate(tasks, [&](unsigned /*member*/) { loop.take_tasks(); });
+  loop.rethrow();
 }
 
 }  // namespace gpucrypt

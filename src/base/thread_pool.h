@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <functional>
 
 namespace gpucrypt {
@@ -8,5 +9,13 @@ namespace gpucrypt {
 // before it returns. So the job must share its work out as it goes. It must not throw.
 // Workers start when first needed, and sleep when idle.
 void run_on_threads(unsigned size, const std::function<void(unsigned)>& job);
+
+// Runs `task(0)` to `task(tasks - 1)` on up to `threads` threads, of which this is one. After an
+// exception no more tasks begin, and it is thrown here.
+void parallel_for(size_t tasks, unsigned threads, const std::function<void(size_t)>& task);
+
+// The same with a worker thread for each task, while this thread only waits. Throws if there cannot
+// be so many threads. Tasks may wait for each other only if nothing else is using the workers.
+void run_on_workers(unsigned tasks, const std::function<void(size_t)>& task);
 
 }  // namespace gpucrypt

@@ -66,10 +66,11 @@ unsupported() {
 check "an unsupported kind of key is named" unsupported
 
 wide_passphrase() {
-  printf '\xff\xfep\0w\0\r\0\n\0' >wide
-  refuses "UTF-16" gpucrypt seal --passphrase-file wide alice.pub
+  printf '\xff\xfep\0\xe2\0\r\0\n\0' >wide
+  gpucrypt seal --passphrase-file wide -o sealed alice.pub
+  PHRASE=pâ gpucrypt open --passphrase-env PHRASE sealed | cmp - alice.pub
 }
-check "a passphrase file in UTF-16 is refused" wide_passphrase
+check "a passphrase file in UTF-16 gives the passphrase as typed" wide_passphrase
 
 blank_after_passphrase() {
   echo 'secret ' >phrase

@@ -153,8 +153,8 @@ key_sources() {
   gpucrypt enc -aes-256-ecb -K file:key -in small | cmp - theirs
   tr -d '\n' <key >old-style
   gpucrypt enc -aes-256-ecb -K file:old-style -in small | cmp - theirs
-  iconv -t UTF-16 key >wide
-  refuses UTF-16 gpucrypt enc -aes-256-ecb -K file:wide -in small
+  iconv -f UTF-8 -t UTF-16 key >wide
+  gpucrypt enc -aes-256-ecb -K file:wide -in small | cmp - theirs
   KEY=$key gpucrypt enc --cipher AES-256-ECB -K env:KEY --in small | cmp - theirs
 }
 check "a raw key from a file or the environment" key_sources

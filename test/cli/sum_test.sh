@@ -100,7 +100,9 @@ saved_lists() {
   [[ $(gpucrypt sum -c <list) == "$expected" ]]
   printf '# A comment\r%s  one\r\r%s  two\r' "$first" "$second" >list
   [[ $(gpucrypt sum -c list) == "$expected" ]]
-  refuses UTF-16 gpucrypt sum -c <(gpucrypt sum one | iconv -t UTF-16)
+  echo text >'世界 😀'
+  gpucrypt sum one '世界 😀' | iconv -f UTF-8 -t UTF-16 >list
+  [[ $(gpucrypt sum -c list) == $'one: OK\n世界 😀: OK' ]]
   "$OPENSSL" dgst -sha3-256 one two | sed 's/$/\r/' >list
   [[ $(gpucrypt sum -c list) == "$expected" ]]
   echo text >$'return\r'

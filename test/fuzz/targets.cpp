@@ -3,7 +3,7 @@
 
 #include <cstdlib>
 
-#include "src/age/encoding.h"
+#include "src/base/spans.h"
 #include "src/age/header.h"
 #include "src/base/error.h"
 

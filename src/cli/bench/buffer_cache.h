@@ -2,27 +2,21 @@
 
 #include <array>
 
-#include "src/cli/io/buffer.h"
-#include "src/cli/support/workers.h"
+#include "src/cli/io/memory_block.h"
 
 namespace gpucrypt::cli {
 
 // Buffers that last from case to case, since pinning and filling take longer than measuring.
 // Asking for more than before moves a buffer.
-class Arena {
+class BufferCache {
  public:
-  explicit Arena(Workers& workers) : workers_(workers) {}
-
   // Every place has the same bytes: random ones, or with `fixed` one value throughout.
   const uint8_t* input(gpucrypt_place place, size_t size, bool fixed);
   uint8_t* output(gpucrypt_place place, size_t size);
 
  private:
-  void fill(Bytes bytes, bool fixed);
-
-  Workers& workers_;
-  std::array<std::array<Buffer, 2>, 3> inputs_;  // by place, then random and fixed
-  std::array<Buffer, 3> outputs_;
+  std::array<std::array<MemoryBlock, 2>, 3> inputs_;  // by place, then random and fixed
+  std::array<MemoryBlock, 3> outputs_;
 };
 
 }  // namespace gpucrypt::cli

@@ -4,11 +4,12 @@
 
 #include <algorithm>
 
+#include "src/base/cores.h"
+#include "src/cli/support/algorithms.h"
 #include "src/cli/support/failure.h"
-#include "src/cli/support/library.h"
-#include "src/cli/support/text.h"
-#include "src/cli/support/workers.h"
-#include "src/cli/workload/evp.h"
+#include "src/cli/support/settings.h"
+#include "src/cli/support/sizes.h"
+#include "src/cli/workload/evp_methods.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -30,13 +31,13 @@ size_t index_among(const Choices& choices, const std::string& value, const char*
     if (lower_case(trimmed(value)) == name_of(choices[i])) return i;
     names += (i == 0 ? "" : ", ") + std::string(name_of(choices[i]));
   }
-  fail("'" + value + "' is not " + what + ": choose among " + names);
+  fail("'{}' is not {}: choose among {}", value, what, names);
 }
 
 uint64_t number_within(const std::string& value, uint64_t limit, const char* what) {
   const uint64_t number = parse_size(value);
   if (number == 0 || number > limit) {
-    fail(formatted("'%s' is out of range: %s is from 1 to %zu", value.c_str(), what, limit));
+    fail("'{}' is out of range: {} is from 1 to {}", value, what, limit);
   }
   return number;
 }
@@ -89,7 +90,7 @@ std::vector<Case> expand(const std::string& suite, const Selection& base, const 
   };
   std::vector<Case> cases;
   for (const gpucrypt_algorithm* algorithm : choose_algorithms(!suite.empty(), base, given)) {
-    Work work{algorithm, GPUCRYPT_ENCRYPT, Shape::call, 0, default_item_size};
+    Workload work{algorithm, GPUCRYPT_ENCRYPT, Shape::call, 0, default_item_size};
     if (work.has_mode("xts")) work.shape = Shape::batch;
     cases.push_back({suite, work, all_places[0], FrontEnd::api, "", "", "", 1, false});
   }
@@ -98,7 +99,7 @@ std::vector<Case> expand(const std::string& suite, const Selection& base, const 
     each.work.shape = static_cast<Shape>(index_among(shape_names, value, "a shape"));
   });
   for (Case& each : cases) {
-    Work& work = each.work;  // unless told, take the direction that is parallel
+    Workload& work = each.work;  // unless told, take the direction that is parallel
     if (!work.is_batch() && is_serial(*work.algorithm, work.direction))
       work.direction = GPUCRYPT_DECRYPT;
   }
@@ -136,8 +137,8 @@ std::vector<Case> expand(const std::string& suite, const Selection& base, const 
   });
 
   for (Case& each : cases) {
-    Work& work = each.work;
-    work = make_work(*work.algorithm, work.direction, work.shape, work.size, work.item);
+    Workload& work = each.work;
+    work = make_workload(*work.algorithm, work.direction, work.shape, work.size, work.item);
   }
   std::erase_if(cases, [&](const Case& each) {
     // A suite leaves out a front end that this OpenSSL lacks; one that was asked for fails, saying

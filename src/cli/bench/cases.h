@@ -3,14 +3,14 @@
 #include <string>
 #include <vector>
 
-#include "src/cli/workload/work.h"
+#include "src/cli/workload/workload.h"
 
 namespace gpucrypt::cli {
 
 // One row. An empty setting is left as it is.
 struct Case {
   std::string suite;
-  Work work;
+  Workload work;
   Places places;
   FrontEnd front_end;
   std::string route;

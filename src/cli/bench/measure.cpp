@@ -3,33 +3,36 @@
 #include <algorithm>
 #include <ctime>
 #include <latch>
+#include <mutex>
 
+#include "src/base/cores.h"
+#include "src/base/thread_pool.h"
 #include "src/base/values.h"
 #include "src/cli/support/failure.h"
-#include "src/cli/support/library.h"
+#include "src/cli/support/settings.h"
+#include "src/cli/support/statistics.h"
 #include "src/cli/support/stopwatch.h"
-#include "src/cli/support/text.h"
-#include "src/cli/workload/evp.h"
+#include "src/cli/workload/evp_methods.h"
 #include "src/cli/workload/verify.h"
 
 namespace gpucrypt::cli {
 namespace {
 
 constexpr size_t largest_peer_size = 256 << 20;
-constexpr size_t pilot_size = 64 << 10;  // also the least that a core takes of a larger message
+constexpr size_t trial_size = 64 << 10;  // also the least that a core takes of a larger message
 constexpr double least_sample_seconds = 100e-6;
 constexpr double least_threaded_sample_seconds = 5e-3;  // waking the threads takes a while
-constexpr size_t largest_rivalled_size = 256 << 10;
+constexpr size_t largest_alternated_size = 256 << 10;
 constexpr size_t kernel_samples = 9;
 
 // Keeps threads off each other's pages.
-size_t stride(const Work& work) { return (work.buffer_size() + 4095) / 4096 * 4096; }
+size_t stride(const Workload& work) { return (work.buffer_size() + 4095) / 4096 * 4096; }
 
 // The slice of a case that each of several threads of OpenSSL takes.
-Work share_of(const Case& item, unsigned threads) {
-  const Work& work = item.work;
+Workload share_of(const Case& item, unsigned threads) {
+  const Workload& work = item.work;
   const size_t total = std::min(work.size * item.callers, largest_peer_size);
-  return work.resized(std::min(work.size, std::max(total / threads, pilot_size)));
+  return work.resized(std::min(work.size, std::max(total / threads, trial_size)));
 }
 
 // A hash writes nothing back, so a copy is not its limit; nor is it that of many calls.
@@ -40,19 +43,18 @@ bool has_limit(const Case& item) {
 }  // namespace
 
 // Threads that each run a job of their own.
-class Bench::Team {
+class Bench::JobGroup {
  public:
   // Every job has a new key, so what another left in the output never passes for its work.
-  Team(const Work& work, FrontEnd front_end, unsigned threads, Buffers buffers, uint64_t& next_seed)
-      : workers_(std::make_unique<Workers>(
-            threads, threads == 1 ? Workers::Caller::works : Workers::Caller::waits)) {
+  JobGroup(const Workload& work, FrontEnd front_end, unsigned threads, Buffers buffers,
+           uint64_t& next_seed) {
     // As in a server, this thread loads the front end and each of the others makes its own context.
     // Otherwise a context shares cache lines with what all the threads read.
     if (front_end != FrontEnd::api) evp_method(*work.algorithm, front_end);
     std::vector<std::optional<Job>> made(threads);
     std::mutex making;
     std::latch all_joined(threads);
-    workers_->run(threads, [&](size_t i) {
+    on_each_thread(threads, [&](size_t i) {
       all_joined.arrive_and_wait();
       const std::lock_guard one_at_a_time(making);
       made[i].emplace(work, front_end, buffers.in + i * stride(work),
@@ -66,12 +68,12 @@ class Bench::Team {
   const std::vector<Job>& jobs() const { return jobs_; }
 
   void run(size_t repeats) {
-    workers_->run(jobs_.size(), [&](size_t index) {
+    on_each_thread(jobs_.size(), [&](size_t index) {
       for (size_t i = 0; i < repeats; ++i) jobs_[index].run();
     });
   }
 
-  Contender contender() {
+  TimedLoop timed_loop() {
     return {[this](size_t repeats) { run(repeats); },
             jobs_.size() == 1 ? least_sample_seconds : least_threaded_sample_seconds};
   }
@@ -81,7 +83,7 @@ class Bench::Team {
   }
 
   // The library times kernels only for someone who is to read the figures.
-  std::optional<double> kernel_seconds(double patience) {
+  std::optional<double> kernel_seconds(double time_limit) {
     const std::string stats = given_setting("STATS");
     const bool names_a_file = !stats.empty() && !switch_from_text(stats).has_value();
     const SettingOverride timed("STATS", names_a_file ? "" : "/dev/null");
@@ -91,23 +93,26 @@ class Bench::Team {
       const double before = read_statistics().kernel_ms;
       run(1);
       samples.push_back((read_statistics().kernel_ms - before) / 1e3);
-    } while (samples.size() < kernel_samples && watch.seconds() < patience);
+    } while (samples.size() < kernel_samples && watch.seconds() < time_limit);
     const double median = summarize(samples).median;
     return median > 0 ? std::optional(median) : std::nullopt;
   }
 
  private:
+  static void on_each_thread(unsigned threads, const std::function<void(size_t)>& task) {
+    threads == 1 ? task(0) : run_on_workers(threads, task);
+  }
+
   std::vector<Job> jobs_;
-  std::unique_ptr<Workers> workers_;
 };
 
-Result Bench::measure(const Case& item) {
+Measurement Bench::measure(const Case& item) {
   const bool evp_on_gpu = item.front_end == FrontEnd::provider && !item.places.on_host();
   const SettingOverride pointers("GPU_POINTERS", evp_on_gpu ? "on" : "");
   const SettingOverride route("ROUTE", item.route);
   const SettingOverride transfer("TRANSFER", item.transfer);
   const SettingOverride threads("THREADS", item.staging_threads);
-  Result result;
+  Measurement result;
   result.route = item.route.empty() ? given_setting("ROUTE") : item.route;
   if (result.route.empty()) result.route = "auto";
   // Start-up is not what is measured. Only a case that insists on the GPU needs it to succeed.
@@ -116,9 +121,9 @@ Result Bench::measure(const Case& item) {
     if (result.route == "gpu") check(started);
   }
 
-  Team ours(item.work, item.front_end, item.callers, buffers(item, item.places.in, item.places.out),
-            next_seed_);
-  time_with_rival(item, ours, result);
+  JobGroup ours(item.work, item.front_end, item.callers,
+                buffers(item, item.places.in, item.places.out), next_seed_);
+  time_with_peer(item, ours, result);
   check_output(item, ours, result);
   // On host memory kernels overlap and wait for the bus, so the sum of their times says little.
   if (item.places.in == GPUCRYPT_GPU && item.places.out == GPUCRYPT_GPU && result.gpu_share > 0) {
@@ -134,25 +139,25 @@ Result Bench::measure(const Case& item) {
 }
 
 // Where the library may pass small calls to OpenSSL the difference is slight, and shows only if the
-// two take turns. Between large calls, a rival would let the library's threads fall asleep.
+// two take turns. Between large calls, a peer would let the library's threads fall asleep.
 // Pinned memory needs no threads, and takes turns with its limit: the host's other work moves both.
-void Bench::time_with_rival(const Case& item, Team& ours, Result& result) {
-  std::vector<Contender> contenders = {ours.contender()};
-  std::optional<Team> rival;
+void Bench::time_with_peer(const Case& item, JobGroup& ours, Measurement& result) {
+  std::vector<TimedLoop> loops = {ours.timed_loop()};
+  std::optional<JobGroup> peer;
   if (with_peers_ && result.route != "gpu" && item.places.on_host() &&
-      item.work.buffer_size() <= largest_rivalled_size &&
+      item.work.buffer_size() <= largest_alternated_size &&
       (item.callers == 1 || item.callers == core_count()) &&
       evp_offers(*item.work.algorithm, FrontEnd::openssl)) {
-    contenders.push_back(rival.emplace(openssl_team(item, item.callers)).contender());
+    loops.push_back(peer.emplace(openssl_jobs(item, item.callers)).timed_loop());
   }
   const bool beside_limit =
       with_peers_ && result.route == "gpu" && has_limit(item) &&
       (item.places.in == GPUCRYPT_PINNED || item.places.out == GPUCRYPT_PINNED);
-  if (beside_limit) contenders.push_back(copier(item));
+  if (beside_limit) loops.push_back(copy_loop(item));
   Statistics before;
   Stopwatch watch;
   std::clock_t cpu_before = 0;
-  const auto timings = time_in_turns(contenders, seconds_, [&] {
+  const auto timings = time_in_turns(loops, seconds_, [&] {
     before = read_statistics();
     watch = {};
     cpu_before = std::clock();
@@ -163,8 +168,8 @@ void Bench::time_with_rival(const Case& item, Team& ours, Result& result) {
 
   result.timing = timings[0];
   result.rate = ours.rate(timings[0]);
-  if (!rival) result.cpu_seconds_per_byte = busy_cores / result.rate;
-  if (rival) (item.callers == 1 ? result.one_core : result.all_cores) = rival->rate(timings[1]);
+  if (!peer) result.cpu_seconds_per_byte = busy_cores / result.rate;
+  if (peer) (item.callers == 1 ? result.one_core : result.all_cores) = peer->rate(timings[1]);
   if (const auto gpu_bytes = static_cast<double>(after.gpu_bytes - before.gpu_bytes);
       gpu_bytes > 0) {
     result.gpu_share =
@@ -174,13 +179,13 @@ void Bench::time_with_rival(const Case& item, Team& ours, Result& result) {
   }
 }
 
-void Bench::check_output(const Case& item, const Team& ours, Result& result) {
+void Bench::check_output(const Case& item, const JobGroup& ours, Measurement& result) {
   result.checked_by_openssl = reference_front_end(*item.work.algorithm) == FrontEnd::openssl;
   const SettingOverride on_cpu("ROUTE", result.checked_by_openssl ? "" : "cpu");
   const uint8_t* input =
-      arena_.input(GPUCRYPT_ORDINARY, item.callers * stride(item.work), item.fixed_data);
+      buffer_cache_.input(GPUCRYPT_ORDINARY, item.callers * stride(item.work), item.fixed_data);
   for (const Job& job : ours.jobs()) {
-    result.checked_bytes += verify(job, input, workers_, seconds_ / 2 / item.callers);
+    result.checked_bytes += verify(job, input, core_count(), seconds_ / 2 / item.callers);
     input += stride(item.work);
   }
 }
@@ -189,36 +194,36 @@ void Bench::check_output(const Case& item, const Team& ours, Result& result) {
 Bench::Buffers Bench::buffers(const Case& item, gpucrypt_place in, gpucrypt_place out) {
   const size_t size = std::max(item.callers * stride(item.work),
                                core_count() * stride(share_of(item, core_count())));
-  return {arena_.input(in, size, item.fixed_data), arena_.output(out, size)};
+  return {buffer_cache_.input(in, size, item.fixed_data), buffer_cache_.output(out, size)};
 }
 
 // A slow algorithm gets less data, so that a few samples fit in the time.
-Bench::Team Bench::openssl_team(const Case& item, unsigned threads) {
+Bench::JobGroup Bench::openssl_jobs(const Case& item, unsigned threads) {
   const gpucrypt_place place = item.places.on_host() ? item.places.in : GPUCRYPT_ORDINARY;
   const Buffers memory = buffers(item, place, place);
-  Work work = share_of(item, threads);
-  if (work.size > pilot_size) {
-    Team pilot(work.resized(pilot_size), FrontEnd::openssl, 1, memory, next_seed_);
-    const double rate = pilot.rate(time_in_turns({pilot.contender()}, seconds_ / 50)[0]);
+  Workload work = share_of(item, threads);
+  if (work.size > trial_size) {
+    JobGroup trial(work.resized(trial_size), FrontEnd::openssl, 1, memory, next_seed_);
+    const double rate = trial.rate(time_in_turns({trial.timed_loop()}, seconds_ / 50)[0]);
     work =
-        work.resized(std::clamp(static_cast<size_t>(rate * seconds_ / 5), pilot_size, work.size));
+        work.resized(std::clamp(static_cast<size_t>(rate * seconds_ / 5), trial_size, work.size));
   }
   return {work, FrontEnd::openssl, threads, memory, next_seed_};
 }
 
 double Bench::openssl_rate(const Case& item, unsigned threads) {
-  const Work work = share_of(item, threads);
-  double& rate = known_rates_[formatted("%s %d %d %zu %zu %u %s", work.algorithm->name,
-                                        work.direction, static_cast<int>(work.shape), work.size,
-                                        work.item, threads, item.places.name)];
+  const Workload work = share_of(item, threads);
+  double& rate = known_rates_[text("{} {} {} {} {} {} {}", work.algorithm->name,
+                                   static_cast<int>(work.direction), static_cast<int>(work.shape),
+                                   work.size, work.item, threads, item.places.name)];
   if (rate == 0) {
-    Team team = openssl_team(item, threads);
-    rate = team.rate(time_in_turns({team.contender()}, seconds_ / 2)[0]);
+    JobGroup jobs = openssl_jobs(item, threads);
+    rate = jobs.rate(time_in_turns({jobs.timed_loop()}, seconds_ / 2)[0]);
   }
   return rate;
 }
 
-Contender Bench::copier(const Case& item) {
+TimedLoop Bench::copy_loop(const Case& item) {
   const Buffers memory = buffers(item, item.places.in, item.places.out);
   const auto copy = item.places.in == item.places.out ? gpucrypt_probe : gpucrypt_copy;
   const auto run = [memory, copy, size = item.work.size](size_t repeats) {
@@ -230,10 +235,10 @@ Contender Bench::copier(const Case& item) {
 std::optional<double> Bench::limit(const Case& item) {
   if (!has_limit(item)) return std::nullopt;
   const size_t size = item.work.size;
-  double& rate = known_rates_[formatted("limit %zu %s %s %s", size, item.places.name,
-                                        item.transfer.c_str(), item.staging_threads.c_str())];
+  double& rate = known_rates_[text("limit {} {} {} {}", size, item.places.name, item.transfer,
+                                   item.staging_threads)];
   if (rate == 0) {
-    rate = static_cast<double>(size) / time_in_turns({copier(item)}, seconds_ / 2)[0].median;
+    rate = static_cast<double>(size) / time_in_turns({copy_loop(item)}, seconds_ / 2)[0].median;
   }
   return rate;
 }

@@ -3,14 +3,14 @@
 #include <map>
 #include <optional>
 
-#include "src/cli/bench/arena.h"
+#include "src/cli/bench/buffer_cache.h"
 #include "src/cli/bench/cases.h"
 #include "src/cli/bench/timing.h"
 
 namespace gpucrypt::cli {
 
 // Rates are in bytes a second, over all callers.
-struct Result {
+struct Measurement {
   Timing timing;
   double rate = 0;
   double gpu_share = 0;  // of the bytes, by the library's statistics
@@ -31,28 +31,27 @@ class Bench {
   // `seconds` is the time for a case's own samples. Its peers and its check get half each.
   Bench(double seconds, bool with_peers) : seconds_(seconds), with_peers_(with_peers) {}
 
-  Result measure(const Case& item);
+  Measurement measure(const Case& item);
 
  private:
-  class Team;
+  class JobGroup;
   struct Buffers {
     const uint8_t* in;
     uint8_t* out;
   };
 
   Buffers buffers(const Case& item, gpucrypt_place in, gpucrypt_place out);
-  Team openssl_team(const Case& item, unsigned threads);
+  JobGroup openssl_jobs(const Case& item, unsigned threads);
   double openssl_rate(const Case& item, unsigned threads);
-  Contender copier(const Case& item);
+  TimedLoop copy_loop(const Case& item);
   std::optional<double> limit(const Case& item);
-  void time_with_rival(const Case& item, Team& ours, Result& result);
-  void check_output(const Case& item, const Team& ours, Result& result);
+  void time_with_peer(const Case& item, JobGroup& ours, Measurement& result);
+  void check_output(const Case& item, const JobGroup& ours, Measurement& result);
 
   double seconds_;
   bool with_peers_;
   uint64_t next_seed_ = 0;
-  Workers workers_;
-  Arena arena_{workers_};
+  BufferCache buffer_cache_;
   std::map<std::string, double> known_rates_;  // of peers and limits, which many rows share
 };
 

@@ -3,24 +3,26 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "src/cli/support/text.h"
+#include "src/base/cores.h"
+#include "src/base/text.h"
+#include "src/cli/support/sizes.h"
 
 namespace gpucrypt::cli {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
-const char* direction_name(const Work& work) {
+const char* direction_name(const Workload& work) {
   if (work.is_hash()) return "hash";
   return work.direction == GPUCRYPT_ENCRYPT ? "encrypt" : "decrypt";
 }
 
-double seconds_per_call(const Row& row) {
+double seconds_per_call(const CaseResult& row) {
   return row.result.timing.median / static_cast<double>(row.item.work.calls());
 }
 
 // OpenSSL's time for one call, with as many callers, where calls and not bytes are the cost.
-std::optional<double> openssl_seconds_per_call(const Row& row) {
+std::optional<double> openssl_seconds_per_call(const CaseResult& row) {
   const auto& [item, result, error] = row;
   const std::optional<double> rate = item.callers == 1 ? result.one_core : result.all_cores;
   if (!rate || item.work.is_batch() || (item.callers != 1 && item.callers != core_count()))
@@ -33,32 +35,29 @@ class TableReport final : public Report {
   explicit TableReport(Machine machine) : machine_(std::move(machine)) {}
 
   std::string opening() override {
-    std::string text = formatted("Device: %s. CPU: %u cores, %s.\n",
-                                 machine_.device.empty() ? "none" : machine_.device.c_str(),
-                                 machine_.cores, machine_.openssl.c_str());
-    text += machine_.emulated ? "THE DEVICE IS EMULATED: these figures are not speeds.\n" : "";
-    return text +
+    std::string line =
+        text("Device: {}. CPU: {} cores, {}.\n", machine_.device.empty() ? "none" : machine_.device,
+             machine_.cores, machine_.openssl);
+    line += machine_.emulated ? "THE DEVICE IS EMULATED: these figures are not speeds.\n" : "";
+    return line +
            "Median GB/s; beside it OpenSSL on one core and on all, and a do-nothing kernel.\n\n" +
-           formatted(case_format, "algorithm", "", "size", "place", "route") +
-           formatted(result_format, "GB/s", "1 core", "all", "limit", "a call", "GPU") +
-           "  notes\n";
+           text(case_format, "algorithm", "", "size", "place", "route") +
+           text(result_format, "GB/s", "1 core", "all", "limit", "a call", "GPU") + "  notes\n";
   }
 
-  std::string row(const Row& row) override {
+  std::string row(const CaseResult& row) override {
     const auto& [item, result, error] = row;
-    std::string text = item.suite == suite_ ? "" : "[" + item.suite + "]\n";
+    std::string line = item.suite == suite_ ? "" : "[" + item.suite + "]\n";
     suite_ = item.suite;
     const std::string direction =
         item.work.is_hash() ? "" : std::string(direction_name(item.work), 3);
-    text += formatted(case_format, item.work.algorithm->name, direction.c_str(),
-                      size_text(item.work.size).c_str(), item.places.name,
-                      (error.empty() ? result.route : item.route).c_str());
-    if (!error.empty()) return text + " FAILED: " + error + notes(row) + "\n";
-    return text +
-           formatted(result_format, rate_text(result.rate).c_str(),
-                     rate_text(result.one_core).c_str(), rate_text(result.all_cores).c_str(),
-                     rate_text(result.limit).c_str(), time_text(seconds_per_call(row)).c_str(),
-                     formatted("%.0f%%", 100 * result.gpu_share).c_str()) +
+    line += text(case_format, item.work.algorithm->name, direction, rounded_size(item.work.size),
+                 item.places.name, (error.empty() ? result.route : item.route));
+    if (!error.empty()) return line + " FAILED: " + error + notes(row) + "\n";
+    return line +
+           text(result_format, rate_text(result.rate), rate_text(result.one_core),
+                rate_text(result.all_cores), rate_text(result.limit),
+                time_text(seconds_per_call(row)), text("{:.0f}%", 100 * result.gpu_share)) +
            notes(row) + "\n";
   }
 
@@ -66,16 +65,12 @@ class TableReport final : public Report {
 
  private:
   static constexpr size_t least_threaded_size = 1 << 20;
-  static constexpr const char* case_format = "%-17s %-3s %7s %-13s %-5s";
-  static constexpr const char* result_format = " %6s %6s %6s %6s %8s %4s";
+  static constexpr const char* case_format = "{:<17} {:<3} {:>7} {:<13} {:<5}";
+  static constexpr const char* result_format = " {:>6} {:>6} {:>6} {:>6} {:>8} {:>4}";
 
   static std::string three_digits(double value) {
-    return formatted("%.*f",
-                     value >= 99.95    ? 0
-                     : value >= 9.995  ? 1
-                     : value >= 0.9995 ? 2
-                                       : 3,
-                     value);
+    const int decimals = value >= 99.95 ? 0 : value >= 9.995 ? 1 : value >= 0.9995 ? 2 : 3;
+    return text("{:.{}f}", value, decimals);
   }
 
   static std::string rate_text(std::optional<double> rate) {
@@ -89,20 +84,20 @@ class TableReport final : public Report {
   }
 
   // Whatever is not the default.
-  static std::string notes(const Row& row) {
+  static std::string notes(const CaseResult& row) {
     const auto& [item, result, error] = row;
-    std::string text;
+    std::string line;
     const auto note = [&](const std::string& words) {
-      text += (text.empty() ? "  " : ", ") + words;
+      line += (line.empty() ? "  " : ", ") + words;
     };
     if (item.work.shape != Shape::call) {
       note(shape_names[static_cast<size_t>(item.work.shape)] +
-           (" of " + size_text(item.work.item)));
+           (" of " + rounded_size(item.work.item)));
     }
     if (item.front_end != FrontEnd::api) note(front_end_names[static_cast<size_t>(item.front_end)]);
     if (!item.transfer.empty()) note(item.transfer);
     if (!item.staging_threads.empty()) note(item.staging_threads + " staging threads");
-    if (item.callers > 1) note(formatted("%u callers", item.callers));
+    if (item.callers > 1) note(text("{} callers", item.callers));
     if (item.fixed_data) note("fixed data");
     if (result.kernel_seconds) note("kernel " + time_text(*result.kernel_seconds));
     if (result.cpu_seconds_per_byte && item.places.on_host() &&
@@ -111,9 +106,9 @@ class TableReport final : public Report {
     }
     if (const auto alone = openssl_seconds_per_call(row);
         alone && *alone < 1e-6 && result.gpu_share == 0) {
-      note(formatted("%+.1f ns", (seconds_per_call(row) - *alone) * 1e9));
+      note(text("{:+.1f} ns", (seconds_per_call(row) - *alone) * 1e9));
     }
-    return text;
+    return line;
   }
 
   Machine machine_;
@@ -133,7 +128,7 @@ class JsonReport final : public Report {
     return R"({"machine":)" + machine.dump() + R"(,"rows":[)" + "\n";
   }
 
-  std::string row(const Row& row) override {
+  std::string row(const CaseResult& row) override {
     const auto& [item, result, error] = row;
     Json json = {{"suite", or_null(item.suite)},
                  {"algorithm", item.work.algorithm->name},
@@ -157,14 +152,14 @@ class JsonReport final : public Report {
   std::string closing() override { return "]}\n"; }
 
  private:
-  static Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+  static Json or_null(const std::string& value) { return value.empty() ? Json() : Json(value); }
 
   static Json scaled(std::optional<double> value, double factor) {
     return value ? Json(*value * factor) : Json();
   }
 
-  static Json figures(const Row& row) {
-    const Result& result = row.result;
+  static Json figures(const CaseResult& row) {
+    const Measurement& result = row.result;
     const Timing& timing = result.timing;
     return {{"gb_per_s", result.rate / 1e9},
             {"openssl_one_core_gb_per_s", scaled(result.one_core, 1e-9)},

@@ -7,9 +7,9 @@
 
 namespace gpucrypt::cli {
 
-struct Row {
+struct CaseResult {
   Case item;
-  Result result;
+  Measurement result;
   std::string error;  // if this is not empty, there is no result
 };
 
@@ -17,7 +17,7 @@ class Report {
  public:
   virtual ~Report() = default;
   virtual std::string opening() = 0;
-  virtual std::string row(const Row& row) = 0;
+  virtual std::string row(const CaseResult& row) = 0;
   virtual std::string closing() = 0;
 };
 

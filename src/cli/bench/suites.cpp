@@ -1,7 +1,6 @@
 #include "src/cli/bench/suites.h"
 
 #include "src/cli/support/failure.h"
-#include "src/cli/support/text.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -31,7 +30,8 @@ const std::vector<Suite>& suites() {
   static const std::vector<Suite> table = {
     {"gpu-memory", {
       {.algorithms = {"aes-128-ctr", "aes-256-ctr", "aes-256-ecb", "aes-256-cbc", "aes-256-xts",
-                      "aes-128-gcm", "aes-256-gcm", "chacha20", "chacha20-poly1305", "blake3"},
+                      "aes-128-gcm", "aes-256-gcm", "chacha20", "chacha20-poly1305", "blake3",
+                      "sm4-xts"},
        .sizes = {"1G"}, .places = gpu, .routes = gpu},
       {.algorithms = slow_ciphers, .sizes = {"1G"}, .places = gpu, .routes = gpu}}},
     {"batches", {
@@ -108,7 +108,7 @@ std::vector<Case> choose_cases(const std::vector<std::string>& names, const Sele
         for (const Case& each : expand(suite.name, part, given)) cases.push_back(each);
       }
     }
-    if (!known) fail("'" + typed + "' is not a suite: choose among " + suite_names());
+    if (!known) fail("'{}' is not a suite: choose among {}", typed, suite_names());
   }
   return cases;
 }

@@ -10,20 +10,20 @@ namespace {
 constexpr double warm_up_share = 0.2;
 constexpr size_t least_samples = 3;
 // Work that overruns the time this many times makes do with fewer samples.
-constexpr double patience = 5;
+constexpr double most_overrun = 5;
 
-double sample(const Contender& contender, size_t repeats) {
+double sample(const TimedLoop& loop, size_t repeats) {
   const Stopwatch watch;
-  contender.run(repeats);
+  loop.run(repeats);
   return watch.seconds();
 }
 
 // Returns the repeats that make a sample.
-size_t warm_up(const Contender& contender, double seconds) {
-  if (sample(contender, 1) > patience * seconds) return 1;
+size_t warm_up(const TimedLoop& loop, double seconds) {
+  if (sample(loop, 1) > most_overrun * seconds) return 1;
   size_t repeats = 1;
   for (const Stopwatch watch;;) {
-    if (sample(contender, repeats) < contender.least_sample_seconds) {
+    if (sample(loop, repeats) < loop.least_sample_seconds) {
       repeats *= 2;
     } else if (watch.seconds() >= warm_up_share * seconds) {
       return repeats;
@@ -33,11 +33,11 @@ size_t warm_up(const Contender& contender, double seconds) {
 
 }  // namespace
 
-std::vector<Timing> time_in_turns(const std::vector<Contender>& contenders, double seconds,
+std::vector<Timing> time_in_turns(const std::vector<TimedLoop>& loops, double seconds,
                                   const std::function<void()>& warmed_up) {
-  const size_t count = contenders.size();
+  const size_t count = loops.size();
   std::vector<size_t> repeats(count);
-  for (size_t i = 0; i < count; ++i) repeats[i] = warm_up(contenders[i], seconds);
+  for (size_t i = 0; i < count; ++i) repeats[i] = warm_up(loops[i], seconds);
   warmed_up();
 
   std::vector<std::vector<double>> samples(count);
@@ -45,9 +45,9 @@ std::vector<Timing> time_in_turns(const std::vector<Contender>& contenders, doub
   const Stopwatch watch;
   do {
     for (size_t i = count; i-- > 0;) {
-      samples[i].push_back(sample(contenders[i], repeats[i]) / static_cast<double>(repeats[i]));
+      samples[i].push_back(sample(loops[i], repeats[i]) / static_cast<double>(repeats[i]));
     }
-  } while (watch.seconds() < (samples[0].size() < least_samples ? patience * budget : budget));
+  } while (watch.seconds() < (samples[0].size() < least_samples ? most_overrun * budget : budget));
 
   std::vector<Timing> timings(count);
   std::transform(samples.begin(), samples.end(), timings.begin(), summarize);

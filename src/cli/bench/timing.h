@@ -14,16 +14,16 @@ struct Timing {
   size_t samples = 0;
 };
 
-struct Contender {
+struct TimedLoop {
   std::function<void(size_t repeats)> run;
   // Quick work is repeated until a sample is this long, which hides the clock's cost.
   double least_sample_seconds;
 };
 
-// Warms the contenders up, then samples them in turn, so that all meet the same disturbances, for
-// about `seconds` each. The first contender runs last. `warmed_up` is called before the samples.
+// Warms the loops up, then samples them in turn, so that all meet the same disturbances, for
+// about `seconds` each. The first loop runs last. `warmed_up` is called before the samples.
 std::vector<Timing> time_in_turns(
-    const std::vector<Contender>& contenders, double seconds,
+    const std::vector<TimedLoop>& loops, double seconds,
     const std::function<void()>& warmed_up = [] {});
 
 Timing summarize(std::vector<double> samples);

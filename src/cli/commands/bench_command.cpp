@@ -3,12 +3,14 @@
 #include <fstream>
 #include <iostream>
 
+#include "src/base/cores.h"
 #include "src/cli/bench/report.h"
 #include "src/cli/bench/suites.h"
 #include "src/cli/commands/commands.h"
 #include "src/cli/support/failure.h"
-#include "src/cli/support/library.h"
-#include "src/cli/workload/evp.h"
+#include "src/cli/support/settings.h"
+#include "src/cli/support/statistics.h"
+#include "src/cli/workload/evp_methods.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -66,27 +68,26 @@ int run(const BenchOptions& options) {
   if (!saved) fail_with_errno(options.save);
   const auto shown = options.json ? make_json_report(machine) : make_table_report(machine);
   const auto json = make_json_report(machine);
-  const auto print = [&](const auto& part) {
+  const auto write_part = [&](const auto& part) {
     std::cout << part(*shown) << std::flush;
     if (saved.is_open() && !(saved << part(*json) << std::flush)) fail_with_errno(options.save);
   };
 
-  print([](Report& report) { return report.opening(); });
+  write_part([](Report& report) { return report.opening(); });
   Bench bench(options.seconds, !options.no_peers);
   size_t failures = 0;
   for (const Case& item : cases) {
-    Row row{item, {}, ""};
+    CaseResult row{item, {}, ""};
     try {
       row.result = bench.measure(item);
     } catch (const std::exception& error) {
       row.error = error.what();
       ++failures;
     }
-    print([&](Report& report) { return report.row(row); });
+    write_part([&](Report& report) { return report.row(row); });
   }
-  print([](Report& report) { return report.closing(); });
-  if (failures > 0)
-    fail(std::to_string(failures) + " of " + std::to_string(cases.size()) + " cases failed");
+  write_part([](Report& report) { return report.closing(); });
+  if (failures > 0) fail("{} of {} cases failed", failures, cases.size());
   return 0;
 }
 

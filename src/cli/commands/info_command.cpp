@@ -1,7 +1,8 @@
 #include <nlohmann/json.hpp>
 
 #include "src/cli/commands/commands.h"
-#include "src/cli/support/library.h"
+#include "src/cli/support/print.h"
+#include "src/cli/support/statistics.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -12,7 +13,7 @@ struct InfoOptions {
   bool json = false;
 };
 
-std::string text(const Json& value) {
+std::string shown(const Json& value) {
   if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
   if (value.is_null()) return "";
   return value.is_string() ? value.get<std::string>() : value.dump();
@@ -21,40 +22,39 @@ std::string text(const Json& value) {
 void print_devices(const Json& description) {
   const Json& reason = description.at("no_device_reason");
   if (!reason.is_null()) {
-    std::printf("No device (%s).\n", text(reason).c_str());
-    std::puts("Unless ROUTE is gpu, the CPU does the work.");
+    print("No device ({}).\n", shown(reason));
+    print("Unless ROUTE is gpu, the CPU does the work.\n");
   }
   for (const Json& device : description.at("devices")) {
-    const auto field = [&](const char* key) { return text(device.at(key)); };
-    std::printf("Device %s: %s%s\n", field("index").c_str(), field("name").c_str(),
-                device.at("failed") == true ? " (FAILED)" : "");
+    const auto field = [&](const char* key) { return shown(device.at(key)); };
+    print("Device {}: {}{}\n", field("index"), field("name"),
+          device.at("failed") == true ? " (FAILED)" : "");
     for (const auto& [label, key] : {std::pair{"compute capability", "compute_capability"},
                                      {"SMs", "sms"},
                                      {"shared memory a block", "shared_memory"},
                                      {"integrated", "integrated"},
                                      {"can map host memory", "can_map_host_memory"},
                                      {"transfer method", "transfer"}}) {
-      std::printf("  %-22s %s\n", label, field(key).c_str());
+      print("  {:<22} {}\n", label, field(key));
     }
   }
 }
 
 void print_settings(const Json& settings) {
-  constexpr const char* format = "%-14s %-12s %-12s %s\n";
-  std::printf(format, "Setting", "Value", "From", "Accepts");
+  constexpr const char* format = "{:<14} {:<12} {:<12} {}\n";
+  print(format, "Setting", "Value", "From", "Accepts");
   for (const auto& [name, setting] : settings.items()) {
-    std::printf(format, name.c_str(), text(setting.at("value")).c_str(),
-                text(setting.at("source")).c_str(), text(setting.at("accepts")).c_str());
+    print(format, name, shown(setting.at("value")), shown(setting.at("source")),
+          shown(setting.at("accepts")));
   }
 }
 
 void print_algorithms(const Json& algorithms) {
-  constexpr const char* format = "%-18s %-7s %-7s %-9s %s\n";
-  std::printf(format, "Algorithm", "Kind", "Engine", "Provider", "On the GPU");
+  constexpr const char* format = "{:<18} {:<7} {:<7} {:<9} {}\n";
+  print(format, "Algorithm", "Kind", "Engine", "Provider", "On the GPU");
   for (const Json& each : algorithms) {
-    std::printf(format, text(each.at("name")).c_str(), text(each.at("kind")).c_str(),
-                text(each.at("engine")).c_str(), text(each.at("provider")).c_str(),
-                text(each.at("gpu")).c_str());
+    print(format, shown(each.at("name")), shown(each.at("kind")), shown(each.at("engine")),
+          shown(each.at("provider")), shown(each.at("gpu")));
   }
 }
 
@@ -65,16 +65,15 @@ void declare(Arguments& arguments, InfoOptions& options) {
 int run(const InfoOptions& options) {
   const Json description = Json::parse(library_json(gpucrypt_describe));
   if (options.json) {
-    std::puts(description.dump(2).c_str());
+    print("{}\n", description.dump(2));
     return 0;
   }
-  std::printf("gpucrypt %s, built %s CUDA, on %s\n\n", text(description.at("version")).c_str(),
-              description.at("cuda") == true ? "with" : "without",
-              text(description.at("openssl")).c_str());
+  print("gpucrypt {}, built {} CUDA, on {}\n\n", shown(description.at("version")),
+        description.at("cuda") == true ? "with" : "without", shown(description.at("openssl")));
   print_devices(description);
-  std::puts("");
+  print("\n");
   print_settings(description.at("settings"));
-  std::puts("");
+  print("\n");
   print_algorithms(description.at("algorithms"));
   return 0;
 }

@@ -8,12 +8,16 @@
 #include <fstream>
 #include <random>
 
+#include "src/base/cores.h"
+#include "src/base/thread_pool.h"
 #include "src/cli/commands/commands.h"
+#include "src/cli/support/algorithms.h"
 #include "src/cli/support/failure.h"
-#include "src/cli/support/library.h"
+#include "src/cli/support/settings.h"
+#include "src/cli/support/sizes.h"
+#include "src/cli/support/statistics.h"
 #include "src/cli/support/stopwatch.h"
-#include "src/cli/support/text.h"
-#include "src/cli/workload/evp.h"
+#include "src/cli/workload/evp_methods.h"
 #include "src/cli/workload/verify.h"
 
 namespace gpucrypt::cli {
@@ -47,19 +51,19 @@ uint64_t resident_bytes() {
 }
 
 // One thread's buffers and its job of the round.
-class Caller {
+class JobRunner {
  public:
-  Caller(size_t size, bool has_device, uint64_t seed)
+  JobRunner(size_t size, bool has_device, uint64_t seed)
       : size_(size), has_device_(has_device), random_(seed), first_(size), latest_(size) {
     const size_t capacity = size + 2 * most_offset;  // a size may be rounded up to a block
     for (const auto place : {GPUCRYPT_ORDINARY, GPUCRYPT_PINNED, GPUCRYPT_GPU}) {
       if (place == GPUCRYPT_GPU && !has_device) continue;
-      in_[place] = Buffer(capacity, place);
-      out_[place] = Buffer(capacity, place);
+      in_[place] = MemoryBlock(capacity, place);
+      out_[place] = MemoryBlock(capacity, place);
       if (place == GPUCRYPT_ORDINARY) fill_randomly(in_[place].first(capacity), seed);
       // Writing to every buffer now keeps first touches out of the memory figures.
       const uint8_t* source = in_[GPUCRYPT_ORDINARY].first(capacity).data();
-      for (Buffer* buffer : {&in_[place], &out_[place]}) {
+      for (MemoryBlock* buffer : {&in_[place], &out_[place]}) {
         check(gpucrypt_copy(source, buffer->first(capacity).data(), capacity, nullptr));
       }
     }
@@ -75,10 +79,7 @@ class Caller {
     }
   }
 
-  void check_job() {
-    Workers alone(1);
-    verify(*job_, input(GPUCRYPT_ORDINARY), alone, INFINITY);
-  }
+  void check_job() { verify(*job_, input(GPUCRYPT_ORDINARY), 1, INFINITY); }
 
   const std::string& description() const { return description_; }
   uint64_t repeats() const { return repeats_; }
@@ -105,13 +106,13 @@ class Caller {
     return *algorithms[below(algorithms.size())];
   }
 
-  Work draw_work() {
+  Workload draw_workload() {
     constexpr std::array shapes = {Shape::call, Shape::stream, Shape::batch, Shape::rows};
     for (;;) {
       const size_t size = size_between(below(4) == 0 ? 1 : size_ / 1024 + 1, size_);
-      const Work work =
-          make_work(draw_algorithm(), static_cast<gpucrypt_direction>(below(2)),
-                    shapes[below(shapes.size())], size, size_between(size / most_items + 1, size));
+      const Workload work = make_workload(
+          draw_algorithm(), static_cast<gpucrypt_direction>(below(2)), shapes[below(shapes.size())],
+          size, size_between(size / most_items + 1, size));
       if (work.is_possible()) return work;
     }
   }
@@ -119,7 +120,7 @@ class Caller {
   void draw_job() {
     job_.reset();
     description_ = "choosing a job";
-    const Work work = draw_work();
+    const Workload work = draw_workload();
     const Places places = all_places[below(has_device_ ? all_places.size() : 2)];
     auto front_end = static_cast<FrontEnd>(below(front_end_names.size()));
     if (!places.on_host() ||
@@ -128,10 +129,10 @@ class Caller {
     in_offset_ = below(2) * below(most_offset);
     const size_t out_offset = below(2) * below(most_offset);
     description_ =
-        formatted("%s, direction %d, %s of %zu bytes in items of %zu, %s at +%zu and +%zu, %s",
-                  work.algorithm->name, work.direction,
-                  shape_names[static_cast<size_t>(work.shape)], work.size, work.item, places.name,
-                  in_offset_, out_offset, front_end_names[static_cast<size_t>(front_end)]);
+        text("{}, direction {}, {} of {} bytes in items of {}, {} at +{} and +{}, {}",
+             work.algorithm->name, static_cast<int>(work.direction),
+             shape_names[static_cast<size_t>(work.shape)], work.size, work.item, places.name,
+             in_offset_, out_offset, front_end_names[static_cast<size_t>(front_end)]);
     uint8_t* out = out_[places.out].first(out_offset + work.size).data() + out_offset;
     job_.emplace(work, front_end, input(places.in), out, random_());
   }
@@ -140,7 +141,7 @@ class Caller {
 
   // Spoils what the job writes, runs it, and reads that back.
   void run_once(std::vector<uint8_t>& result) {
-    const Work& work = job_->work();
+    const Workload& work = job_->work();
     std::vector<Bytes> outputs;
     if (!work.is_hash()) outputs.emplace_back(job_->out(), work.size);
     if (work.direction == GPUCRYPT_ENCRYPT && !job_->tags().empty())
@@ -160,8 +161,8 @@ class Caller {
   size_t size_;
   bool has_device_;
   std::mt19937_64 random_;
-  std::array<Buffer, 3> in_;  // by place, all with the same bytes
-  std::array<Buffer, 3> out_;
+  std::array<MemoryBlock, 3> in_;  // by place, all with the same bytes
+  std::array<MemoryBlock, 3> out_;
   size_t in_offset_ = 0;
   std::optional<Job> job_;
   std::string description_;
@@ -177,39 +178,39 @@ struct Counts {
   uint64_t failures = 0;
 };
 
-void run_round(std::span<Caller> callers, Workers& workers, Counts& counts) {
-  std::vector<std::string> errors(callers.size());
-  const auto each_caller = [&](void (Caller::*step)()) {
-    workers.run(callers.size(), [&](size_t i) {
+void run_round(std::span<JobRunner> runners, Counts& counts) {
+  std::vector<std::string> errors(runners.size());
+  const auto each_runner = [&](void (JobRunner::*step)()) {
+    parallel_for(runners.size(), runners.size(), [&](size_t i) {
       try {
-        if (errors[i].empty()) (callers[i].*step)();
+        if (errors[i].empty()) (runners[i].*step)();
       } catch (const std::exception& error) {
         errors[i] = error.what();
       }
     });
   };
-  each_caller(&Caller::repeat_new_job);
+  each_runner(&JobRunner::repeat_new_job);
   const SettingOverride reference_on_cpu("ROUTE", "cpu");
-  each_caller(&Caller::check_job);
+  each_runner(&JobRunner::check_job);
 
-  for (size_t i = 0; i < callers.size(); ++i) {
+  for (size_t i = 0; i < runners.size(); ++i) {
     ++counts.jobs;
     if (errors[i].empty()) {
-      counts.results += callers[i].repeats();
-      counts.bytes += callers[i].bytes();
+      counts.results += runners[i].repeats();
+      counts.bytes += runners[i].bytes();
     } else {
       ++counts.failures;
-      warn(callers[i].description() + ": " + errors[i]);
+      warn(runners[i].description() + ": " + errors[i]);
     }
   }
 }
 
 void print_status(double seconds, const Counts& counts) {
   const Statistics statistics = read_statistics();
-  std::printf("%7.0f %8lu %10lu %11s %11s %10lu %7lu %8lu %7lu MiB %5lu MiB\n", seconds,
-              counts.jobs, counts.results, size_text(counts.bytes).c_str(),
-              size_text(statistics.gpu_bytes).c_str(), statistics.launches, statistics.faults,
-              counts.failures, resident_bytes() >> 20, statistics.buffer_bytes >> 20);
+  print("{:7.0f} {:8} {:10} {:>11} {:>11} {:10} {:7} {:8} {:7} MiB {:5} MiB\n", seconds,
+        counts.jobs, counts.results, rounded_size(counts.bytes), rounded_size(statistics.gpu_bytes),
+        statistics.launches, statistics.faults, counts.failures, resident_bytes() >> 20,
+        statistics.buffer_bytes >> 20);
   std::fflush(stdout);
 }
 
@@ -232,28 +233,27 @@ int run(const SoakOptions& options) {
   const bool has_device = started == GPUCRYPT_OK;
 
   std::mt19937_64 random(options.seed);
-  std::vector<Caller> callers;
-  callers.reserve(options.callers);
-  while (callers.size() < options.callers) callers.emplace_back(size, has_device, random());
-  Workers workers(options.callers);
+  std::vector<JobRunner> runners;
+  runners.reserve(options.callers);
+  while (runners.size() < options.callers) runners.emplace_back(size, has_device, random());
 
-  std::printf("Device: %s. Up to %u threads and %s a job; seed %u.\n\n",
-              has_device ? read_statistics().device.c_str() : "none", options.callers,
-              size_text(size).c_str(), options.seed);
-  std::puts(
+  print("Device: {}. Up to {} threads and {} a job; seed {}.\n\n",
+        has_device ? read_statistics().device : "none", options.callers, rounded_size(size),
+        options.seed);
+  print(
       "seconds     jobs    results        data  on the GPU   launches  faults failures    "
-      "resident   buffers");
+      "resident   buffers\n");
   Counts counts;
   const Stopwatch watch;
   for (int line = 1; line <= status_lines; ++line) {
     if (counts.jobs > 0 && watch.seconds() >= options.seconds * line / status_lines) continue;
     do {
-      run_round(std::span(callers).first(1 + random() % callers.size()), workers, counts);
+      run_round(std::span(runners).first(1 + random() % runners.size()), counts);
     } while (watch.seconds() < options.seconds * line / status_lines);
     print_status(watch.seconds(), counts);
   }
-  if (counts.failures > 0) fail(formatted("%lu of %lu jobs failed", counts.failures, counts.jobs));
-  std::printf("\nAll %lu results were right.\n", counts.results);
+  if (counts.failures > 0) fail("{} of {} jobs failed", counts.failures, counts.jobs);
+  print("\nAll {} results were right.\n", counts.results);
   return 0;
 }
 

@@ -1,29 +1,28 @@
-#include "src/cli/io/base64.h"
+#include "src/cli/io/base64_stream.h"
 
 #include <algorithm>
+#include <cstring>
 
+#include "src/base/base64.h"
+#include "src/base/spans.h"
 #include "src/cli/support/failure.h"
-#include "src/cli/support/text.h"
 
 namespace gpucrypt::cli {
 namespace {
 
 constexpr size_t step = 64 << 10;
+constexpr size_t columns = 64;
+constexpr size_t line_bytes = columns / 4 * 3;
 
-Owned<EVP_ENCODE_CTX> new_context() {
-  Owned<EVP_ENCODE_CTX> context(EVP_ENCODE_CTX_new(), EVP_ENCODE_CTX_free);
-  if (!context) throw std::bad_alloc();
-  return context;
+bool is_white_space(uint8_t c) {
+  return c <= ' ' && (c == '\n' || c == '\r' || c == ' ' || c == '\t');
 }
 
 }  // namespace
 
-Base64Source::Base64Source(Source& text)
-    : source_(text), context_(new_context()), text_(step), decoded_(step) {
-  EVP_DecodeInit(context_.get());
-}
+Base64Reader::Base64Reader(InputStream& text) : source_(text), text_(step) {}
 
-size_t Base64Source::read(Bytes buffer) {
+size_t Base64Reader::read(Bytes buffer) {
   size_t done = 0;
   while (done < buffer.size() && !(unread_.empty() && ended_)) {
     if (unread_.empty()) decode_more();
@@ -32,50 +31,46 @@ size_t Base64Source::read(Bytes buffer) {
   return done;
 }
 
-std::optional<uint64_t> Base64Source::remaining() const {
+std::optional<uint64_t> Base64Reader::remaining() const {
   const auto text = source_.remaining();
   return text ? std::optional(*text / 4 * 3) : std::nullopt;
 }
 
-void Base64Source::decode_more() {
-  const ConstBytes text = ConstBytes(text_).first(source_.read(text_));
-  ended_ = text.empty();
-  const std::string_view content = trimmed(as_text(text));
+void Base64Reader::decode_more() {
+  const size_t added = source_.read(Bytes(text_).subspan(kept_));
+  ended_ = added == 0;
+  const auto end = std::remove_if(text_.begin(), text_.begin() + kept_ + added, is_white_space);
+  const std::string_view characters = as_text({text_.begin(), end});
+  kept_ = ended_ ? 0 : characters.size() % 4;
+  const std::string_view groups = characters.substr(0, characters.size() - kept_);
   // OpenSSL would quietly stop at a dash, and go on after padding.
-  bool valid = content.find('-') == std::string_view::npos &&
-               !(padded_ && content.find_first_not_of("= \t\r\n") != std::string_view::npos);
-  padded_ = padded_ || content.ends_with('=');
-  int size = 0;
-  valid = valid && (ended_ ? EVP_DecodeFinal(context_.get(), decoded_.data(), &size)
-                           : EVP_DecodeUpdate(context_.get(), decoded_.data(), &size, text.data(),
-                                              static_cast<int>(text.size()))) >= 0;
-  if (!valid) fail("the input is not Base64");
-  unread_ = ConstBytes(decoded_).first(size);
+  if ((padded_ && !groups.empty()) || !decode_base64(groups, Base64::lenient, decoded_)) {
+    fail("the input is not Base64");
+  }
+  padded_ = padded_ || groups.ends_with('=');
+  std::memmove(text_.data(), characters.data() + groups.size(), kept_);
+  unread_ = as_bytes(decoded_);
 }
 
-Base64Sink::Base64Sink(Sink& text, bool one_line)
-    : sink_(text), one_line_(one_line), context_(new_context()), text_(EVP_ENCODE_LENGTH(step)) {
-  EVP_EncodeInit(context_.get());
-}
-
-void Base64Sink::write(ConstBytes data) {
+void Base64Writer::write(ConstBytes data) {
   for (size_t at = 0; at < data.size(); at += step) {
-    int size = 0;
-    EVP_EncodeUpdate(context_.get(), text_.data(), &size, &data[at],
-                     static_cast<int>(std::min(step, data.size() - at)));
-    pass_on(size);
+    const ConstBytes piece = data.subspan(at, std::min(step, data.size() - at));
+    pending_.insert(pending_.end(), piece.begin(), piece.end());
+    encode(pending_.size() / line_bytes * line_bytes);
   }
 }
 
-void Base64Sink::finish() {
-  int size = 0;
-  EVP_EncodeFinal(context_.get(), text_.data(), &size);
-  pass_on(size);
-}
+void Base64Writer::finish() { encode(pending_.size()); }
 
-void Base64Sink::pass_on(int size) {
-  const auto end = text_.begin() + size;
-  sink_.write({text_.begin(), one_line_ ? std::remove(text_.begin(), end, '\n') : end});
+void Base64Writer::encode(size_t size) {
+  const std::string characters = to_base64(ConstBytes(pending_).first(size), Base64::padded);
+  pending_.erase(pending_.begin(), pending_.begin() + size);
+  if (one_line_) return sink_.write(as_bytes(characters));
+  lines_.clear();
+  for (size_t at = 0; at < characters.size(); at += columns) {
+    lines_.append(characters, at, columns) += '\n';
+  }
+  sink_.write(as_bytes(lines_));
 }
 
 }  // namespace gpucrypt::cli

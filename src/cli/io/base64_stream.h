@@ -1,19 +1,17 @@
 // Base64 as `openssl enc -a` has it.
 #pragma once
 
-#include <openssl/evp.h>
-
+#include <string>
 #include <vector>
 
-#include "src/base/owned.h"
 #include "src/cli/io/stream.h"
 
 namespace gpucrypt::cli {
 
 // Takes lines of any length.
-class Base64Source final : public Source {
+class Base64Reader final : public InputStream {
  public:
-  explicit Base64Source(Source& text);
+  explicit Base64Reader(InputStream& text);
 
   size_t read(Bytes buffer) override;
   std::optional<uint64_t> remaining() const override;
@@ -22,29 +20,30 @@ class Base64Source final : public Source {
  private:
   void decode_more();
 
-  Source& source_;
-  Owned<EVP_ENCODE_CTX> context_;
-  std::vector<uint8_t> text_;
-  std::vector<uint8_t> decoded_;
-  ConstBytes unread_;
+  InputStream& source_;
+  std::vector<uint8_t> text_;  // begins with the characters of an unfinished group
+  size_t kept_ = 0;            // how many those are
+  std::string decoded_;
+  ConstBytes unread_;  // of decoded_
   bool padded_ = false;
   bool ended_ = false;
 };
 
-class Base64Sink final : public Sink {
+// Writes lines of 64 characters, or one without an end.
+class Base64Writer final : public OutputStream {
  public:
-  Base64Sink(Sink& text, bool one_line);
+  Base64Writer(OutputStream& text, bool one_line) : sink_(text), one_line_(one_line) {}
 
   void write(ConstBytes data) override;
   void finish();
 
  private:
-  void pass_on(int size);
+  void encode(size_t size);
 
-  Sink& sink_;
+  OutputStream& sink_;
   bool one_line_;
-  Owned<EVP_ENCODE_CTX> context_;
-  std::vector<uint8_t> text_;
+  std::vector<uint8_t> pending_;
+  std::string lines_;
 };
 
 }  // namespace gpucrypt::cli

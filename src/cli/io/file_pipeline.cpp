@@ -1,4 +1,4 @@
-#include "src/cli/io/pipeline.h"
+#include "src/cli/io/file_pipeline.h"
 
 #include <algorithm>
 #include <array>
@@ -8,8 +8,8 @@
 #include <system_error>
 #include <thread>
 
-#include "src/cli/io/buffer.h"
 #include "src/cli/io/gpu_starter.h"
+#include "src/cli/io/memory_block.h"
 #include "src/cli/support/stopwatch.h"
 
 namespace gpucrypt::cli {
@@ -21,12 +21,12 @@ constexpr size_t first_block_size = 1 << 20;
 constexpr size_t largest_ordinary_block = 16 << 20;
 constexpr size_t pinned_block_size = 32 << 20;
 constexpr double quick_seconds = 0.015;
-constexpr size_t slot_count = 3;  // one for each stage
+constexpr size_t block_count = 3;  // one for each stage
 constexpr size_t spare_output = 64;
 
-struct Slot {
-  Buffer in;
-  Buffer out;
+struct Block {
+  MemoryBlock in;
+  MemoryBlock out;
   ConstBytes input;
   ConstBytes output;
   bool last = false;
@@ -34,9 +34,10 @@ struct Slot {
   double read_seconds = 0;
 };
 
-class Pipeline {
+class FilePipeline {
  public:
-  Pipeline(Source& source, const Transform& transform, Sink* sink, Progress& progress)
+  FilePipeline(InputStream& source, const Transform& transform, OutputStream* sink,
+               Progress& progress)
       : source_(source),
         transform_(transform),
         sink_(sink),
@@ -44,17 +45,17 @@ class Pipeline {
         starter_(pinned_sizes()) {}
 
   void run() {
-    read(slots_[0]);
-    if (slots_[0].last) {  // too small to be worth threads
-      apply(slots_[0]);
-      write(slots_[0]);
+    read(blocks_[0]);
+    if (blocks_[0].last) {  // too small to be worth threads
+      apply(blocks_[0]);
+      write(blocks_[0]);
       return;
     }
     stages_[reading].done = 1;
     {
-      const std::jthread reader = start_stage(reading, &Pipeline::read);
-      const std::jthread writer = start_stage(writing, &Pipeline::write);
-      run_stage(applying, &Pipeline::apply);
+      const std::jthread reader = start_stage(reading, &FilePipeline::read);
+      const std::jthread writer = start_stage(writing, &FilePipeline::write);
+      run_stage(applying, &FilePipeline::apply);
     }
     if (error_) std::rethrow_exception(error_);
   }
@@ -68,7 +69,7 @@ class Pipeline {
   };
 
   // Without a thread the whole run fails, and a stage that has started must not wait for the rest.
-  std::jthread start_stage(StageName name, void (Pipeline::*step)(Slot&)) {
+  std::jthread start_stage(StageName name, void (FilePipeline::*step)(Block&)) {
     try {
       return std::jthread([this, name, step] { run_stage(name, step); });
     } catch (const std::system_error& error) {
@@ -81,10 +82,10 @@ class Pipeline {
   }
 
   // Takes each block from the stage before, until the last block or a failure.
-  void run_stage(StageName name, void (Pipeline::*step)(Slot&)) {
+  void run_stage(StageName name, void (FilePipeline::*step)(Block&)) {
     Stage& stage = stages_[name];
     const Stage& before = stages_[name == reading ? writing : name - 1];
-    const size_t lead = name == reading ? slot_count : 0;
+    const size_t lead = name == reading ? block_count : 0;
     const auto has_block = [&] { return stage.done < before.done + lead; };
     const auto abandoned = [&] { return name != writing && stages_[name + 1].stopped; };
     std::unique_lock lock(mutex_);
@@ -93,9 +94,9 @@ class Pipeline {
         changed_.wait(lock, [&] { return has_block() || before.stopped || abandoned(); });
         if (!has_block() || abandoned()) break;
         lock.unlock();
-        Slot& slot = slots_[stage.done % slot_count];
-        (this->*step)(slot);
-        last = slot.last;
+        Block& block = blocks_[stage.done % block_count];
+        (this->*step)(block);
+        last = block.last;
         lock.lock();
         ++stage.done;
         changed_.notify_all();
@@ -109,55 +110,55 @@ class Pipeline {
     changed_.notify_all();
   }
 
-  void read(Slot& slot) {
+  void read(Block& block) {
     const Stopwatch watch;
-    provide_buffers(slot);
-    const size_t wanted = std::min<size_t>(block_size_, slot.in.capacity() - 1);
+    provide_buffers(block);
+    const size_t wanted = std::min<size_t>(block_size_, block.in.capacity() - 1);
     const size_t size = std::max(wanted - wanted % transform_.unit, transform_.unit);
     // One byte more tells whether the block is the last; it then begins the next.
-    const Bytes room = slot.in.first(size + 1);
+    const Bytes room = block.in.first(size + 1);
     const size_t carried = carry_ ? 1 : 0;
     room[0] = carry_.value_or(0);
     const size_t filled = carried + source_.read(room.subspan(carried));
-    slot.last = filled <= size;
-    slot.input = room.first(std::min(filled, size));
+    block.last = filled <= size;
+    block.input = room.first(std::min(filled, size));
     carry_ = room[size];
-    slot.remaining = slot.last ? 0 : source_.remaining();
-    slot.read_seconds = watch.seconds();
+    block.remaining = block.last ? 0 : source_.remaining();
+    block.read_seconds = watch.seconds();
   }
 
-  void apply(Slot& slot) {
+  void apply(Block& block) {
     const Stopwatch watch;
-    const Bytes room = slot.out.first(output_room(slot.input.size()));
-    slot.output = room.first(transform_.apply(slot.input, room, slot.last));
+    const Bytes room = block.out.first(output_room(block.input.size()));
+    block.output = room.first(transform_.apply(block.input, room, block.last));
     const double seconds = watch.seconds();
-    progress_.advance(slot.input.size());
-    if (slot.last) return;
+    progress_.advance(block.input.size());
+    if (block.last) return;
 
     const std::lock_guard lock(mutex_);
-    if (std::max(seconds, slot.read_seconds) < quick_seconds) {
-      block_size_ = std::clamp<size_t>(2 * slot.input.size(), block_size_, pinned_block_size);
+    if (std::max(seconds, block.read_seconds) < quick_seconds) {
+      block_size_ = std::clamp<size_t>(2 * block.input.size(), block_size_, pinned_block_size);
     }
-    if (transform_.suits_gpu) starter_.record(slot.input.size(), seconds, slot.remaining);
+    if (transform_.suits_gpu) starter_.record(block.input.size(), seconds, block.remaining);
   }
 
-  void write(Slot& slot) {
-    if (sink_ != nullptr) sink_->write(slot.output);
+  void write(Block& block) {
+    if (sink_ != nullptr) sink_->write(block.output);
   }
 
-  void provide_buffers(Slot& slot) {
+  void provide_buffers(Block& block) {
     if (pinned_.empty()) {
       const std::lock_guard lock(mutex_);
       pinned_ = starter_.take_buffers();
     }
     if (!pinned_.empty()) {
-      for (Buffer* buffer : {&slot.out, &slot.in}) {
+      for (MemoryBlock* buffer : {&block.out, &block.in}) {
         *buffer = std::move(pinned_.back());
         pinned_.pop_back();
       }
-    } else if (slot.in.capacity() == 0) {
-      slot.in = Buffer(largest_ordinary_block + 1, GPUCRYPT_ORDINARY);
-      slot.out = Buffer(output_room(largest_ordinary_block), GPUCRYPT_ORDINARY);
+    } else if (block.in.capacity() == 0) {
+      block.in = MemoryBlock(largest_ordinary_block + 1, GPUCRYPT_ORDINARY);
+      block.out = MemoryBlock(output_room(largest_ordinary_block), GPUCRYPT_ORDINARY);
     }
   }
 
@@ -169,22 +170,22 @@ class Pipeline {
 
   std::vector<size_t> pinned_sizes() const {
     std::vector<size_t> sizes;
-    for (size_t slot = 0; slot < slot_count; ++slot) {
+    for (size_t block = 0; block < block_count; ++block) {
       sizes.insert(sizes.end(), {pinned_block_size + 1, output_room(pinned_block_size)});
     }
     return sizes;
   }
 
-  Source& source_;
+  InputStream& source_;
   const Transform& transform_;
-  Sink* sink_;
+  OutputStream* sink_;
   Progress& progress_;
-  std::array<Slot, slot_count> slots_;
+  std::array<Block, block_count> blocks_;
   std::atomic<size_t> block_size_ = first_block_size;
 
   // The reader's own.
   std::optional<uint8_t> carry_;
-  std::vector<Buffer> pinned_;
+  std::vector<MemoryBlock> pinned_;
 
   std::mutex mutex_;  // guards what follows
   std::condition_variable changed_;
@@ -195,8 +196,9 @@ class Pipeline {
 
 }  // namespace
 
-void run_pipeline(Source& source, const Transform& transform, Sink* sink, Progress& progress) {
-  Pipeline(source, transform, sink, progress).run();
+void run_pipeline(InputStream& source, const Transform& transform, OutputStream* sink,
+                  Progress& progress) {
+  FilePipeline(source, transform, sink, progress).run();
 }
 
 }  // namespace gpucrypt::cli

@@ -21,6 +21,7 @@ struct Transform {
 };
 
 // Without a sink, `out` is empty. If a block fails, those before it are still written.
-void run_pipeline(Source& source, const Transform& transform, Sink* sink, Progress& progress);
+void run_pipeline(InputStream& source, const Transform& transform, OutputStream* sink,
+                  Progress& progress);
 
 }  // namespace gpucrypt::cli

@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "src/cli/support/library.h"
+#include "src/cli/support/settings.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -12,10 +12,10 @@ constexpr double least_sample_seconds = 0.03;
 // Starting CUDA, pinning and shutting down take about half of this.
 constexpr double worthwhile_seconds = 1.0;
 
-std::vector<Buffer> start_and_pin(const std::vector<size_t>& sizes) {
+std::vector<MemoryBlock> start_and_pin(const std::vector<size_t>& sizes) {
   if (gpucrypt_start() != GPUCRYPT_OK) return {};
   try {
-    std::vector<Buffer> buffers;
+    std::vector<MemoryBlock> buffers;
     buffers.reserve(sizes.size());
     for (const size_t size : sizes) buffers.emplace_back(size, GPUCRYPT_PINNED);
     return buffers;
@@ -38,10 +38,10 @@ void GpuStarter::record(uint64_t bytes, double seconds, std::optional<uint64_t> 
   buffers_ = std::async(std::launch::async, start_and_pin, sizes_);
 }
 
-std::vector<Buffer> GpuStarter::take_buffers() {
+std::vector<MemoryBlock> GpuStarter::take_buffers() {
   const bool ready =
       buffers_.valid() && buffers_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
-  return ready ? buffers_.get() : std::vector<Buffer>();
+  return ready ? buffers_.get() : std::vector<MemoryBlock>();
 }
 
 }  // namespace gpucrypt::cli

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "src/cli/io/buffer.h"
+#include "src/cli/io/memory_block.h"
 
 namespace gpucrypt::cli {
 
@@ -21,14 +21,14 @@ class GpuStarter {
   void record(uint64_t bytes, double seconds, std::optional<uint64_t> remaining);
 
   // The pinned buffers, once, when they are ready. Empty otherwise, and if there is no GPU.
-  std::vector<Buffer> take_buffers();
+  std::vector<MemoryBlock> take_buffers();
 
  private:
   std::vector<size_t> sizes_;
   uint64_t bytes_ = 0;
   double seconds_ = 0;
   bool decided_ = false;
-  std::future<std::vector<Buffer>> buffers_;
+  std::future<std::vector<MemoryBlock>> buffers_;
 };
 
 }  // namespace gpucrypt::cli

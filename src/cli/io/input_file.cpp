@@ -1,12 +1,15 @@
-#include "src/cli/io/input.h"
+#include "src/cli/io/input_file.h"
 
 #include <fcntl.h>
 #include <poll.h>
 
 #include <algorithm>
 
+#include "src/base/spans.h"
+#include "src/base/text_file.h"
+#include "src/base/thread_pool.h"
 #include "src/cli/support/failure.h"
-#include "src/cli/support/text.h"
+#include "src/cli/support/sizes.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -14,13 +17,14 @@ namespace {
 constexpr size_t ahead_step = 16 << 10;
 constexpr size_t piece_size = 512 << 10;
 constexpr size_t least_parallel_size = 4 * piece_size;
+constexpr size_t largest_utf16_file = 256 << 20;
 constexpr int pipe_size = 1 << 20;
 constexpr int interrupt_check_ms = 100;
 
 }  // namespace
 
-Input::Input(const std::string& path, unsigned threads)
-    : name_(path == "-" ? "standard input" : path), workers_(threads) {
+InputFile::InputFile(const std::string& path, unsigned threads)
+    : name_(path == "-" ? "standard input" : path), threads_(threads) {
   if (!file_.adopt(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) ||
       fstat(file_.get(), &status_) != 0) {
     fail_with_errno(name_);
@@ -33,7 +37,7 @@ Input::Input(const std::string& path, unsigned threads)
   }
 }
 
-size_t Input::read(Bytes buffer) {
+size_t InputFile::read(Bytes buffer) {
   size_t done = ahead().copy(reinterpret_cast<char*>(buffer.data()), buffer.size());
   skip(done);
   done += read_in_parallel(buffer.subspan(done));
@@ -41,36 +45,48 @@ size_t Input::read(Bytes buffer) {
   return done;
 }
 
-std::optional<uint64_t> Input::remaining() const {
+std::optional<uint64_t> InputFile::remaining() const {
   if (!S_ISREG(status_.st_mode)) return std::nullopt;
   return unread_ + ahead().size();
 }
 
-std::string_view Input::peek(size_t size) {
+std::string_view InputFile::peek(size_t size) {
   while (ahead().size() < size && read_ahead()) continue;
   return ahead().substr(0, size);
 }
 
-std::string_view Input::read_line(size_t limit) {
+void InputFile::read_as_text() {
+  // Asking for more than there is could wait on a terminal or a pipe, and no mark begins in ASCII.
+  if (const std::string_view first = peek(1); first.empty() || as_bytes(first)[0] < 0x80) return;
+  peek(3);
+  if (is_utf16(ahead()) && peek(largest_utf16_file + 1).size() > largest_utf16_file) {
+    fail("{} is in UTF-16 and larger than {}: save it as UTF-8", name_,
+         rounded_size(largest_utf16_file));
+  }
+  ahead_ = decode_text(ahead());
+  ahead_start_ = 0;
+}
+
+std::string_view InputFile::read_line(size_t limit) {
   size_t end = ahead().find('\n');
   while (end == std::string_view::npos && ahead().size() <= limit && read_ahead()) {
     end = ahead().find('\n');
   }
   const std::string_view line = ahead().substr(0, end == std::string_view::npos ? end : end + 1);
-  if (line.size() > limit) fail(name_ + ": a line is longer than " + size_text(limit));
+  if (line.size() > limit) fail("{}: a line is longer than {}", name_, rounded_size(limit));
   skip(line.size());
   return line;
 }
 
-bool Input::is_same_file(const struct stat& other) const {
+bool InputFile::is_same_file(const struct stat& other) const {
   if (S_ISBLK(status_.st_mode)) return S_ISBLK(other.st_mode) && other.st_rdev == status_.st_rdev;
   return S_ISREG(status_.st_mode) && other.st_dev == status_.st_dev &&
          other.st_ino == status_.st_ino;
 }
 
-std::string_view Input::ahead() const { return as_text(ahead_).substr(ahead_start_); }
+std::string_view InputFile::ahead() const { return as_text(ahead_).substr(ahead_start_); }
 
-bool Input::read_ahead() {
+bool InputFile::read_ahead() {
   if (ended_) return false;
   ahead_.erase(ahead_.begin(), ahead_.begin() + std::exchange(ahead_start_, 0));
   const size_t kept = ahead_.size();
@@ -79,7 +95,7 @@ bool Input::read_ahead() {
   return !ended_;
 }
 
-size_t Input::read_some(Bytes buffer) {
+size_t InputFile::read_some(Bytes buffer) {
   for (;;) {
     if (interrupted_) throw std::system_error(ECANCELED, std::generic_category(), name_);
     pollfd wanted{file_.get(), POLLIN, 0};
@@ -94,25 +110,25 @@ size_t Input::read_some(Bytes buffer) {
   }
 }
 
-size_t Input::read_in_parallel(Bytes buffer) {
+size_t InputFile::read_in_parallel(Bytes buffer) {
   const size_t size = std::min<uint64_t>(buffer.size(), unread_);
   if (size < least_parallel_size) return 0;
   const uint64_t start = claim(size);
-  workers_.run((size + piece_size - 1) / piece_size, [&](size_t piece) {
+  parallel_for((size + piece_size - 1) / piece_size, threads_, [&](size_t piece) {
     const size_t at = piece * piece_size;
     read_at(start + at, buffer.subspan(at, std::min(piece_size, size - at)));
   });
   return size;
 }
 
-uint64_t Input::claim(uint64_t size) {
+uint64_t InputFile::claim(uint64_t size) {
   const off_t end = lseek(file_.get(), static_cast<off_t>(size), SEEK_CUR);
   if (end < 0) fail_with_errno(name_);
   unread_ -= size;
   return end - size;
 }
 
-void Input::read_at(uint64_t offset, Bytes buffer) const {
+void InputFile::read_at(uint64_t offset, Bytes buffer) const {
   for (size_t at = 0; at < buffer.size();) {
     const ssize_t got =
         pread(file_.get(), &buffer[at], buffer.size() - at, static_cast<off_t>(offset + at));

@@ -6,17 +6,17 @@
 #include <string>
 #include <string_view>
 
+#include "src/base/cores.h"
 #include "src/base/secret.h"
 #include "src/cli/io/descriptor.h"
 #include "src/cli/io/stream.h"
-#include "src/cli/support/workers.h"
 
 namespace gpucrypt::cli {
 
 // A file, a pipe or, for the path "-", standard input. Errors are std::system_error.
-class Input final : public Source {
+class InputFile final : public InputStream {
  public:
-  explicit Input(const std::string& path, unsigned threads = core_count());
+  explicit InputFile(const std::string& path, unsigned threads = core_count());
 
   // Large reads of a regular file are spread over the cores: one thread cannot feed a GPU.
   size_t read(Bytes buffer) override;
@@ -32,6 +32,10 @@ class Input final : public Source {
 
   // The next `size` bytes, or all that are left, without consuming them. Valid until the next call.
   std::string_view peek(size_t size);
+
+  // Before any other reading, makes the rest read as decode_text() gives it. Only UTF-16 is then
+  // held in memory as a whole.
+  void read_as_text();
 
   // Consumes bytes that peek() has shown.
   void skip(size_t size) { ahead_start_ += size; }
@@ -58,7 +62,7 @@ class Input final : public Source {
   size_t ahead_start_ = 0;
   bool ended_ = false;
   std::atomic<bool> interrupted_ = false;
-  Workers workers_;
+  unsigned threads_;
 };
 
 }  // namespace gpucrypt::cli

@@ -1,4 +1,4 @@
-#include "src/cli/io/buffer.h"
+#include "src/cli/io/memory_block.h"
 
 #include <sys/mman.h>
 
@@ -6,16 +6,16 @@
 #include <cstring>
 
 #include "src/cli/support/failure.h"
-#include "src/cli/support/text.h"
+#include "src/cli/support/sizes.h"
 
 namespace gpucrypt::cli {
 
-Buffer::Buffer(size_t capacity, gpucrypt_place place) {
+MemoryBlock::MemoryBlock(size_t capacity, gpucrypt_place place) {
   if (capacity == 0) return;
   void* memory = nullptr;
   if (place == GPUCRYPT_ORDINARY) {
     memory = mmap(nullptr, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED) fail_with_errno("a buffer of " + size_text(capacity));
+    if (memory == MAP_FAILED) fail_with_errno("a buffer of " + rounded_size(capacity));
     madvise(memory, capacity, MADV_HUGEPAGE);
     madvise(memory, capacity, MADV_DONTDUMP);
   } else {
@@ -24,13 +24,13 @@ Buffer::Buffer(size_t capacity, gpucrypt_place place) {
   memory_ = {static_cast<uint8_t*>(memory), Release{place, capacity, 0}};
 }
 
-Bytes Buffer::first(size_t size) {
+Bytes MemoryBlock::first(size_t size) {
   if (size > capacity()) throw std::length_error("a buffer is too small");
   if (size > 0) memory_.get_deleter().used = std::max(memory_.get_deleter().used, size);
   return {memory_.get(), size};
 }
 
-void Buffer::Release::operator()(uint8_t* memory) const {
+void MemoryBlock::Release::operator()(uint8_t* memory) const {
   if (place == GPUCRYPT_ORDINARY) {
     explicit_bzero(memory, used);
     munmap(memory, capacity);

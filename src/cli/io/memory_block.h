@@ -9,10 +9,10 @@
 namespace gpucrypt::cli {
 
 // Memory in any place, wiped when freed. Ordinary memory costs nothing until it is used.
-class Buffer {
+class MemoryBlock {
  public:
-  Buffer() = default;
-  Buffer(size_t capacity, gpucrypt_place place);
+  MemoryBlock() = default;
+  MemoryBlock(size_t capacity, gpucrypt_place place);
 
   // The first `size` bytes. Only what has been asked for here is wiped.
   Bytes first(size_t size);

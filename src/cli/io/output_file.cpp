@@ -1,4 +1,4 @@
-#include "src/cli/io/output.h"
+#include "src/cli/io/output_file.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -11,7 +11,7 @@
 #include <csignal>
 
 #include "src/cli/support/failure.h"
-#include "src/cli/support/text.h"
+#include "src/cli/support/hex.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -19,19 +19,19 @@ namespace {
 constexpr int most_links = 40;
 constexpr int pipe_size = 1 << 20;
 
-std::atomic<const char*> doomed_path = nullptr;
+std::atomic<const char*> path_to_remove = nullptr;
 
-void remove_and_die(int signal) {
-  if (const char* path = doomed_path) unlink(path);
+void remove_and_reraise(int signal) {
+  if (const char* path = path_to_remove) unlink(path);
   std::signal(signal, SIG_DFL);
   std::raise(signal);
 }
 
 void remove_on_fatal_signal(const char* path) {
-  doomed_path = path;
+  path_to_remove = path;
   for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU, SIGABRT}) {
     // What nohup or the shell set to be ignored stays so.
-    if (std::signal(signal, remove_and_die) == SIG_IGN) std::signal(signal, SIG_IGN);
+    if (std::signal(signal, remove_and_reraise) == SIG_IGN) std::signal(signal, SIG_IGN);
   }
 }
 
@@ -57,7 +57,7 @@ std::optional<std::string> follow_links(std::string path) {
 
 }  // namespace
 
-Output::Output(const std::string& path, const Input* input, OutputKind kind)
+OutputFile::OutputFile(const std::string& path, const InputFile* input, OutputKind kind)
     : name_(path == "-" ? "standard output" : path), kind_(kind) {
   if (path.empty()) fail("the output's name is empty");
   struct stat there {};
@@ -65,12 +65,12 @@ Output::Output(const std::string& path, const Input* input, OutputKind kind)
       (path == "-" ? fstat(STDOUT_FILENO, &there) : stat(path.c_str(), &there)) == 0;
   if (!exists && errno != ENOENT) fail_with_errno(name_);
   if (exists && input != nullptr && input->is_same_file(there)) {
-    fail(name_ + " is also the input: write to another file");
+    fail("{} is also the input: write to another file", name_);
   }
 
   const bool regular = !exists || S_ISREG(there.st_mode);
   if (const auto target = follow_links(path); target && regular && path != "-") {
-    if (exists && kind == OutputKind::key) fail(name_ + " exists, and a key replaces no file");
+    if (exists && kind == OutputKind::key) fail("{} exists, and a key replaces no file", name_);
     if (exists && access(path.c_str(), W_OK) != 0) fail_with_errno(name_);
     target_ = *target;
     create_temporary(exists ? &there : nullptr);
@@ -83,19 +83,19 @@ Output::Output(const std::string& path, const Input* input, OutputKind kind)
   if (S_ISFIFO(there.st_mode)) fcntl(file_.get(), F_SETPIPE_SZ, pipe_size);
 }
 
-Output::~Output() {
+OutputFile::~OutputFile() {
   if (!temporary_.empty()) unlink(temporary_.c_str());
-  doomed_path = nullptr;
+  path_to_remove = nullptr;
 }
 
-void Output::create_temporary(const struct stat* replaced) {
+void OutputFile::create_temporary(const struct stat* replaced) {
   std::array<uint8_t, 8> unique{};
   if (getentropy(unique.data(), unique.size()) != 0) fail_with_errno("getentropy");
   temporary_ = folder_of(target_) + ".gpucrypt-" + to_hex(unique);
   remove_on_fatal_signal(temporary_.c_str());
   const mode_t mode = kind_ == OutputKind::key || replaced != nullptr ? 0600 : 0666;
   if (!file_.adopt(open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode))) {
-    doomed_path = nullptr;
+    path_to_remove = nullptr;
     fail_with_errno(name_);
   }
   if (replaced != nullptr) {
@@ -106,7 +106,7 @@ void Output::create_temporary(const struct stat* replaced) {
   }
 }
 
-void Output::write(ConstBytes data) {
+void OutputFile::write(ConstBytes data) {
   while (!data.empty()) {
     const ssize_t size = ::write(file_.get(), data.data(), data.size());
     if (size >= 0) {
@@ -120,7 +120,7 @@ void Output::write(ConstBytes data) {
   }
 }
 
-void Output::commit() {
+void OutputFile::commit() {
   // A key cannot be made again, so it must be on the disk before anything is sealed to it.
   if (kind_ == OutputKind::key && !temporary_.empty() && fsync(file_.get()) != 0) {
     fail_with_errno(name_);

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "src/cli/io/descriptor.h"
-#include "src/cli/io/input.h"
+#include "src/cli/io/input_file.h"
 #include "src/cli/io/stream.h"
 
 namespace gpucrypt::cli {
@@ -16,11 +16,12 @@ enum class OutputKind {
 // A file that appears only at commit(): until then it has a temporary name, which is removed on
 // an error or a fatal signal. A link is followed. A device, a pipe or, for the path "-", standard
 // output is written directly. One may exist at a time.
-class Output final : public Sink {
+class OutputFile final : public OutputStream {
  public:
   // Refuses to write to the file that `input`, if any, reads.
-  Output(const std::string& path, const Input* input, OutputKind kind = OutputKind::ordinary);
-  ~Output() override;
+  OutputFile(const std::string& path, const InputFile* input,
+             OutputKind kind = OutputKind::ordinary);
+  ~OutputFile() override;
 
   void write(ConstBytes data) override;
   void commit();

@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "src/cli/support/library.h"
-#include "src/cli/support/text.h"
+#include "src/cli/support/print.h"
+#include "src/cli/support/settings.h"
+#include "src/cli/support/sizes.h"
+#include "src/cli/support/statistics.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -38,17 +40,17 @@ void Progress::erase() {
 
 void Progress::draw(double now) {
   const double rate = static_cast<double>(done_) / now;
-  std::string line = size_text(done_);
-  if (total_) line += " of " + size_text(*total_);
-  line += rate < 1e9 ? formatted(", %.1f MB/s", rate / 1e6) : formatted(", %.1f GB/s", rate / 1e9);
+  std::string line = rounded_size(done_);
+  if (total_) line += " of " + rounded_size(*total_);
+  line += rate < 1e9 ? text(", {:.1f} MB/s", rate / 1e6) : text(", {:.1f} GB/s", rate / 1e9);
   if (total_) {
     const auto left =
         static_cast<int>(static_cast<double>(std::max(*total_, done_) - done_) / rate);
-    line += formatted(", %d:%02d left", left / 60, left % 60);
+    line += text(", {}:{:02} left", left / 60, left % 60);
   }
   const Statistics statistics = read_statistics();
   line += ", on " + (statistics.gpu_bytes > gpu_bytes_ ? statistics.device : "the CPU");
-  std::fprintf(stderr, "\r%.*s\033[K", usable_columns(), line.c_str());
+  print_to(stderr, "\r{}\033[K", line.substr(0, usable_columns()));
   gpu_bytes_ = statistics.gpu_bytes;
   drawn_at_ = now;
   visible_ = true;

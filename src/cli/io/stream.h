@@ -19,9 +19,9 @@ inline size_t take_bytes(ConstBytes& unread, Bytes buffer) {
   return size;
 }
 
-class Source {
+class InputStream {
  public:
-  virtual ~Source() = default;
+  virtual ~InputStream() = default;
 
   // Fills `buffer`, or as much of it as is left, and returns that size.
   virtual size_t read(Bytes buffer) = 0;
@@ -33,9 +33,9 @@ class Source {
   virtual void interrupt() = 0;
 };
 
-class Sink {
+class OutputStream {
  public:
-  virtual ~Sink() = default;
+  virtual ~OutputStream() = default;
   virtual void write(ConstBytes data) = 0;
 };
 

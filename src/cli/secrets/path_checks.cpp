@@ -1,4 +1,4 @@
-#include "src/cli/secrets/key_files.h"
+#include "src/cli/secrets/path_checks.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -32,8 +32,8 @@ void refuse_shared_stream(const std::string& input, const std::vector<std::strin
     // A file that is opened by name is read from its start each time.
     if (!file || (path != "-" && !S_ISFIFO(file->st_mode))) return;
     if (!streams.insert(id_of(*file)).second) {
-      fail((path == "-" ? "standard input" : path) +
-           " can hold the data or one file of keys, not both");
+      fail("{} can hold the data or one file of keys, not both",
+           path == "-" ? "standard input" : path);
     }
   };
   claim(input);
@@ -46,7 +46,7 @@ void refuse_to_replace_keys(const std::string& output, const std::vector<std::st
   if (!there || !S_ISREG(there->st_mode)) return;
   for (const std::string& path : key_files) {
     if (const auto key = status_of(path); key && id_of(*key) == id_of(*there)) {
-      fail(output + " is also a file of keys: write to another file");
+      fail("{} is also a file of keys: write to another file", output);
     }
   }
 }

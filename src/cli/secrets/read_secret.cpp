@@ -1,4 +1,4 @@
-#include "src/cli/secrets/secret.h"
+#include "src/cli/secrets/read_secret.h"
 
 #include <fcntl.h>
 #include <openssl/evp.h>
@@ -6,10 +6,11 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "src/cli/io/input.h"
+#include "src/base/text_file.h"
+#include "src/cli/io/input_file.h"
 #include "src/cli/support/failure.h"
-#include "src/cli/support/library.h"
-#include "src/cli/support/text.h"
+#include "src/cli/support/settings.h"
+#include "src/cli/support/sizes.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -20,32 +21,31 @@ constexpr int longest_typed = 1023;
 }  // namespace
 
 SecretBytes secret_file(const std::string& path, size_t limit) {
-  Input input(path);
+  InputFile input(path);
   const std::string_view text = input.peek(limit + 1);
-  if (text.size() > limit) fail(input.name() + " is larger than " + size_text(limit));
+  if (text.size() > limit) fail("{} is larger than {}", input.name(), rounded_size(limit));
   return {text.begin(), text.end()};
 }
 
 SecretBytes secret_from_file(const std::string& path) {
-  Input input(path);
-  std::string_view line = without_byte_order_mark(input.read_line(longest_line));
-  if (line.empty()) fail(input.name() + " is empty");
-  // Its bytes would make a passphrase that nobody could type.
-  refuse_utf16(line, input.name());
+  InputFile input(path);
+  input.read_as_text();
+  std::string_view line = input.read_line(longest_line);
+  if (line.empty()) fail("{} is empty", input.name());
   line = without_line_end(line);
-  caution_about_blanks(line, input.name());
+  warn_about_blanks(line, input.name());
   return {line.begin(), line.end()};
 }
 
-void caution_about_blanks(std::string_view passphrase, const std::string& file_name) {
+void warn_about_blanks(std::string_view passphrase, const std::string& file_name) {
   if (passphrase.ends_with(' ') || passphrase.ends_with('\t')) {
-    caution("the passphrase in " + file_name + " ends in a space or tab, which counts");
+    warn_unless_quiet("the passphrase in " + file_name + " ends in a space or tab, which counts");
   }
 }
 
 SecretBytes secret_from_environment(const std::string& variable) {
   const char* value = std::getenv(variable.c_str());
-  if (value == nullptr) fail("the environment variable " + variable + " is not set");
+  if (value == nullptr) fail("the environment variable {} is not set", variable);
   return {value, value + std::strlen(value)};
 }
 
@@ -57,7 +57,7 @@ SecretBytes secret_from_terminal(const char* prompt, bool confirm) {
   SecretBytes typed(longest_typed + 1);
   char* text = reinterpret_cast<char*>(typed.data());
   if (EVP_read_pw_string(text, longest_typed, prompt, confirm ? 1 : 0) != 0) {
-    fail(confirm ? "the passphrase was not given twice alike" : "no passphrase was given");
+    fail("{}", confirm ? "the passphrase was not given twice alike" : "no passphrase was given");
   }
   typed.resize(std::strlen(text));
   return typed;

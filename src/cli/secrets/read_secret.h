@@ -11,11 +11,11 @@ namespace gpucrypt::cli {
 // A whole file, or standard input for "-". Fails if it is larger than `limit`.
 SecretBytes secret_file(const std::string& path, size_t limit);
 
-// A file's first line, without a byte order mark, "\n" or "\r\n".
+// A file's first line as text, without "\n" or "\r\n".
 SecretBytes secret_from_file(const std::string& path);
 
 // Blanks at the end of a line are part of a passphrase, but an editor does not show them.
-void caution_about_blanks(std::string_view passphrase, const std::string& file_name);
+void warn_about_blanks(std::string_view passphrase, const std::string& file_name);
 
 SecretBytes secret_from_environment(const std::string& variable);
 

@@ -7,7 +7,7 @@
 #include <map>
 #include <utility>
 
-#include "src/cli/support/library.h"
+#include "src/cli/support/settings.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -109,8 +109,8 @@ void apply_settings(const CLI::App& app, const std::map<std::string, std::string
 }
 
 // Returns the command that the words name, or else `app`.
-const CLI::App& respell(const CLI::App& app, const std::vector<Command>& commands,
-                        std::vector<std::string>& words) {
+const CLI::App& rewrite_words(const CLI::App& app, const std::vector<Command>& commands,
+                              std::vector<std::string>& words) {
   size_t name = 0;
   while (name < words.size() && words[name].starts_with('-')) {
     name += takes_value(app, words[name]) ? 2 : 1;
@@ -118,9 +118,9 @@ const CLI::App& respell(const CLI::App& app, const std::vector<Command>& command
   if (name >= words.size()) return app;
   for (const Command& command : commands) {
     if (words[name] != command.name) continue;
-    if (command.respell != nullptr) {
+    if (command.rewrite_words != nullptr) {
       std::vector<std::string> rest(words.begin() + name + 1, words.end());
-      command.respell(rest);
+      command.rewrite_words(rest);
       words.resize(name + 1);
       words.insert(words.end(), rest.begin(), rest.end());
     }
@@ -183,7 +183,7 @@ int run_command_line(const std::vector<Command>& commands, std::vector<std::stri
     command.declare(arguments);
   }
 
-  const CLI::App& named = respell(app, commands, words);
+  const CLI::App& named = rewrite_words(app, commands, words);
   words = mark_text(app, named, words);
   std::reverse(words.begin(), words.end());  // the order that CLI11 takes
   try {

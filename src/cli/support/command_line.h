@@ -40,7 +40,7 @@ struct Command {
   // Returns the exit status. An exception is printed, and gives status 1.
   std::function<int()> run;
   // If set, rewrites the words after the command's name before they are parsed.
-  void (*respell)(std::vector<std::string>& words) = nullptr;
+  void (*rewrite_words)(std::vector<std::string>& words) = nullptr;
 };
 
 template <class Options>

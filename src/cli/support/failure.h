@@ -9,9 +9,14 @@
 #include <string>
 #include <system_error>
 
+#include "src/cli/support/print.h"
+
 namespace gpucrypt::cli {
 
-[[noreturn]] inline void fail(const std::string& cause) { throw std::runtime_error(cause); }
+template <class... Arguments>
+[[noreturn]] void fail(Format<Arguments...> format, const Arguments&... arguments) {
+  throw std::runtime_error(text(format, arguments...));
+}
 
 // Fails with "SUBJECT: what errno says", as a std::system_error.
 [[noreturn]] inline void fail_with_errno(const std::string& subject) {
@@ -19,17 +24,17 @@ namespace gpucrypt::cli {
 }
 
 inline void check(gpucrypt_status status) {
-  if (status != GPUCRYPT_OK) fail(gpucrypt_last_error());
+  if (status != GPUCRYPT_OK) fail("{}", gpucrypt_last_error());
 }
 
 // Fails with "SUBJECT: the library's cause".
 inline void check(gpucrypt_status status, const std::string& subject) {
-  if (status != GPUCRYPT_OK) fail(subject + ": " + gpucrypt_last_error());
+  if (status != GPUCRYPT_OK) fail("{}: {}", subject, gpucrypt_last_error());
 }
 
 inline void warn(const std::string& text) {
   std::fflush(stdout);
-  std::fprintf(stderr, "gpucrypt: %s\n", text.c_str());
+  print_to(stderr, "gpucrypt: {}\n", text);
 }
 
 }  // namespace gpucrypt::cli

@@ -1,4 +1,4 @@
-#include "src/cli/workload/evp.h"
+#include "src/cli/workload/evp_methods.h"
 
 #include <dlfcn.h>
 #include <openssl/err.h>
@@ -44,8 +44,17 @@ ENGINE* load_engine() {
             ENGINE_ctrl_cmd_string(engine, "LOAD", nullptr, 0) != 0 && ENGINE_init(engine) != 0);
   return engine;
 }
+
+bool engine_has(const EvpMethod& method) {
+  if (method.cipher != nullptr) {
+    return ENGINE_get_cipher(method.engine, EVP_CIPHER_get_nid(method.cipher)) != nullptr;
+  }
+  return method.digest != nullptr &&
+         ENGINE_get_digest(method.engine, EVP_MD_get_type(method.digest)) != nullptr;
+}
 #else
 ENGINE* load_engine() { return nullptr; }
+bool engine_has(const EvpMethod& /*method*/) { return false; }
 #endif
 
 class Methods {
@@ -65,7 +74,9 @@ class Methods {
   EvpMethod in_engine(const gpucrypt_algorithm& algorithm) {
     if (engine_ == nullptr) engine_ = load_engine();
     if (engine_ == nullptr) return {};
-    return {EVP_get_cipherbyname(algorithm.name), EVP_get_digestbyname(algorithm.name), engine_};
+    const EvpMethod method = {EVP_get_cipherbyname(algorithm.name),
+                              EVP_get_digestbyname(algorithm.name), engine_};
+    return engine_has(method) ? method : EvpMethod{};
   }
 
   EvpMethod fetch(const gpucrypt_algorithm& algorithm, FrontEnd front_end) {
@@ -103,7 +114,7 @@ void fail_with_openssl_error() {
   std::string cause = reason != nullptr ? reason : "an OpenSSL call failed";
   if (*detail != '\0') cause += std::string(": ") + detail;
   ERR_clear_error();
-  fail(cause);
+  fail("{}", cause);
 }
 
 }  // namespace gpucrypt::cli

@@ -3,7 +3,7 @@
 
 #include <openssl/evp.h>
 
-#include "src/cli/workload/work.h"
+#include "src/cli/workload/workload.h"
 
 namespace gpucrypt::cli {
 

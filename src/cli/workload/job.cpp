@@ -36,7 +36,7 @@ void fill_randomly(Bytes bytes, uint64_t seed) {
   for (uint8_t& each : bytes) each = static_cast<uint8_t>(mix(state += step));
 }
 
-Job::Job(const Work& work, FrontEnd front_end, const uint8_t* in, uint8_t* out, uint64_t seed)
+Job::Job(const Workload& work, FrontEnd front_end, const uint8_t* in, uint8_t* out, uint64_t seed)
     : work_(work),
       front_end_(front_end),
       in_(in),
@@ -46,13 +46,13 @@ Job::Job(const Work& work, FrontEnd front_end, const uint8_t* in, uint8_t* out, 
   const bool one_call =
       front_end == FrontEnd::api && (work.shape == Shape::call || work.is_batch());
   const size_t tags_size = work.messages() * work.algorithm->digest_size;
-  results_ = Buffer(tags_size + work.messages(), one_call ? place_of(out) : GPUCRYPT_ORDINARY);
+  results_ = MemoryBlock(tags_size + work.messages(), one_call ? place_of(out) : GPUCRYPT_ORDINARY);
   tags_ = results_.first(results_.capacity()).first(tags_size);
   verdicts_ = tags_.data() + tags_size;
   if (one_call) {
     lay_out_batch();
   } else {
-    session_ = make_session(work, front_end);
+    context_ = make_message_context(work, front_end);
   }
   // OpenSSL alone is only timed, and takes as long over a wrong tag.
   if (work.is_aead() && work.direction == GPUCRYPT_DECRYPT && front_end != FrontEnd::openssl)
@@ -95,17 +95,17 @@ void Job::lay_out_batch() {
 // Sealing twice with one key and nonce gives the input back, and with it the tags that make the
 // input a valid ciphertext. The second pass also leaves no plaintext in the output.
 void Job::make_tags() {
-  if (!session_) {
+  if (!context_) {
     std::vector<gpucrypt_aead_item> items = aead_items_;
     check(gpucrypt_seal_batch(work_.algorithm->name, items.data(), items.size(), nullptr));
     for (gpucrypt_aead_item& item : items) item.in = item.out;
     check(gpucrypt_seal_batch(work_.algorithm->name, items.data(), items.size(), nullptr));
     return;
   }
-  Work sealing = work_;
+  Workload sealing = work_;
   sealing.direction = GPUCRYPT_ENCRYPT;
-  const auto first = make_session(sealing, FrontEnd::api);
-  const auto second = make_session(sealing, FrontEnd::api);
+  const auto first = make_message_context(sealing, FrontEnd::api);
+  const auto second = make_message_context(sealing, FrontEnd::api);
   for (size_t message = 0; message < work_.messages(); ++message) {
     first->begin(key(message), iv(message).data());
     second->begin(key(message), iv(message).data());
@@ -119,8 +119,8 @@ void Job::make_tags() {
 }
 
 void Job::run() {
-  if (session_) {
-    run_session();
+  if (context_) {
+    run_in_pieces();
   } else if (work_.is_hash()) {
     call_hash();
   } else if (work_.is_aead()) {
@@ -130,17 +130,17 @@ void Job::run() {
   }
 }
 
-void Job::run_session() {
+void Job::run_in_pieces() {
   const size_t item = work_.item;
   const size_t step = work_.shape == Shape::run ? 0 : item;
   size_t at = 0;
   for (size_t message = 0, count = work_.messages(); message < count; ++message) {
-    session_->begin(key(message), iv(message).data());
+    context_->begin(key(message), iv(message).data());
     for (size_t left = work_.message_size(); left > 0; left -= item, at += step) {
-      session_->update(in_ + at, out_ + at, item);
+      context_->update(in_ + at, out_ + at, item);
     }
     uint8_t* tag = tags_.data() + message * work_.algorithm->digest_size;
-    if (!session_->finish(tag) && front_end_ != FrontEnd::openssl) fail("a right tag was refused");
+    if (!context_->finish(tag) && front_end_ != FrontEnd::openssl) fail("a right tag was refused");
   }
 }
 

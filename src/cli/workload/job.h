@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "src/cli/io/buffer.h"
-#include "src/cli/workload/session.h"
+#include "src/cli/io/memory_block.h"
+#include "src/cli/workload/message_context.h"
 
 namespace gpucrypt::cli {
 
@@ -17,11 +17,11 @@ class alignas(64) Job {
   using Iv = std::array<uint8_t, 16>;
 
   // Both buffers hold work.buffer_size() bytes; a hash does not use `out`.
-  Job(const Work& work, FrontEnd front_end, const uint8_t* in, uint8_t* out, uint64_t seed);
+  Job(const Workload& work, FrontEnd front_end, const uint8_t* in, uint8_t* out, uint64_t seed);
 
   void run();
 
-  const Work& work() const { return work_; }
+  const Workload& work() const { return work_; }
   uint8_t* out() const { return out_; }
   const uint8_t* key(size_t message) const;
   Iv iv(size_t message) const;
@@ -35,17 +35,17 @@ class alignas(64) Job {
   void call_cipher();
   void call_aead();
   void call_hash();
-  void run_session();
+  void run_in_pieces();
 
-  Work work_;
+  Workload work_;
   FrontEnd front_end_;
   const uint8_t* in_;
   uint8_t* out_;
   std::vector<uint8_t> material_;
-  Buffer results_;
+  MemoryBlock results_;
   Bytes tags_;
   uint8_t* verdicts_ = nullptr;
-  std::unique_ptr<Session> session_;  // null if the work is one call of the C API
+  std::unique_ptr<MessageContext> context_;  // null if the work is one call of the C API
   std::vector<gpucrypt_cbc_item> cbc_items_;
   std::vector<gpucrypt_aead_item> aead_items_;
   std::vector<gpucrypt_message> messages_;

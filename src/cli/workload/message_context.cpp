@@ -1,18 +1,18 @@
-#include "src/cli/workload/session.h"
+#include "src/cli/workload/message_context.h"
 
 #include <algorithm>
 #include <array>
 
 #include "src/base/owned.h"
 #include "src/cli/support/failure.h"
-#include "src/cli/workload/evp.h"
+#include "src/cli/workload/evp_methods.h"
 
 namespace gpucrypt::cli {
 namespace {
 
-class ApiCipher final : public Session {
+class ApiCipher final : public MessageContext {
  public:
-  explicit ApiCipher(const Work& work) : work_(work) {}
+  explicit ApiCipher(const Workload& work) : work_(work) {}
 
   void begin(const uint8_t* key, const uint8_t* iv) override {
     const gpucrypt_algorithm& cipher = *work_.algorithm;
@@ -33,13 +33,13 @@ class ApiCipher final : public Session {
   }
 
  private:
-  Work work_;
+  Workload work_;
   Owned<gpucrypt_cipher> context_{nullptr, [](auto* each) { gpucrypt_cipher_free(each); }};
 };
 
-class ApiAead final : public Session {
+class ApiAead final : public MessageContext {
  public:
-  explicit ApiAead(const Work& work) : work_(work) {}
+  explicit ApiAead(const Workload& work) : work_(work) {}
 
   void begin(const uint8_t* key, const uint8_t* iv) override {
     const gpucrypt_algorithm& aead = *work_.algorithm;
@@ -60,13 +60,13 @@ class ApiAead final : public Session {
   }
 
  private:
-  Work work_;
+  Workload work_;
   Owned<gpucrypt_aead> context_{nullptr, [](auto* each) { gpucrypt_aead_free(each); }};
 };
 
-class ApiHash final : public Session {
+class ApiHash final : public MessageContext {
  public:
-  explicit ApiHash(const Work& work) : hash_(*work.algorithm) {}
+  explicit ApiHash(const Workload& work) : hash_(*work.algorithm) {}
 
   void begin(const uint8_t* /*key*/, const uint8_t* /*iv*/) override {
     gpucrypt_hash* context = nullptr;
@@ -88,9 +88,9 @@ class ApiHash final : public Session {
   Owned<gpucrypt_hash> context_{nullptr, [](auto* each) { gpucrypt_hash_free(each); }};
 };
 
-class EvpCipher final : public Session {
+class EvpCipher final : public MessageContext {
  public:
-  EvpCipher(const Work& work, FrontEnd front_end) : work_(work) {
+  EvpCipher(const Workload& work, FrontEnd front_end) : work_(work) {
     const EvpMethod method = evp_method(*work.algorithm, front_end);
     check_evp(EVP_CipherInit_ex(context_.get(), method.cipher, method.engine, nullptr, nullptr,
                                 work.direction));
@@ -128,14 +128,16 @@ class EvpCipher final : public Session {
   }
 
  private:
-  Work work_;
+  Workload work_;
   const uint8_t* key_ = nullptr;
   Owned<EVP_CIPHER_CTX> context_{EVP_CIPHER_CTX_new(), EVP_CIPHER_CTX_free};
 };
 
-class EvpHash final : public Session {
+class EvpHash final : public MessageContext {
  public:
-  EvpHash(const Work& work, FrontEnd front_end) : method_(evp_method(*work.algorithm, front_end)) {}
+  EvpHash(const Workload& work, FrontEnd front_end)
+      : method_(evp_method(*work.algorithm, front_end)),
+        digest_size_(work.algorithm->digest_size) {}
 
   void begin(const uint8_t* /*key*/, const uint8_t* /*iv*/) override {
     check_evp(EVP_DigestInit_ex(context_.get(), method_.digest, method_.engine));
@@ -146,25 +148,29 @@ class EvpHash final : public Session {
   }
 
   bool finish(uint8_t* tag) override {
-    check_evp(EVP_DigestFinal_ex(context_.get(), tag, nullptr));
+    // OpenSSL's own default length for SHAKE differs between its versions.
+    check_evp((EVP_MD_get_flags(method_.digest) & EVP_MD_FLAG_XOF) != 0
+                  ? EVP_DigestFinalXOF(context_.get(), tag, digest_size_)
+                  : EVP_DigestFinal_ex(context_.get(), tag, nullptr));
     return true;
   }
 
  private:
   EvpMethod method_;
+  size_t digest_size_;
   Owned<EVP_MD_CTX> context_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
 };
 
 }  // namespace
 
-std::unique_ptr<Session> make_session(const Work& work, FrontEnd front_end) {
+std::unique_ptr<MessageContext> make_message_context(const Workload& work, FrontEnd front_end) {
   if (front_end == FrontEnd::api) {
     if (work.is_hash()) return std::make_unique<ApiHash>(work);
     if (work.is_aead()) return std::make_unique<ApiAead>(work);
     return std::make_unique<ApiCipher>(work);
   }
   if (!evp_offers(*work.algorithm, front_end)) {
-    fail(std::string(work.algorithm->name) + " is not available through this front end");
+    fail("{} is not available through this front end", work.algorithm->name);
   }
   if (work.is_hash()) return std::make_unique<EvpHash>(work, front_end);
   return std::make_unique<EvpCipher>(work, front_end);

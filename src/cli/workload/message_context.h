@@ -3,13 +3,13 @@
 
 #include <memory>
 
-#include "src/cli/workload/work.h"
+#include "src/cli/workload/workload.h"
 
 namespace gpucrypt::cli {
 
-class Session {
+class MessageContext {
  public:
-  virtual ~Session() = default;
+  virtual ~MessageContext() = default;
 
   // The key and IV have the algorithm's usual sizes. A hash ignores them, and `out` too.
   virtual void begin(const uint8_t* key, const uint8_t* iv) = 0;
@@ -19,6 +19,6 @@ class Session {
   virtual bool finish(uint8_t* tag) = 0;
 };
 
-std::unique_ptr<Session> make_session(const Work& work, FrontEnd front_end);
+std::unique_ptr<MessageContext> make_message_context(const Workload& work, FrontEnd front_end);
 
 }  // namespace gpucrypt::cli

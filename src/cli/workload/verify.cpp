@@ -1,15 +1,16 @@
 #include "src/cli/workload/verify.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <numeric>
 #include <random>
 
+#include "src/base/thread_pool.h"
+#include "src/cli/support/algorithms.h"
 #include "src/cli/support/failure.h"
-#include "src/cli/support/library.h"
 #include "src/cli/support/stopwatch.h"
-#include "src/cli/support/text.h"
-#include "src/cli/workload/evp.h"
+#include "src/cli/workload/evp_methods.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -28,14 +29,14 @@ void add_to_counter(Iterator byte, Iterator end, uint64_t amount) {
 }
 
 // One thread's means of checking parts of a job.
-class Checker {
+class Verifier {
  public:
-  Checker(const Job& job, const uint8_t* input, ConstBytes tags)
+  Verifier(const Job& job, const uint8_t* input, ConstBytes tags)
       : job_(job),
         work_(job.work()),
         input_(input),
         tags_(tags),
-        reference_(make_session(work_, reference_front_end(*work_.algorithm))) {}
+        reference_(make_message_context(work_, reference_front_end(*work_.algorithm))) {}
 
   void check_message(size_t message) {
     const size_t start = message * work_.message_size();
@@ -45,8 +46,7 @@ class Checker {
     const ConstBytes given = tags_.subspan(message * tag_size, tag_size);
     std::vector<uint8_t> tag(given.begin(), given.end());
     if (!reference_->finish(tag.data()) || !std::equal(tag.begin(), tag.end(), given.begin())) {
-      fail(formatted("WRONG RESULT: the %s of message %zu", work_.is_hash() ? "digest" : "tag",
-                     message));
+      fail("WRONG RESULT: the {} of message {}", work_.is_hash() ? "digest" : "tag", message);
     }
   }
 
@@ -87,19 +87,19 @@ class Checker {
     check(gpucrypt_copy(job_.out() + at, actual_.data(), actual_.size(), nullptr));
     if (actual_ == expected_) return;
     const auto wrong = std::mismatch(actual_.begin(), actual_.end(), expected_.begin()).first;
-    fail(formatted("WRONG RESULT: from byte %zu of the output", at + (wrong - actual_.begin())));
+    fail("WRONG RESULT: from byte {} of the output", at + (wrong - actual_.begin()));
   }
 
   const Job& job_;
-  const Work& work_;
+  const Workload& work_;
   const uint8_t* input_;
   ConstBytes tags_;
-  std::unique_ptr<Session> reference_;
+  std::unique_ptr<MessageContext> reference_;
   std::vector<uint8_t> expected_;
   std::vector<uint8_t> actual_;
 };
 
-bool can_seek(const Work& work) {
+bool can_seek(const Workload& work) {
   return work.algorithm->kind == GPUCRYPT_KIND_CIPHER && !work.is_batch() &&
          !work.has_mode("xts") && !is_serial(*work.algorithm, work.direction) &&
          (work.shape != Shape::run || work.item % chacha_block == 0);
@@ -121,8 +121,8 @@ FrontEnd reference_front_end(const gpucrypt_algorithm& algorithm) {
   return evp_offers(algorithm, FrontEnd::openssl) ? FrontEnd::openssl : FrontEnd::api;
 }
 
-uint64_t verify(const Job& job, const uint8_t* input, Workers& workers, double seconds) {
-  const Work& work = job.work();
+uint64_t verify(const Job& job, const uint8_t* input, unsigned threads, double seconds) {
+  const Workload& work = job.work();
   std::vector<uint8_t> tags(job.tags().size());
   if (!tags.empty()) check(gpucrypt_copy(job.tags().data(), tags.data(), tags.size(), nullptr));
 
@@ -132,16 +132,16 @@ uint64_t verify(const Job& job, const uint8_t* input, Workers& workers, double s
   std::atomic<size_t> next = 0;
   std::atomic<uint64_t> checked = 0;
   const Stopwatch watch;
-  workers.run(std::min<size_t>(workers.count(), order.size()), [&](size_t /*worker*/) {
-    Checker checker(job, input, tags);
+  parallel_for(std::min<size_t>(threads, order.size()), threads, [&](size_t /*worker*/) {
+    Verifier verifier(job, input, tags);
     for (size_t i = next++; i < order.size() && (i < 2 || watch.seconds() < seconds); i = next++) {
       if (by_range) {
         const size_t start = work.size - work.buffer_size() + order[i] * part_size;
         const size_t end = std::min(start + part_size, work.size);
-        checker.check_range(start, end);
+        verifier.check_range(start, end);
         checked += end - start;
       } else {
-        checker.check_message(order[i]);
+        verifier.check_message(order[i]);
         checked += work.message_size();
       }
     }

@@ -1,4 +1,4 @@
-#include "src/cli/workload/work.h"
+#include "src/cli/workload/workload.h"
 
 #include <algorithm>
 
@@ -12,7 +12,7 @@ size_t whole_units(size_t size, size_t unit) { return std::max(size - size % uni
 
 }  // namespace
 
-bool Work::is_possible() const {
+bool Workload::is_possible() const {
   if (messages() > GPUCRYPT_MAX_BATCH) return false;
   if (is_hash()) return direction == GPUCRYPT_ENCRYPT;
   if (shape == Shape::rows) return false;
@@ -23,13 +23,13 @@ bool Work::is_possible() const {
   return !is_batch() || is_aead() || (has_mode("cbc") && direction == GPUCRYPT_ENCRYPT);
 }
 
-Work Work::resized(size_t wanted) const {
-  return make_work(*algorithm, direction, shape,
-                   shape == Shape::call ? wanted : std::max(wanted, item), item);
+Workload Workload::resized(size_t wanted) const {
+  return make_workload(*algorithm, direction, shape,
+                       shape == Shape::call ? wanted : std::max(wanted, item), item);
 }
 
-Work make_work(const gpucrypt_algorithm& algorithm, gpucrypt_direction direction, Shape shape,
-               size_t size, size_t item) {
+Workload make_workload(const gpucrypt_algorithm& algorithm, gpucrypt_direction direction,
+                       Shape shape, size_t size, size_t item) {
   const size_t block = algorithm.kind == GPUCRYPT_KIND_CIPHER ? algorithm.block_size : 1;
   item = whole_units(shape == Shape::call ? size : std::min(item, size), block);
   return {&algorithm, direction, shape, whole_units(size, item), item};

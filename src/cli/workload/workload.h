@@ -37,7 +37,7 @@ inline constexpr std::array<Places, 5> all_places = {{
     {"pinned-to-gpu", GPUCRYPT_PINNED, GPUCRYPT_GPU},
 }};
 
-struct Work {
+struct Workload {
   const gpucrypt_algorithm* algorithm;
   gpucrypt_direction direction;
   Shape shape;
@@ -59,11 +59,11 @@ struct Work {
   bool is_possible() const;
 
   // The same work on about `wanted` bytes, and on no less than one item or block.
-  Work resized(size_t wanted) const;
+  Workload resized(size_t wanted) const;
 };
 
 // Rounds `item` to whole blocks and `size` to whole items.
-Work make_work(const gpucrypt_algorithm& algorithm, gpucrypt_direction direction, Shape shape,
-               size_t size, size_t item);
+Workload make_workload(const gpucrypt_algorithm& algorithm, gpucrypt_direction direction,
+                       Shape shape, size_t size, size_t item);
 
 }  // namespace gpucrypt::cli

@@ -1,9 +1,9 @@
 #include "src/cli/commands/age/armor.h"
 
-#include <openssl/evp.h>
-
+#include "src/base/base64.h"
+#include "src/base/spans.h"
+#include "src/base/text_file.h"
 #include "src/cli/support/failure.h"
-#include "src/cli/support/text.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -15,7 +15,7 @@ constexpr size_t most_white_space = 1024;  // before the armor, and after it
 
 }  // namespace
 
-ArmorWriter::ArmorWriter(Sink& sink) : sink_(sink), base64_(sink, /*one_line=*/false) {
+ArmorWriter::ArmorWriter(OutputStream& sink) : sink_(sink), base64_(sink, /*one_line=*/false) {
   sink_.write(as_bytes(std::string(begin_line) + '\n'));
 }
 
@@ -24,14 +24,13 @@ void ArmorWriter::finish() {
   sink_.write(as_bytes(std::string(end_line) + '\n'));
 }
 
-bool is_armored(Input& input) {
+bool is_armored(InputFile& input) {
   const std::string_view start = input.peek(most_white_space);
   return !start.starts_with("age-") && start.find("-----BEGIN AGE") != std::string_view::npos;
 }
 
-ArmorReader::ArmorReader(Input& input) : input_(input) {
-  const std::string_view start = input_.peek(most_white_space);
-  input_.skip(start.size() - without_byte_order_mark(start).size());
+ArmorReader::ArmorReader(InputFile& input) : input_(input) {
+  input_.read_as_text();
   std::string_view line = next_line();
   while (trimmed(line).empty()) line = next_line();
   check_spacing(line);
@@ -78,22 +77,15 @@ void ArmorReader::decode_line() {
   check_spacing(line);
   if (after_short_line_) refuse("expected -----END AGE ENCRYPTED FILE----- after a short line");
 
-  constexpr const char* not_base64 = "expected up to 64 characters of padded Base64";
-  if (line.empty() || line.size() > columns) refuse(not_base64);
-  int size = EVP_DecodeBlock(decoded_.data(), as_bytes(line).data(), static_cast<int>(line.size()));
-  size -= line.ends_with("==") ? 2 : line.ends_with('=') ? 1 : 0;
-  if (size <= 0) refuse(not_base64);
-  // OpenSSL decodes several spellings alike; only the one that it would write is right.
-  std::array<uint8_t, columns + 1> again{};
-  if (as_text(Bytes(again).first(EVP_EncodeBlock(again.data(), decoded_.data(), size))) != line) {
-    refuse(not_base64);
+  if (line.empty() || line.size() > columns || !decode_base64(line, Base64::padded, decoded_)) {
+    refuse("expected up to 64 characters of padded Base64");
   }
-  unread_ = ConstBytes(decoded_).first(size);
+  unread_ = as_bytes(decoded_);
   after_short_line_ = unread_.size() < line_bytes;
 }
 
 void ArmorReader::refuse(const char* fault) const {
-  fail(text("{}: bad armor at line {}: {}", input_.name(), line_number_, fault));
+  fail("{}: bad armor at line {}: {}", input_.name(), line_number_, fault);
 }
 
 }  // namespace gpucrypt::cli

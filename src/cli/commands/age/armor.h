@@ -1,32 +1,32 @@
 // age's ASCII armor: strict PEM (RFC 7468) around the binary file.
 #pragma once
 
-#include <array>
+#include <string>
 
-#include "src/cli/io/base64.h"
-#include "src/cli/io/input.h"
+#include "src/cli/io/base64_stream.h"
+#include "src/cli/io/input_file.h"
 #include "src/cli/io/stream.h"
 
 namespace gpucrypt::cli {
 
-class ArmorWriter final : public Sink {
+class ArmorWriter final : public OutputStream {
  public:
-  explicit ArmorWriter(Sink& sink);
+  explicit ArmorWriter(OutputStream& sink);
   void write(ConstBytes data) override { base64_.write(data); }
   void finish();
 
  private:
-  Sink& sink_;
-  Base64Sink base64_;
+  OutputStream& sink_;
+  Base64Writer base64_;
 };
 
 // Whether the input begins as armor does. Consumes nothing.
-bool is_armored(Input& input);
+bool is_armored(InputFile& input);
 
 // Takes LF or CRLF, and white space around the whole. Anything else would make files malleable.
-class ArmorReader final : public Source {
+class ArmorReader final : public InputStream {
  public:
-  explicit ArmorReader(Input& input);
+  explicit ArmorReader(InputFile& input);
   size_t read(Bytes buffer) override;
   std::optional<uint64_t> remaining() const override;
   void interrupt() override { input_.interrupt(); }
@@ -39,9 +39,9 @@ class ArmorReader final : public Source {
   void decode_line();
   [[noreturn]] void refuse(const char* fault) const;
 
-  Input& input_;
+  InputFile& input_;
   uint64_t line_number_ = 0;
-  std::array<uint8_t, line_bytes> decoded_{};
+  std::string decoded_;
   ConstBytes unread_;  // of decoded_
   bool after_short_line_ = false;
   bool ended_ = false;

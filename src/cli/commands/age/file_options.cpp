@@ -1,7 +1,7 @@
 #include "src/cli/commands/age/file_options.h"
 
-#include "src/cli/secrets/key_files.h"
-#include "src/cli/secrets/secret.h"
+#include "src/cli/secrets/path_checks.h"
+#include "src/cli/secrets/read_secret.h"
 #include "src/cli/support/failure.h"
 
 namespace gpucrypt::cli {

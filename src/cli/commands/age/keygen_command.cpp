@@ -1,10 +1,10 @@
 #include <ctime>
 
+#include "src/base/spans.h"
 #include "src/cli/commands/age/keys.h"
 #include "src/cli/commands/commands.h"
-#include "src/cli/io/output.h"
+#include "src/cli/io/output_file.h"
 #include "src/cli/support/failure.h"
-#include "src/cli/support/text.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -31,24 +31,24 @@ std::string time_now() {
   return text;
 }
 
-void write_new_identity(Output& output) {
+void write_new_identity(OutputFile& output) {
   SecretBytes identity(GPUCRYPT_AGE_KEY_TEXT_SIZE);
   check(gpucrypt_age_keygen(reinterpret_cast<char*>(identity.data())));
   identity.back() = '\n';
-  Keys keys;
+  AgeKeys keys;
   keys.add(GPUCRYPT_AGE_IDENTITIES, identity, "the new key");
   output.write(as_bytes("# created: " + time_now() + "\n# public key: " + keys.recipients()));
   output.write(identity);
   const bool on_terminal = output.is_terminal();
   output.commit();
-  if (!on_terminal) std::fprintf(stderr, "Public key: %s", keys.recipients().c_str());
+  if (!on_terminal) print_to(stderr, "Public key: {}", keys.recipients());
 }
 
 int run(const KeygenOptions& options) {
   if (options.input && !options.convert) fail("keygen reads a file only with -y: write with -o");
-  Output output(options.output, nullptr, OutputKind::key);
+  OutputFile output(options.output, nullptr, OutputKind::key);
   if (options.convert) {
-    Keys keys;
+    AgeKeys keys;
     keys.add_files(GPUCRYPT_AGE_IDENTITIES, {options.input.value_or("-")});
     output.write(as_bytes(keys.recipients()));
     output.commit();

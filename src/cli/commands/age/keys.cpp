@@ -3,19 +3,18 @@
 #include <unistd.h>
 
 #include "src/base/owned.h"
-#include "src/cli/secrets/secret.h"
+#include "src/cli/secrets/read_secret.h"
 #include "src/cli/support/failure.h"
-#include "src/cli/support/text.h"
 
 namespace gpucrypt::cli {
 
-Keys::Keys() { check(gpucrypt_age_keys_new(&keys_)); }
+AgeKeys::AgeKeys() { check(gpucrypt_age_keys_new(&keys_)); }
 
-void Keys::add(gpucrypt_age_key_kind kind, ConstBytes text, const std::string& origin) {
+void AgeKeys::add(gpucrypt_age_key_kind kind, ConstBytes text, const std::string& origin) {
   check(gpucrypt_age_keys_add(keys_, kind, text.data(), text.size()), origin);
 }
 
-void Keys::add_files(gpucrypt_age_key_kind kind, const std::vector<std::string>& paths) {
+void AgeKeys::add_files(gpucrypt_age_key_kind kind, const std::vector<std::string>& paths) {
   for (const std::string& path : paths) {
     // The error for a missing file would print the key.
     if (upper_case(path).find("AGE-SECRET-KEY-") != std::string::npos &&
@@ -26,12 +25,12 @@ void Keys::add_files(gpucrypt_age_key_kind kind, const std::vector<std::string>&
   }
 }
 
-void Keys::add_passphrase(const SecretBytes& passphrase) {
+void AgeKeys::add_passphrase(const SecretBytes& passphrase) {
   check(
       gpucrypt_age_keys_add(keys_, GPUCRYPT_AGE_PASSPHRASE, passphrase.data(), passphrase.size()));
 }
 
-std::string Keys::recipients() const {
+std::string AgeKeys::recipients() const {
   char* text = nullptr;
   check(gpucrypt_age_keys_recipients(keys_, &text));
   return Owned<char>(text, gpucrypt_free_text).get();

@@ -11,12 +11,12 @@
 namespace gpucrypt::cli {
 
 // The library's set of keys, filled from what a command was given.
-class Keys {
+class AgeKeys {
  public:
-  Keys();
-  Keys(const Keys&) = delete;
-  Keys& operator=(const Keys&) = delete;
-  ~Keys() { gpucrypt_age_keys_free(keys_); }
+  AgeKeys();
+  AgeKeys(const AgeKeys&) = delete;
+  AgeKeys& operator=(const AgeKeys&) = delete;
+  ~AgeKeys() { gpucrypt_age_keys_free(keys_); }
 
   const gpucrypt_age_keys* get() const { return keys_; }
 

@@ -3,8 +3,8 @@
 #include "src/cli/commands/age/file_options.h"
 #include "src/cli/commands/age/keys.h"
 #include "src/cli/commands/commands.h"
-#include "src/cli/io/output.h"
-#include "src/cli/io/pipeline.h"
+#include "src/cli/io/file_pipeline.h"
+#include "src/cli/io/output_file.h"
 #include "src/cli/support/failure.h"
 
 namespace gpucrypt::cli {
@@ -15,9 +15,9 @@ void declare(Arguments& arguments, FileOptions& options) {
 }
 
 // Reads a file's header, and is then the source of its chunks.
-class SealedFile final : public Source {
+class SealedFile final : public InputStream {
  public:
-  SealedFile(Source& source, const std::string& name) : source_(source) {
+  SealedFile(InputStream& source, const std::string& name) : source_(source) {
     size_t header_size = 0;
     for (bool ended = false; header_size == 0 && !ended;) {
       const size_t known = start_.size();
@@ -46,19 +46,19 @@ class SealedFile final : public Source {
   void interrupt() override { source_.interrupt(); }
 
  private:
-  Source& source_;
+  InputStream& source_;
   std::vector<uint8_t> start_;  // the header, and what was read with it
   ConstBytes unread_;           // of start_
   gpucrypt_age_key_kind kind_ = GPUCRYPT_AGE_IDENTITIES;
 };
 
-void open_stream(const gpucrypt_age* file, Source& source, Output& output,
+void open_stream(const gpucrypt_age* file, InputStream& source, OutputFile& output,
                  const std::string& name) {
   uint64_t next_chunk = 0;
   // Raised a block late, so that a pipe still gets every good chunk before the damage.
   std::optional<std::string> damage;
   const auto open = [&](ConstBytes in, Bytes out, bool last) {
-    if (damage) fail(*damage);
+    if (damage) fail("{}", *damage);
     size_t verified = 0;
     if (gpucrypt_age_open(file, next_chunk, last ? 1 : 0, in.data(), out.data(), in.size(),
                           &verified, nullptr) != GPUCRYPT_OK) {
@@ -69,17 +69,17 @@ void open_stream(const gpucrypt_age* file, Source& source, Output& output,
   };
   Progress progress(source.remaining(), !output.is_terminal());
   run_pipeline(source, {.unit = GPUCRYPT_AGE_SEALED_CHUNK_SIZE, .apply = open}, &output, progress);
-  if (damage) fail(*damage);
+  if (damage) fail("{}", *damage);
 }
 
 int run(const FileOptions& options) {
   check_paths(options, {});
-  Keys keys;
+  AgeKeys keys;
   keys.add_files(GPUCRYPT_AGE_IDENTITIES, options.identity_files);
-  Input input(options.input);
-  Output output(options.output.value_or("-"), &input);
+  InputFile input(options.input);
+  OutputFile output(options.output.value_or("-"), &input);
   std::optional<ArmorReader> armor;
-  SealedFile sealed(is_armored(input) ? armor.emplace(input) : static_cast<Source&>(input),
+  SealedFile sealed(is_armored(input) ? armor.emplace(input) : static_cast<InputStream&>(input),
                     input.name());
   // A script that gives identities expects no question.
   if (sealed.needs_passphrase() && (options.identity_files.empty() || options.names_passphrase())) {

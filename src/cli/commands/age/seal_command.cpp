@@ -1,12 +1,12 @@
 #include "src/base/owned.h"
+#include "src/base/spans.h"
 #include "src/cli/commands/age/armor.h"
 #include "src/cli/commands/age/file_options.h"
 #include "src/cli/commands/age/keys.h"
 #include "src/cli/commands/commands.h"
-#include "src/cli/io/output.h"
-#include "src/cli/io/pipeline.h"
+#include "src/cli/io/file_pipeline.h"
+#include "src/cli/io/output_file.h"
 #include "src/cli/support/failure.h"
-#include "src/cli/support/text.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -27,7 +27,7 @@ void declare(Arguments& arguments, SealOptions& options) {
   declare_files(arguments, options, "Seal for the secret keys in this file");
 }
 
-void seal_stream(const Keys& keys, Source& source, Sink& sink, bool show_progress) {
+void seal_stream(const AgeKeys& keys, InputStream& source, OutputStream& sink, bool show_progress) {
   gpucrypt_age* created = nullptr;
   const void* header = nullptr;
   size_t header_size = 0;
@@ -55,11 +55,11 @@ int run(const SealOptions& options) {
   const bool by_keys = !options.recipients.empty() || !options.recipient_files.empty() ||
                        !options.identity_files.empty();
   if (by_passphrase == by_keys) {
-    fail(by_keys ? "a passphrase cannot be combined with -r, -R or -i"
-                 : "name the recipients with -r, -R or -i, or ask for a passphrase with -p");
+    fail("{}", by_keys ? "a passphrase cannot be combined with -r, -R or -i"
+                       : "name the recipients with -r, -R or -i, or ask for a passphrase with -p");
   }
   check_paths(options, options.recipient_files);
-  Keys keys;
+  AgeKeys keys;
   for (size_t i = 0; i < options.recipients.size(); ++i) {
     keys.add(GPUCRYPT_AGE_RECIPIENTS, as_bytes(options.recipients[i]),
              options.recipients.size() == 1 ? "-r" : text("-r number {}", i + 1));
@@ -67,8 +67,8 @@ int run(const SealOptions& options) {
   keys.add_files(GPUCRYPT_AGE_RECIPIENTS, options.recipient_files);
   keys.add_files(GPUCRYPT_AGE_IDENTITIES, options.identity_files);
 
-  Input input(options.input);
-  Output output(options.output.value_or("-"), &input);
+  InputFile input(options.input);
+  OutputFile output(options.output.value_or("-"), &input);
   if (output.is_terminal() && !options.armor && !options.output) {
     fail("the output is binary, and this is a terminal: use -a or -o");
   }

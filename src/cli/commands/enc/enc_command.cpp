@@ -1,12 +1,12 @@
 #include "src/base/owned.h"
 #include "src/cli/commands/commands.h"
-#include "src/cli/commands/enc/keying.h"
-#include "src/cli/io/base64.h"
-#include "src/cli/io/output.h"
-#include "src/cli/io/pipeline.h"
-#include "src/cli/secrets/key_files.h"
+#include "src/cli/commands/enc/key_material.h"
+#include "src/cli/io/base64_stream.h"
+#include "src/cli/io/file_pipeline.h"
+#include "src/cli/io/output_file.h"
+#include "src/cli/secrets/path_checks.h"
+#include "src/cli/support/algorithms.h"
 #include "src/cli/support/failure.h"
-#include "src/cli/support/library.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -17,33 +17,34 @@ const gpucrypt_algorithm& chosen_cipher(const EncOptions& options) {
   const gpucrypt_algorithm* cipher = nullptr;
   for (const std::string& name : options.ciphers) {
     cipher = gpucrypt_algorithm_named(name.c_str());
-    if (cipher == nullptr) fail("unknown cipher or option '" + name + "'");
+    if (cipher == nullptr) fail("unknown cipher or option '{}'", name);
   }
   if (cipher == nullptr) fail("name a cipher, as in -aes-256-ctr: `gpucrypt info` lists them");
   if (options.ciphers.size() > 1) fail("name only one cipher");
   if (cipher->kind != GPUCRYPT_KIND_CIPHER || std::string_view(cipher->mode) == "xts") {
-    fail("`openssl enc` has no format for " + options.ciphers[0] +
-         "; `gpucrypt seal` authenticates");
+    fail("`openssl enc` has no format for {}; `gpucrypt seal` authenticates", options.ciphers[0]);
   }
   return *cipher;
 }
 
-void print_keying(const Keying& keying, FILE* stream) {
+void print_key_material(const KeyMaterial& material, FILE* stream) {
   for (const auto& [label, value] :
-       {std::pair{"salt=", &keying.salt}, {"key=", &keying.key}, {"iv =", &keying.iv}}) {
+       {std::pair{"salt=", &material.salt}, {"key=", &material.key}, {"iv =", &material.iv}}) {
     if (value->empty()) continue;
     std::fputs(label, stream);
-    for (const uint8_t each : *value) std::fprintf(stream, "%02X", each);
+    for (const uint8_t each : *value) print_to(stream, "{:02X}", each);
     std::fputc('\n', stream);
   }
 }
 
 void transform_all(const EncOptions& options, const gpucrypt_algorithm& cipher,
-                   const Keying& keying, Source& source, Sink& sink, Progress& progress) {
+                   const KeyMaterial& material, InputStream& source, OutputStream& sink,
+                   Progress& progress) {
   const gpucrypt_direction direction = options.decrypt ? GPUCRYPT_DECRYPT : GPUCRYPT_ENCRYPT;
   gpucrypt_cipher* context = nullptr;
-  check(gpucrypt_cipher_new(&context, cipher.name, direction, keying.key.data(), keying.key.size(),
-                            keying.iv.data(), keying.iv.size(), options.no_padding ? 0 : 1));
+  check(gpucrypt_cipher_new(&context, cipher.name, direction, material.key.data(),
+                            material.key.size(), material.iv.data(), material.iv.size(),
+                            options.no_padding ? 0 : 1));
   const Owned<gpucrypt_cipher> owner(context, gpucrypt_cipher_free);
   const auto apply = [&](ConstBytes in, Bytes out, bool last) {
     size_t written = 0;
@@ -52,7 +53,7 @@ void transform_all(const EncOptions& options, const gpucrypt_algorithm& cipher,
     if (last) check(gpucrypt_cipher_final(context, out.data() + written, &ending));
     return written + ending;
   };
-  sink.write(keying.header);
+  sink.write(material.header);
   run_pipeline(
       source,
       {.unit = largest_cipher_block, .suits_gpu = !is_serial(cipher, direction), .apply = apply},
@@ -64,24 +65,25 @@ int run(const EncOptions& options) {
   const gpucrypt_algorithm& cipher = chosen_cipher(options);
   refuse_to_replace_keys(options.out, key_files(options));
   if (!options.only_print_key) refuse_shared_stream(options.in, key_files(options));
-  Input input(options.in);
-  std::optional<Base64Source> decoder;
+  InputFile input(options.in);
+  std::optional<Base64Reader> decoder;
   if (options.base64 && options.decrypt) decoder.emplace(input);
-  Source& source = decoder ? *decoder : static_cast<Source&>(input);
+  InputStream& source = decoder ? *decoder : static_cast<InputStream&>(input);
 
-  const Keying keying = make_keying(options, cipher, read_passphrase(options, input), source);
+  const KeyMaterial material =
+      make_key_material(options, cipher, read_passphrase(options, input), source);
   if (options.only_print_key) {
-    print_keying(keying, stdout);
+    print_key_material(material, stdout);
     return 0;
   }
-  if (options.print_key) print_keying(keying, stderr);
+  if (options.print_key) print_key_material(material, stderr);
 
-  Output output(options.out, &input);
-  std::optional<Base64Sink> encoder;
+  OutputFile output(options.out, &input);
+  std::optional<Base64Writer> encoder;
   if (options.base64 && !options.decrypt) encoder.emplace(output, options.one_line);
   Progress progress(source.remaining(), !output.is_terminal());
-  transform_all(options, cipher, keying, source, encoder ? *encoder : static_cast<Sink&>(output),
-                progress);
+  transform_all(options, cipher, material, source,
+                encoder ? *encoder : static_cast<OutputStream&>(output), progress);
   if (encoder) encoder->finish();
   output.commit();
   return 0;
@@ -93,7 +95,7 @@ Command enc_command() {
   Command command =
       make_command("enc", "Encrypt or decrypt as `openssl enc` does, with its options",
                    declare_enc_options, run);
-  command.respell = respell_enc_options;
+  command.rewrite_words = rewrite_enc_options;
   return command;
 }
 

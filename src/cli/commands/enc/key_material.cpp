@@ -1,4 +1,4 @@
-#include "src/cli/commands/enc/keying.h"
+#include "src/cli/commands/enc/key_material.h"
 
 #include <openssl/evp.h>
 #include <openssl/rand.h>
@@ -8,10 +8,11 @@
 #include <cstdlib>
 
 #include "src/base/owned.h"
-#include "src/cli/secrets/secret.h"
+#include "src/base/spans.h"
+#include "src/base/text_file.h"
+#include "src/cli/secrets/read_secret.h"
 #include "src/cli/support/failure.h"
-#include "src/cli/support/library.h"
-#include "src/cli/support/text.h"
+#include "src/cli/support/settings.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -26,21 +27,22 @@ constexpr size_t pass_file_limit = 1023;
 constexpr size_t kfile_limit = 127;
 
 // A passphrase as OpenSSL reads it, with a warning for what its user may not expect.
-SecretBytes first_line(Input& input, size_t limit, std::string_view line_ends) {
+SecretBytes first_line(InputFile& input, size_t limit, std::string_view line_ends) {
   const std::string_view whole = input.read_line(longest_line);
-  if (whole.empty()) fail(input.name() + " is empty");
+  if (whole.empty()) fail("{} is empty", input.name());
   std::string_view line = whole.substr(0, std::min(limit, whole.find('\0')));
   const auto remark = [&](const std::string& quirk) {
-    caution(text("the passphrase in {} {}, as with openssl", input.name(), quirk));
+    warn_unless_quiet(text("the passphrase in {} {}, as with openssl", input.name(), quirk));
   };
   if (line.size() < without_line_end(whole).size()) {
     remark(text("is cut after {} bytes{}", line.size(),
                 line.size() < limit ? ", at a zero byte" : ""));
   }
   line = line.substr(0, line.find_last_not_of(line_ends) + 1);
-  if (without_byte_order_mark(line) != line) remark("begins with a byte order mark, which counts");
+  if (byte_order_mark(line) != ByteOrderMark::none)
+    remark("begins with a byte order mark, which counts");
   if (line.ends_with('\r')) remark("ends in a carriage return, which counts (-kfile drops it)");
-  caution_about_blanks(line, input.name());
+  warn_about_blanks(line, input.name());
   return {line.begin(), line.end()};
 }
 
@@ -59,7 +61,7 @@ std::optional<SecretBytes> read_source(const std::string& source) {
   }
   const std::optional<std::string> path = path_of(source);
   if (!path) return {};
-  Input file(*path);
+  InputFile file(*path);
   return first_line(file, pass_file_limit, "\n");
 }
 
@@ -69,9 +71,9 @@ SecretBytes key_digits(const std::string& source) {
   const SecretBytes given =
       path ? secret_file(*path, longest_line)
            : read_source(source).value_or(SecretBytes(source.begin(), source.end()));
-  refuse_utf16(as_text(given), "the key");
+  const SecretBytes decoded = decode_text(as_text(given));
   SecretBytes digits;
-  for (const std::string_view line : split(without_byte_order_mark(as_text(given)), "\r\n")) {
+  for (const std::string_view line : split(as_text(decoded), "\r\n")) {
     const std::string_view part = trimmed(line.substr(0, line.find('#')));
     digits.insert(digits.end(), part.begin(), part.end());
   }
@@ -84,7 +86,7 @@ bool passphrase_precedes_data(const EncOptions& options) {
 
 // As in OpenSSL, zeros fill a short value and a long one is cut. Old archives depend on both.
 SecretBytes from_hex(std::string_view hex, size_t size, const char* what) {
-  if (hex.empty()) fail(formatted("the %s is empty", what));
+  if (hex.empty()) fail("the {} is empty", what);
   SecretBytes digits(hex.begin(), hex.end());
   digits.resize(2 * size, '0');
   digits.push_back('\0');
@@ -92,11 +94,12 @@ SecretBytes from_hex(std::string_view hex, size_t size, const char* what) {
   size_t written = 0;
   if (OPENSSL_hexstr2buf_ex(bytes.data(), size, &written, as_text(digits).data(), '\0') != 1 ||
       written != size) {
-    fail(formatted("the %s is not in hex", what));
+    fail("the {} is not in hex", what);
   }
   if (hex.size() != 2 * size) {
-    caution(formatted("the %s has %zu hex digits, not %zu: %s, as openssl does", what, hex.size(),
-                      2 * size, hex.size() < 2 * size ? "adding zeros" : "ignoring the rest"));
+    warn_unless_quiet(text("the {} has {} hex digits, not {}: {}, as openssl does", what,
+                           hex.size(), 2 * size,
+                           hex.size() < 2 * size ? "adding zeros" : "ignoring the rest"));
   }
   return bytes;
 }
@@ -112,22 +115,22 @@ int iteration_count(const EncOptions& options) {
   return static_cast<int>(count);
 }
 
-void find_salt(const EncOptions& options, Source& ciphertext, Keying& keying) {
+void find_salt(const EncOptions& options, InputStream& ciphertext, KeyMaterial& material) {
   const size_t size = uses_pbkdf2(options) ? options.salt_size : old_salt_size;
   if (size == 0 || size > largest_salt) fail("-saltlen is from 1 to 64");
   if (options.salt) {
-    keying.salt = from_hex(*options.salt, size, "salt");
+    material.salt = from_hex(*options.salt, size, "salt");
     return;
   }
   SecretBytes header(magic.size() + size);
   if (!options.decrypt) {
     std::copy(magic.begin(), magic.end(), header.begin());
     if (RAND_bytes(&header[magic.size()], static_cast<int>(size)) != 1) fail("no random salt");
-    keying.header = header;
+    material.header = header;
   } else if (ciphertext.read(header) != header.size() || !as_text(header).starts_with(magic)) {
     fail("the input does not begin with 'Salted__' and a salt: it may need -a, -nosalt, -S or -K");
   }
-  keying.salt.assign(header.begin() + magic.size(), header.end());
+  material.salt.assign(header.begin() + magic.size(), header.end());
 }
 
 // EVP_BytesToKey() with one round. That call needs OpenSSL's own cipher, and it may lack IDEA.
@@ -152,11 +155,11 @@ SecretBytes derive_the_old_way(const EVP_MD* digest, const SecretBytes& passphra
 SecretBytes derive(const EncOptions& options, const SecretBytes& passphrase,
                    const SecretBytes& salt, size_t size) {
   const Owned<EVP_MD> digest(EVP_MD_fetch(nullptr, options.digest.c_str(), nullptr), EVP_MD_free);
-  if (!digest) fail("unknown digest '" + options.digest + "'");
+  if (!digest) fail("unknown digest '{}'", options.digest);
   SecretBytes derived(size);
   if (!uses_pbkdf2(options)) {
     if (!options.decrypt) {
-      caution("this key derivation is weak: add -pbkdf2, or use `gpucrypt seal`");
+      warn_unless_quiet("this key derivation is weak: add -pbkdf2, or use `gpucrypt seal`");
     }
     derived = derive_the_old_way(digest.get(), passphrase, salt, size);
   } else if (PKCS5_PBKDF2_HMAC(as_text(passphrase).data(), static_cast<int>(passphrase.size()),
@@ -164,7 +167,7 @@ SecretBytes derive(const EncOptions& options, const SecretBytes& passphrase,
                                digest.get(), static_cast<int>(size), derived.data()) != 1) {
     derived.clear();
   }
-  if (derived.empty()) fail("cannot derive a key with " + options.digest);
+  if (derived.empty()) fail("cannot derive a key with {}", options.digest);
   return derived;
 }
 
@@ -181,13 +184,13 @@ std::vector<std::string> key_files(const EncOptions& options) {
   return paths;
 }
 
-std::optional<SecretBytes> read_passphrase(const EncOptions& options, Input& input) {
+std::optional<SecretBytes> read_passphrase(const EncOptions& options, InputFile& input) {
   if (options.passphrase)
     return SecretBytes(options.passphrase->begin(), options.passphrase->end());
   if (options.passphrase_file) {
-    Input file(*options.passphrase_file);
+    InputFile file(*options.passphrase_file);
     SecretBytes line = first_line(file, kfile_limit, "\r\n");
-    if (line.empty()) fail("the passphrase in " + file.name() + " is empty");
+    if (line.empty()) fail("the passphrase in {} is empty", file.name());
     return line;
   }
   if (!options.pass) {
@@ -204,23 +207,25 @@ std::optional<SecretBytes> read_passphrase(const EncOptions& options, Input& inp
   return passphrase;
 }
 
-Keying make_keying(const EncOptions& options, const gpucrypt_algorithm& cipher,
-                   const std::optional<SecretBytes>& passphrase, Source& ciphertext) {
-  Keying keying;
+KeyMaterial make_key_material(const EncOptions& options, const gpucrypt_algorithm& cipher,
+                              const std::optional<SecretBytes>& passphrase,
+                              InputStream& ciphertext) {
+  KeyMaterial material;
   if (passphrase) {
-    if (!options.no_salt) find_salt(options, ciphertext, keying);
+    if (!options.no_salt) find_salt(options, ciphertext, material);
     const SecretBytes derived =
-        derive(options, *passphrase, keying.salt, cipher.key_size + cipher.iv_size);
-    keying.key.assign(derived.begin(), derived.begin() + cipher.key_size);
-    keying.iv.assign(derived.begin() + cipher.key_size,
-                     derived.begin() + cipher.key_size + cipher.iv_size);
+        derive(options, *passphrase, material.salt, cipher.key_size + cipher.iv_size);
+    material.key.assign(derived.begin(), derived.begin() + cipher.key_size);
+    material.iv.assign(derived.begin() + cipher.key_size,
+                       derived.begin() + cipher.key_size + cipher.iv_size);
   }
-  if (options.key) keying.key = from_hex(as_text(key_digits(*options.key)), cipher.key_size, "key");
+  if (options.key)
+    material.key = from_hex(as_text(key_digits(*options.key)), cipher.key_size, "key");
   if (options.iv && cipher.iv_size > 0) {
-    keying.iv = from_hex(trimmed(*options.iv), cipher.iv_size, "IV");
+    material.iv = from_hex(trimmed(*options.iv), cipher.iv_size, "IV");
   }
-  if (keying.iv.size() != cipher.iv_size) fail(formatted("%s needs -iv beside -K", cipher.name));
-  return keying;
+  if (material.iv.size() != cipher.iv_size) fail("{} needs -iv beside -K", cipher.name);
+  return material;
 }
 
 }  // namespace gpucrypt::cli

@@ -4,11 +4,11 @@
 #include <gpucrypt.h>
 
 #include "src/cli/commands/enc/options.h"
-#include "src/cli/io/input.h"
+#include "src/cli/io/input_file.h"
 
 namespace gpucrypt::cli {
 
-struct Keying {
+struct KeyMaterial {
   SecretBytes key;
   SecretBytes iv;
   SecretBytes salt;
@@ -20,10 +20,11 @@ std::vector<std::string> key_files(const EncOptions& options);
 
 // The passphrase, unless there is only a raw key. With `-pass stdin` it is the first line of
 // `input`, if that is standard input.
-std::optional<SecretBytes> read_passphrase(const EncOptions& options, Input& input);
+std::optional<SecretBytes> read_passphrase(const EncOptions& options, InputFile& input);
 
 // When decrypting, takes the salt from the start of `ciphertext` if it is there.
-Keying make_keying(const EncOptions& options, const gpucrypt_algorithm& cipher,
-                   const std::optional<SecretBytes>& passphrase, Source& ciphertext);
+KeyMaterial make_key_material(const EncOptions& options, const gpucrypt_algorithm& cipher,
+                              const std::optional<SecretBytes>& passphrase,
+                              InputStream& ciphertext);
 
 }  // namespace gpucrypt::cli

@@ -52,7 +52,7 @@ void declare_enc_options(Arguments& arguments, EncOptions& options) {
                      "Ignored");
 }
 
-void respell_enc_options(std::vector<std::string>& words) {
+void rewrite_enc_options(std::vector<std::string>& words) {
   for (size_t i = 0; i < words.size(); ++i) {
     const size_t dashes = words[i].find_first_not_of('-');
     if (dashes == 0 || dashes == std::string::npos) continue;

@@ -37,6 +37,6 @@ struct EncOptions {
 void declare_enc_options(Arguments& arguments, EncOptions& options);
 
 // Turns openssl's "-in" into "--in", and its "-aes-256-cbc" into "--cipher aes-256-cbc".
-void respell_enc_options(std::vector<std::string>& words);
+void rewrite_enc_options(std::vector<std::string>& words);
 
 }  // namespace gpucrypt::cli

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "src/cli/support/text.h"
+#include "src/base/text.h"
 
 namespace gpucrypt::cli {
 namespace {

@@ -1,11 +1,13 @@
 #include "src/cli/commands/sum/file_hasher.h"
 
+#include "src/base/cores.h"
 #include "src/base/owned.h"
+#include "src/base/thread_pool.h"
 #include "src/cli/commands/sum/checksum_list.h"
-#include "src/cli/io/pipeline.h"
+#include "src/cli/io/file_pipeline.h"
 #include "src/cli/support/failure.h"
-#include "src/cli/support/library.h"
-#include "src/cli/support/text.h"
+#include "src/cli/support/hex.h"
+#include "src/cli/support/settings.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -32,7 +34,7 @@ std::optional<uint64_t> regular_size(const std::string& path) {
 
 // Part of a regular file, as the source of a gpucrypt_reader.
 struct FileRange {
-  const Input& input;
+  const InputFile& input;
   uint64_t start;
   std::atomic<int> error = 0;
 
@@ -51,7 +53,7 @@ struct FileRange {
 
 // Takes a regular file as far as it reached when opened. Starting the GPU is left to the library:
 // enough cores hash what they read sooner than they could copy it for a device.
-void let_library_read(Input& input, gpucrypt_hash* context, Progress& progress) {
+void let_library_read(InputFile& input, gpucrypt_hash* context, Progress& progress) {
   // The sizes of some files, as in /sys, say nothing of their contents.
   if (input.remaining().value_or(0) <= largest_small_file) return;
   uint64_t step = first_step;
@@ -71,7 +73,8 @@ void let_library_read(Input& input, gpucrypt_hash* context, Progress& progress) 
 FileHasher::FileHasher(const gpucrypt_algorithm& hash, size_t digest_size)
     : hash_(hash),
       digest_size_(digest_size),
-      buffers_{Buffer(group_bytes, GPUCRYPT_ORDINARY), Buffer(group_bytes, GPUCRYPT_ORDINARY)},
+      buffers_{MemoryBlock(group_bytes, GPUCRYPT_ORDINARY),
+               MemoryBlock(group_bytes, GPUCRYPT_ORDINARY)},
       batch_starter_({group_bytes, group_bytes}) {
   // The library's threads do the reading, and a command need leave no core to a host program.
   if (is_blake3(hash) && given_setting("THREADS").empty()) {
@@ -81,7 +84,9 @@ FileHasher::FileHasher(const gpucrypt_algorithm& hash, size_t digest_size)
 
 void FileHasher::hash(const std::vector<std::string>& paths, const Reporter& report) {
   std::vector<File> files(paths.size());
-  workers_.run(files.size(), [&](size_t i) { files[i] = {&paths[i], regular_size(paths[i])}; });
+  parallel_for(files.size(), threads_, [&](size_t i) {
+    files[i] = {&paths[i], regular_size(paths[i])};
+  });
   std::optional<uint64_t> total = 0;
   uint64_t small_bytes = 0;
   for (const File& file : files) {
@@ -133,16 +138,16 @@ std::span<FileHasher::File> FileHasher::first_group(std::span<File> files) const
 }
 
 // A file that fails, or is not of the size expected, is left to be streamed.
-void FileHasher::read_group(std::span<File> group, Buffer& buffer) {
+void FileHasher::read_group(std::span<File> group, MemoryBlock& buffer) {
   std::vector<size_t> offsets = {0};
   for (const File& file : group) {
     offsets.push_back(offsets.back() + (is_small(file) ? room_for(*file.size) : 0));
   }
   const Bytes all = buffer.first(offsets.back());
-  workers_.run(group.size(), [&](size_t i) {
+  parallel_for(group.size(), threads_, [&](size_t i) {
     const Bytes room = all.subspan(offsets[i], offsets[i + 1] - offsets[i]);
     try {
-      if (!room.empty() && Input(*group[i].path, 1).read(room) == group[i].size)
+      if (!room.empty() && InputFile(*group[i].path, 1).read(room) == group[i].size)
         group[i].data = room.data();
     } catch (const std::system_error&) {
       group[i].data = nullptr;
@@ -181,7 +186,7 @@ FileDigest FileHasher::stream(const std::string& path, Progress& progress) {
     return size_t{0};
   };
   try {
-    Input input(path);
+    InputFile input(path);
     if (is_blake3(hash_)) let_library_read(input, context, progress);
     run_pipeline(input, {.suits_gpu = is_blake3(hash_), .apply = apply}, nullptr, progress);
   } catch (const std::system_error& error) {

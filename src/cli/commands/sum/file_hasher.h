@@ -5,10 +5,10 @@
 #include <string>
 #include <system_error>
 
+#include "src/base/cores.h"
 #include "src/cli/io/gpu_starter.h"
-#include "src/cli/io/input.h"
+#include "src/cli/io/input_file.h"
 #include "src/cli/io/progress.h"
-#include "src/cli/support/workers.h"
 
 namespace gpucrypt::cli {
 
@@ -36,16 +36,16 @@ class FileHasher {
 
   bool is_small(const File& file) const;
   std::span<File> first_group(std::span<File> files) const;
-  void read_group(std::span<File> group, Buffer& buffer);
+  void read_group(std::span<File> group, MemoryBlock& buffer);
   std::vector<uint8_t> hash_group(std::span<const File> group, uint64_t& remaining,
                                   Progress& progress);
   FileDigest stream(const std::string& path, Progress& progress);
 
   const gpucrypt_algorithm& hash_;
   size_t digest_size_;
-  Workers workers_;
-  std::array<Buffer, 2> buffers_;  // one is read while the other is hashed
-  std::vector<Buffer> pinned_;
+  unsigned threads_ = core_count();
+  std::array<MemoryBlock, 2> buffers_;  // one is read while the other is hashed
+  std::vector<MemoryBlock> pinned_;
   GpuStarter batch_starter_;
 };
 

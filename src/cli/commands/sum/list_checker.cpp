@@ -1,11 +1,11 @@
 #include "src/cli/commands/sum/list_checker.h"
 
+#include "src/base/text_file.h"
 #include "src/cli/commands/sum/checksum_list.h"
 #include "src/cli/commands/sum/file_hasher.h"
-#include "src/cli/io/input.h"
+#include "src/cli/io/input_file.h"
+#include "src/cli/support/algorithms.h"
 #include "src/cli/support/failure.h"
-#include "src/cli/support/library.h"
-#include "src/cli/support/text.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -22,11 +22,11 @@ class ListChecker {
       : list_(path), options_(options), hash_(hash), digest_size_(digest_size) {}
 
   bool run() {
+    list_.read_as_text();
     for (size_t number = 1;; ++number) {
       std::string_view line = list_.read_line(longest_line);
       if (line.empty()) break;
       pending_bytes_ += line.size();
-      if (number == 1) refuse_utf16(line, list_.name());
       if (line.ends_with('\n')) {
         line.remove_suffix(1);
       } else if (number == 1) {
@@ -45,7 +45,8 @@ class ListChecker {
 
  private:
   void take(std::string_view line, size_t number) {
-    line = without_byte_order_mark(line);
+    // Lists that were joined have a mark each.
+    if (byte_order_mark(line) == ByteOrderMark::utf8) line.remove_prefix(3);
     if (trimmed(line).empty() || trimmed(line).starts_with('#')) return;
     std::optional<ListEntry> entry = parse_checksum_line(line);
     if (entry && hash_ == nullptr) {
@@ -59,8 +60,7 @@ class ListChecker {
       expected_.push_back(std::move(entry->hex));
       ++listed_;
     } else if (++malformed_ <= most_lines_named) {
-      complain(
-          formatted("%s: %zu: improperly formatted checksum line", list_.name().c_str(), number));
+      complain(text("{}: {}: improperly formatted checksum line", list_.name(), number));
     }
   }
 
@@ -83,9 +83,8 @@ class ListChecker {
       ++unreadable_;
       const std::string cause = digest.error.message();
       if (!is_blake3(*hash_)) complain(shown + ": " + cause);
-      verdict += is_blake3(*hash_)
-                     ? formatted(" (%s (os error %d))", cause.c_str(), digest.error.value())
-                     : " open or read";
+      verdict += is_blake3(*hash_) ? text(" ({} (os error {}))", cause, digest.error.value())
+                                   : " open or read";
     } else if (digest.hex != expected) {
       ++mismatched_;
     } else {
@@ -93,7 +92,7 @@ class ListChecker {
       verdict = "OK";
       if (options_.quiet) return;
     }
-    if (!options_.status_only) std::printf("%s: %s\n", shown.c_str(), verdict.c_str());
+    if (!options_.status_only) print("{}: {}\n", shown, verdict);
   }
 
   bool conclude() const {
@@ -116,14 +115,14 @@ class ListChecker {
 
   void count(size_t number, const char* one, const char* many, const char* what) const {
     if (number == 0) return;
-    complain(formatted("WARNING: %zu %s %s", number, number == 1 ? one : many, what));
+    complain(text("WARNING: {} {} {}", number, number == 1 ? one : many, what));
   }
 
   void complain(const std::string& text) const {
     if (!options_.status_only) warn(text);
   }
 
-  Input list_;
+  InputFile list_;
   CheckOptions options_;
   const gpucrypt_algorithm* hash_;
   size_t digest_size_;

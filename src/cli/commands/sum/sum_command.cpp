@@ -2,9 +2,10 @@
 #include "src/cli/commands/sum/checksum_list.h"
 #include "src/cli/commands/sum/file_hasher.h"
 #include "src/cli/commands/sum/list_checker.h"
+#include "src/cli/support/algorithms.h"
 #include "src/cli/support/failure.h"
-#include "src/cli/support/library.h"
-#include "src/cli/support/text.h"
+#include "src/cli/support/settings.h"
+#include "src/cli/support/sizes.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -58,7 +59,7 @@ bool print_sums(const std::vector<std::string>& files, const gpucrypt_algorithm&
 
 int run(const SumOptions& options) {
   const gpucrypt_algorithm& hash = algorithm_named(options.algorithm.value_or("blake3"));
-  if (hash.kind != GPUCRYPT_KIND_HASH) fail(std::string(hash.name) + " is not a hash");
+  if (hash.kind != GPUCRYPT_KIND_HASH) fail("{} is not a hash", hash.name);
   const size_t digest_size = options.length ? parse_size(*options.length) : hash.digest_size;
   if (options.length && !is_blake3(hash)) fail("only BLAKE3 takes --length");
   if (digest_size == 0 || digest_size > longest_digest) fail("--length is from 1 to 16384");
