@@ -3,9 +3,9 @@
 #include <tuple>
 #include <utility>
 
+#include "src/crypto/aead/known_answer.h"
 #include "src/runtime/memory/copy.h"
 #include "src/transfer/grid.h"
-#include "src/transfer/self_test.h"
 
 namespace gpucrypt {
 namespace {
@@ -296,22 +296,23 @@ std::unique_ptr<transfer::Task> BatchWork::next(const transfer::Budget& budget) 
 }
 
 std::vector<uint8_t> BatchWork::known_answer(const Runner& run) const {
-  // A message of one piece, and one of two.
-  constexpr size_t sizes[] = {37, 5001};
-  constexpr size_t stride = 5120;
   const Algorithm& algorithm = batch_.algorithm();
-  const std::vector<uint8_t> in = transfer::sample_bytes(stride);
-  std::vector<uint8_t> out(std::size(sizes) * stride);
-  std::vector<gpucrypt_aead_item> items;
-  for (const size_t size : sizes) {
-    const uint8_t* from = &in[items.size()];
-    uint8_t* to = &out[items.size() * stride];
-    items.push_back({from, algorithm.key_size, from, usual_nonce_size, from, 21, from, to, size,
-                     to + size, full_tag_size});
-  }
-  const Batch sample(algorithm, Direction::encrypt, items);
-  BatchWork work(sample, {}, {}, sizes[0] + sizes[1], sample.buffers());
-  run(work);
+  AeadSample one_piece(algorithm, 37);
+  AeadSample two_pieces(algorithm, 5001);
+  const auto run_items = [&](Direction direction, const std::vector<gpucrypt_aead_item>& items,
+                             const Output& verdicts) {
+    const Batch batch(algorithm, direction, items);
+    BatchWork work(batch, verdicts, {}, batch.payload(), batch.buffers());
+    run(work);
+  };
+  std::vector<uint8_t> out(4, AeadSample::unwritten);
+  run_items(Direction::encrypt, {one_piece.sealing(), two_pieces.sealing()}, {});
+  run_items(Direction::decrypt,
+            {one_piece.opening(), one_piece.opening_with_wrong_tag(), two_pieces.opening(),
+             two_pieces.opening_with_wrong_tag()},
+            {out.data(), out.size()});
+  one_piece.append_outputs(out);
+  two_pieces.append_outputs(out);
   return out;
 }
 

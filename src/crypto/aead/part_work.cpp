@@ -72,18 +72,23 @@ void PartWork::add(const kernels::Element& total, uint64_t end) {
 
 const kernels::Kernel& PartWork::kernel() const { return *key_.algorithm().aead->kernels.bulk; }
 
+// The host compares tags on this route, so the device only has to give the right one both ways.
 std::vector<uint8_t> PartWork::known_answer(const Runner& run) const {
   // Long enough for threads to take several steps, and ragged at both ends.
   constexpr size_t size = 40001;
   const Algorithm& algorithm = key_.algorithm();
   const std::vector<uint8_t> in = transfer::sample_bytes(size);
-  std::vector<uint8_t> out(size + full_tag_size);
+  std::vector<uint8_t> out(2 * (size + full_tag_size));
   MessageKey key(algorithm, {in.data(), algorithm.key_size}, {in.data(), usual_nonce_size});
   key.prepare_for_devices();
-  PartWork sample(key, Direction::encrypt, 21, {in.data(), size}, {out.data(), size});
-  run(sample);
-  kernels::store_unit(&out[size],
-                      key.field().tag(key.field_key(), key.mask(), sample.total(), 0, size));
+  const auto crypt = [&](Direction direction, const uint8_t* from, uint8_t* to) {
+    PartWork sample(key, direction, 21, {from, size}, {to, size});
+    run(sample);
+    kernels::store_unit(to + size,
+                        key.field().tag(key.field_key(), key.mask(), sample.total(), 0, size));
+  };
+  crypt(Direction::encrypt, in.data(), out.data());
+  crypt(Direction::decrypt, out.data(), &out[size + full_tag_size]);
   return out;
 }
 

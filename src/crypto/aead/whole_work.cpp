@@ -2,8 +2,9 @@
 
 #include <utility>
 
+#include "src/crypto/aead/batch.h"
+#include "src/crypto/aead/known_answer.h"
 #include "src/transfer/grid.h"
-#include "src/transfer/self_test.h"
 
 namespace gpucrypt {
 
@@ -76,18 +77,19 @@ std::unique_ptr<transfer::Task> WholeWork::next(const transfer::Budget& budget) 
 }
 
 std::vector<uint8_t> WholeWork::known_answer(const Runner& run) const {
-  constexpr size_t size = 40001;
   const Algorithm& algorithm = key_.algorithm();
-  const std::vector<uint8_t> in = transfer::sample_bytes(size);
-  std::vector<uint8_t> out(size + full_tag_size);
-  const Item item = {{in.data(), algorithm.key_size},
-                     {in.data(), usual_nonce_size},
-                     {in.data(), 21},
-                     {in.data(), size},
-                     {out.data(), size},
-                     {&out[size], full_tag_size}};
-  WholeWork sample(algorithm, Direction::encrypt, item, {}, {});
-  run(sample);
+  AeadSample sample(algorithm, 40001);
+  const auto run_whole = [&](Direction direction, const gpucrypt_aead_item& item,
+                             const Output& verdict) {
+    const Batch one(algorithm, direction, {&item, 1});
+    WholeWork work(algorithm, direction, one[0], verdict, {});
+    run(work);
+  };
+  std::vector<uint8_t> out(2, AeadSample::unwritten);
+  run_whole(Direction::encrypt, sample.sealing(), {});
+  run_whole(Direction::decrypt, sample.opening(), {out.data(), 1});
+  run_whole(Direction::decrypt, sample.opening_with_wrong_tag(), {&out[1], 1});
+  sample.append_outputs(out);
   return out;
 }
 
