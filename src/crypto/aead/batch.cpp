@@ -44,8 +44,6 @@ Batch::Batch(const Algorithm& algorithm, Direction direction, std::span<const Gi
 void Batch::check_sizes(size_t first, size_t end) {
   const Given model = items_[0];
   const uint64_t longest_message = algorithm_.aead->longest_message;
-  size_t payload = payload_;
-  size_t longest = longest_;
   for_each_item(first, end, count(), [&](size_t i) {
     const Given& item = items_[i];
     if (i == 0 || !have_like_sizes(item, model) || item.size > longest_message) [[unlikely]] {
@@ -56,17 +54,13 @@ void Batch::check_sizes(size_t first, size_t end) {
       longest_aad_ = std::max(longest_aad_, item.aad_size);
       is_uniform_ &= i == 0;
     }
-    payload += item.size;
-    longest = std::max(longest, item.size);
   });
-  payload_ = payload;
-  longest_ = longest;
 }
 
 void Batch::find_large_buffers() {
   const size_t largest_staged =
       std::max({effective_buffer_size(), settings().memory_limit / 64, small_aad});
-  const size_t longest_on_host = bulk_.ordinary || bulk_.pinned ? longest_ : 0;
+  const size_t longest_on_host = bulk_.ordinary || bulk_.pinned ? longest() : 0;
   if (longest_aad_ <= small_aad && longest_on_host + longest_aad_ <= largest_staged) return;
   for (size_t i = 0; i < count(); ++i) {
     const Item item = (*this)[i];
@@ -77,10 +71,7 @@ void Batch::find_large_buffers() {
 }
 
 size_t Batch::run(const Output& verdicts, const Order& order) const {
-  for (const BatchField& field : fields_) keep_apart(field, verdicts, "the verdicts");
-  if (overlap(array_of(items_), verdicts)) {
-    fail(GPUCRYPT_ERROR_ARGUMENT, "the verdicts overlap the batch's array");
-  }
+  check_results(fields_, array_of(items_), verdicts, "the verdicts");
   if (order.async) {
     enqueue(verdicts, order);
     return 0;
@@ -94,12 +85,12 @@ size_t Batch::run(const Output& verdicts, const Order& order) const {
 void Batch::enqueue(const Output& verdicts, const Order& order) const {
   const MemoryKinds memory_kinds = MemoryKinds(buffers_).add(verdicts);
   Route route(
-      {.algorithm = algorithm_, .size = payload_, .memory_kinds = memory_kinds, .order = order});
+      {.algorithm = algorithm_, .size = payload(), .memory_kinds = memory_kinds, .order = order});
   if (count() == 1 && WholeWork::suits((*this)[0])) {
     WholeWork work(algorithm_, direction_, (*this)[0], verdicts, memory_kinds);
     return route.run(work);
   }
-  BatchWork work(*this, verdicts, {}, payload_, memory_kinds);
+  BatchWork work(*this, verdicts, {}, payload(), memory_kinds);
   route.run(work);
 }
 
@@ -110,13 +101,13 @@ void Batch::run_blocking(const Output& verdicts, const Order& order) const {
   };
   if (count() == 1) return run_item(0);
 
-  size_t payload = payload_;
-  for (const uint32_t index : oversized_) payload -= items_[index].size;
+  size_t size = payload();
+  for (const uint32_t index : oversized_) size -= items_[index].size;
   MemoryKinds memory_kinds = bulk_;
   memory_kinds.gpu = buffers_.gpu;
   Route route(
-      {.algorithm = algorithm_, .size = payload, .memory_kinds = memory_kinds, .order = order});
-  BatchWork work(*this, verdicts, oversized_, payload, memory_kinds);
+      {.algorithm = algorithm_, .size = size, .memory_kinds = memory_kinds, .order = order});
+  BatchWork work(*this, verdicts, oversized_, size, memory_kinds);
   try {
     route.run(work);
     for (const uint32_t index : oversized_) run_item(index);

@@ -26,8 +26,8 @@ class Batch {
   Direction direction() const { return direction_; }
   size_t count() const { return items_.size(); }
   std::span<const gpucrypt_aead_item> given() const { return items_; }
-  size_t payload() const { return payload_; }
-  size_t longest() const { return longest_; }
+  size_t payload() const { return fields_[inputs].total(); }
+  size_t longest() const { return fields_[inputs].longest(); }
 
   // Whether the items differ only in their addresses and in the size of their data.
   bool is_uniform() const { return is_uniform_; }
@@ -52,8 +52,6 @@ class Batch {
   bool is_uniform_ = true;
   MemoryKinds buffers_;
   MemoryKinds bulk_;
-  size_t payload_ = 0;
-  size_t longest_ = 0;
   size_t longest_aad_ = 0;
 
   // Items with more host memory than a slot should hold. They are run alone, in chunks.

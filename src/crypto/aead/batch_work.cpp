@@ -1,9 +1,9 @@
 #include "src/crypto/aead/batch_work.h"
 
-#include <tuple>
 #include <utility>
 
 #include "src/crypto/aead/known_answer.h"
+#include "src/crypto/batch/small_buffers.h"
 #include "src/runtime/memory/copy.h"
 #include "src/transfer/grid.h"
 
@@ -22,85 +22,56 @@ constexpr size_t bytes_per_piece = sizeof(kernels::AeadPiece) + sizeof(kernels::
 // The most that a task's descriptions take when its data is not staged.
 constexpr size_t most_unstaged_bytes = 4 * mib;
 
-// Small things in ordinary memory, packed so that they all reach the device in one copy.
-class Packer {
- public:
-  explicit Packer(transfer::Shared<uint8_t> room) : room_(room) {}
+// Pinned memory may be written by work that is ahead of ours on the stream.
+bool is_packed(const Input& buffer) {
+  return buffer.place == Place::ordinary && buffer.size <= small_aad;
+}
 
-  static size_t room_for(size_t size) { return round_up(size, unit_size); }
-
-  template <class T>
-  transfer::Shared<T> take(size_t count) {
-    const size_t offset = std::exchange(used_, used_ + room_for(count * sizeof(T)));
-    return {reinterpret_cast<T*>(room_.host + offset), reinterpret_cast<T*>(room_.device + offset)};
-  }
-
-  const uint8_t* add(const Input& buffer) {
-    const auto place = take<uint8_t>(buffer.size);
-    copy(place.host, buffer.data, buffer.size);
-    return place.device;
-  }
-
- private:
-  // Keys, nonces and tags take two moves that may overlap, which costs far less than a call.
-  static void copy(uint8_t* to, const uint8_t* from, size_t size) {
-    const auto copy_both_ends = [&](size_t width) {
-      std::memcpy(to, from, width);
-      std::memcpy(to + size - width, from + size - width, width);
-    };
-    if (size >= 16 && size <= 32) return copy_both_ends(16);
-    if (size >= 8 && size < 16) return copy_both_ends(8);
-    if (size != 0) std::memcpy(to, from, size);
-  }
-
-  transfer::Shared<uint8_t> room_;
-  size_t used_ = 0;
-};
-
-// What items take from a slot.
-struct Needs {
-  size_t payload = 0;
+// The most that BatchTask::describe() takes from a slot.
+ItemNeeds needs_of(const Item& item, bool expands_keys, bool sealing, bool staged) {
+  // With a tag or a verdict on its way back.
+  size_t others = sizeof(AeadItem) + unit_size + 1;
   size_t packed = 0;
-  size_t others = 0;
-
-  size_t slot_bytes() const { return packed + others; }
-};
+  const auto stage = [&others](const Input& buffer) {
+    if (buffer.on_host()) others += buffer.size + Arena::slack(buffer.size);
+  };
+  const auto pack = [&packed](const Input& buffer) {
+    if (buffer.on_host()) packed += SmallBuffers::room_for(buffer.size);
+  };
+  expands_keys ? pack(item.key) : pack({nullptr, sizeof(kernels::KeySchedule)});
+  pack(item.nonce);
+  if (is_packed(item.aad)) {
+    pack(item.aad);
+  } else if (staged || item.aad.size <= small_aad) {
+    stage(item.aad);
+  }
+  if (!is_packed(item.tag)) {
+    stage(item.tag);
+  } else if (!sealing) {
+    pack(item.tag);
+  }
+  if (staged) {
+    stage(item.in);
+    stage(item.out);
+  }
+  return {item.in.size, others + packed, packed};
+}
 
 class BatchTask final : public transfer::Task {
  public:
-  BatchTask(const Batch& batch, size_t first, const Output& verdicts)
+  BatchTask(const Batch& batch, const ItemRange& items, const Output& verdicts)
       : batch_(batch),
         aead_(batch.algorithm().aead->kernels),
         sealing_(batch.direction() == Direction::encrypt),
-        first_(first),
-        end_(first),
-        verdicts_(verdicts) {}
-
-  // Takes items up to `limit` at most, and returns the first that it left.
-  [[gnu::flatten]] size_t take_items(size_t limit, const transfer::Budget& budget) {
-    const size_t room = budget.staged ? 2 * budget.bytes + Slot::spare / 2
-                                      : std::min(most_unstaged_bytes, settings().memory_limit / 8);
-    const auto fits = [&](const Needs& needs) {
-      return needs.payload <= budget.bytes && needs.slot_bytes() <= room;
-    };
-    Needs needs;
-    if (first_ == 0 && limit == batch_.count() && batch_.is_uniform() && !budget.staged) {
-      const Needs each = with_item({}, batch_[0], false);
-      const Needs all = {batch_.payload(), limit * each.packed, limit * each.others};
-      if (fits(all)) std::tie(needs, end_) = std::pair{all, limit};
-    }
-    for (; end_ < limit; ++end_) {
-      const Needs more = with_item(needs, batch_[end_], budget.staged);
-      if (end_ != first_ && !fits(more)) break;
-      needs = more;
-    }
-    payload = needs.payload;
+        first_(items.first),
+        end_(items.end()),
+        verdicts_(verdicts),
+        packed_(items.needs.small_buffers) {
+    payload = items.needs.payload;
     piece_ = round_up(payload / unit_size / pieces_wanted + 1, kernels::share_step);
     const bool cuts = kernels::count_pieces(batch_.longest(), piece_) > 1;
     most_cuts_ = cuts ? count() + payload / unit_size / piece_ : 0;
-    packed_ = needs.packed;
-    slot_bytes = needs.slot_bytes() + most_cuts_ * bytes_per_piece;
-    return end_;
+    slot_bytes = items.needs.slot_bytes + most_cuts_ * bytes_per_piece;
   }
 
   void enqueue(Slot& slot) override {
@@ -110,7 +81,7 @@ class BatchTask final : public transfer::Task {
     const auto pieces_taken = slot.list_on_gpu<uint32_t>(1);
     *pieces_taken.host = 0;
     uint8_t* verdicts = sealing_ ? nullptr : slot.output(verdicts_.slice(first_, count()));
-    describe_all(slot, Packer(secrets), items.host);
+    describe_all(slot, SmallBuffers(secrets), items.host);
     const uint32_t pieces = most_cuts_ == 0 ? count() : cut(cuts.host);
     const void* tables =
         aead_.cipher == nullptr ? nullptr : slot.constants(aead_.cipher->encrypt_tables);
@@ -146,55 +117,20 @@ class BatchTask final : public transfer::Task {
  private:
   size_t count() const { return end_ - first_; }
 
-  // Pinned memory may be written by work that is ahead of ours on the stream.
-  static bool is_packed(const Input& buffer) {
-    return buffer.place == Place::ordinary && buffer.size <= small_aad;
-  }
-
-  Needs with_item(Needs needs, const Item& item, bool staged) const {
-    const auto stage = [&needs](const Input& buffer) {
-      if (buffer.on_host()) needs.others += buffer.size + Arena::slack(buffer.size);
-    };
-    const auto pack = [&needs](const Input& buffer) {
-      if (buffer.on_host()) needs.packed += Packer::room_for(buffer.size);
-    };
-    needs.payload += item.in.size;
-    needs.others += sizeof(AeadItem);
-    needs.others += unit_size + 1;  // a tag or a verdict on its way back
-    aead_.expands_keys ? pack(item.key) : pack({nullptr, sizeof(kernels::KeySchedule)});
-    pack(item.nonce);
-    if (is_packed(item.aad)) {
-      pack(item.aad);
-    } else if (staged || item.aad.size <= small_aad) {
-      stage(item.aad);
-    }
-    if (!is_packed(item.tag)) {
-      stage(item.tag);
-    } else if (!sealing_) {
-      pack(item.tag);
-    }
-    if (staged) {
-      stage(item.in);
-      stage(item.out);
-    }
-    return needs;
-  }
-
-  AeadItem describe(Slot& slot, Packer& packer, size_t index) {
+  AeadItem describe(Slot& slot, SmallBuffers& small, size_t index) {
     const Item item = batch_[first_ + index];
     const auto copied = [&](const Input& buffer) {
-      return buffer.on_host() ? packer.add(buffer) : buffer.data;
+      return buffer.on_host() ? small.add(buffer) : buffer.data;
     };
     const auto read = [&](const Input& buffer) {
       if (!buffer.on_host()) return buffer.data;
-      return is_packed(buffer) ? packer.add(buffer) : slot.input(buffer);
+      return is_packed(buffer) ? small.add(buffer) : slot.input(buffer);
     };
     const bool in_reach = !item.in.on_host() && !item.out.on_host();
     const auto [in, out] =
         in_reach ? std::pair{item.in.data, item.out.data} : slot.through(item.in, item.out);
-    return {.key = aead_.expands_keys
-                       ? copied(item.key)
-                       : expand(slot, item.key, packer.take<kernels::KeySchedule>(1)),
+    return {.key = aead_.expands_keys ? copied(item.key)
+                                      : expand(slot, item.key, small.take<kernels::KeySchedule>(1)),
             .nonce = copied(item.nonce),
             .aad = read(item.aad),
             .in = in,
@@ -207,9 +143,9 @@ class BatchTask final : public transfer::Task {
             .tag_size = item.tag.size};
   }
 
-  [[gnu::flatten]] void describe_all(Slot& slot, Packer packer, AeadItem* items) {
-    if (is_plain()) return describe_plainly(packer, items);
-    for (size_t i = 0, end = count(); i < end; ++i) items[i] = describe(slot, packer, i);
+  [[gnu::flatten]] void describe_all(Slot& slot, SmallBuffers small, AeadItem* items) {
+    if (is_plain()) return describe_plainly(small, items);
+    for (size_t i = 0, end = count(); i < end; ++i) items[i] = describe(slot, small, i);
   }
 
   // Whether the items are alike, and each of their buffers is packed or in GPU memory.
@@ -221,11 +157,11 @@ class BatchTask final : public transfer::Task {
   }
 
   // As describe(), with each choice made once. Such a batch is the quickest on the GPU.
-  [[gnu::noinline, gnu::flatten]] void describe_plainly(Packer packer, AeadItem* items) const {
+  [[gnu::noinline, gnu::flatten]] void describe_plainly(SmallBuffers small, AeadItem* items) const {
     const Item first = batch_[first_];
-    const auto copied = [&packer](const void* data, const Input& model) {
+    const auto copied = [&small](const void* data, const Input& model) {
       const auto* bytes = static_cast<const uint8_t*>(data);
-      return model.on_host() ? packer.add({bytes, model.size}) : bytes;
+      return model.on_host() ? small.add({bytes, model.size}) : bytes;
     };
     for (const gpucrypt_aead_item& given : batch_.given().subspan(first_, count())) {
       *items++ = {.key = copied(given.key, first.key),
@@ -272,9 +208,9 @@ class BatchTask final : public transfer::Task {
   size_t first_;
   size_t end_;
   Output verdicts_;
+  size_t packed_;
   uint32_t piece_ = 0;
   size_t most_cuts_ = 0;
-  size_t packed_ = 0;
   transfer::Shared<kernels::Unit> tags_;
 };
 
@@ -282,17 +218,27 @@ class BatchTask final : public transfer::Task {
 
 BatchWork::BatchWork(const Batch& batch, const Output& verdicts, std::span<const uint32_t> skipped,
                      size_t total, const MemoryKinds& data)
-    : batch_(batch), verdicts_(verdicts), skipped_(skipped) {
+    : batch_(batch), verdicts_(verdicts), packer_(batch.count(), skipped) {
   payload = total;
   memory_kinds = data;
 }
 
 std::unique_ptr<transfer::Task> BatchWork::next(const transfer::Budget& budget) {
-  for (; !skipped_.empty() && skipped_.front() == dealt_; skipped_ = skipped_.subspan(1)) ++dealt_;
-  if (dealt_ == batch_.count()) return nullptr;
-  auto task = std::make_unique<BatchTask>(batch_, dealt_, verdicts_);
-  dealt_ = task->take_items(skipped_.empty() ? batch_.count() : skipped_.front(), budget);
-  return task;
+  if (packer_.is_done()) return nullptr;
+  const size_t room = budget.staged ? 2 * budget.bytes + Slot::spare / 2
+                                    : std::min(most_unstaged_bytes, settings().memory_limit / 8);
+  const bool expands_keys = batch_.algorithm().aead->kernels.expands_keys;
+  const bool sealing = batch_.direction() == Direction::encrypt;
+  std::optional<ItemNeeds> unstaged;
+  if (batch_.is_uniform()) {
+    const ItemNeeds each = needs_of(batch_[0], expands_keys, sealing, false);
+    unstaged = {batch_.payload(), batch_.count() * each.slot_bytes,
+                batch_.count() * each.small_buffers};
+  }
+  const ItemRange items = packer_.take(budget, room, unstaged, [&](size_t i) {
+    return needs_of(batch_[i], expands_keys, sealing, budget.staged);
+  });
+  return std::make_unique<BatchTask>(batch_, items, verdicts_);
 }
 
 std::vector<uint8_t> BatchWork::known_answer(const Runner& run) const {

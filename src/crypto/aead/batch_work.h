@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/crypto/aead/batch.h"
+#include "src/crypto/batch/packer.h"
 
 namespace gpucrypt {
 
@@ -18,8 +19,7 @@ class BatchWork final : public transfer::Work {
  private:
   const Batch& batch_;
   Output verdicts_;
-  std::span<const uint32_t> skipped_;
-  size_t dealt_ = 0;
+  BatchPacker packer_;
 };
 
 }  // namespace gpucrypt

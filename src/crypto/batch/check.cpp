@@ -36,6 +36,13 @@ void refuse_overlap(const BatchField& field, size_t item, const std::string& oth
   });
 }
 
+void keep_apart(const BatchField& field, const Input& other, const char* what) {
+  if (!overlap(field.address_range(), other)) return;
+  for (size_t i = 0; i < field.count(); ++i) {
+    if (overlap(field[i], other)) refuse_overlap(field, i, what);
+  }
+}
+
 // A written field beside another.
 struct Pair {
   const BatchField& written;
@@ -120,11 +127,13 @@ void check_written(const BatchField& written, std::span<const BatchField> fields
 void check_items(std::span<BatchField> fields, const Input& array,
                  const std::function<void(size_t, size_t)>& check_sizes) {
   const size_t count = fields[0].count();
-  bool in_place = true;
-  for (size_t first = 0; first < count; first += stretch) {
-    const size_t end = std::min(count, first + stretch);
-    check_sizes(first, end);
-    for (BatchField& field : fields) field.locate(first, end);
+  const size_t step = fields.size() > 1 ? stretch : count;
+  bool in_place = fields.size() > 1;
+  for (size_t first = 0; first < count; first += step) {
+    const size_t end = std::min(count, first + step);
+    if (check_sizes) check_sizes(first, end);
+    fields[0].locate_and_measure(first, end);
+    for (BatchField& field : fields.subspan(1)) field.locate(first, end);
     in_place = in_place && are_same(fields[0], fields[1], first, end);
   }
   for (const BatchField& field : fields) {
@@ -134,11 +143,10 @@ void check_items(std::span<BatchField> fields, const Input& array,
   }
 }
 
-void keep_apart(const BatchField& field, const Input& other, const char* what) {
-  if (!overlap(field.address_range(), other)) return;
-  for (size_t i = 0; i < field.count(); ++i) {
-    if (overlap(field[i], other)) refuse_overlap(field, i, what);
-  }
+void check_results(std::span<const BatchField> fields, const Input& array, const Input& results,
+                   const char* what) {
+  if (overlap(array, results)) fail(GPUCRYPT_ERROR_ARGUMENT, "the batch's array overlaps {}", what);
+  for (const BatchField& field : fields) keep_apart(field, results, what);
 }
 
 }  // namespace gpucrypt

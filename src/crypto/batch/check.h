@@ -9,14 +9,17 @@
 
 namespace gpucrypt {
 
-// Locates the fields a stretch of items at a time, each after `check_sizes(first, end)`. The first
-// field is the input and the second the output. Throws if a written buffer overlaps the `array` of
-// items, or any other buffer but an input that is exactly its output.
+// Locates the fields a stretch of items at a time, each after `check_sizes(first, end)` if there is
+// one. The first field is the input, which is measured, and any second one is the output. Throws if
+// a written buffer overlaps the `array` of items, or any other buffer but an input that is exactly
+// its output.
 void check_items(std::span<BatchField> fields, const Input& array,
-                 const std::function<void(size_t, size_t)>& check_sizes);
+                 const std::function<void(size_t, size_t)>& check_sizes = {});
 
-// Throws if a buffer of the field overlaps `other`, which is named `what`.
-void keep_apart(const BatchField& field, const Input& other, const char* what);
+// For what a batch writes as one buffer, such as its digests, which is named `what`. Throws if that
+// overlaps the array or a buffer of the fields.
+void check_results(std::span<const BatchField> fields, const Input& array, const Input& results,
+                   const char* what);
 
 template <class Item>
 Input array_of(std::span<const Item> items) {

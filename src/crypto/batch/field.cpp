@@ -5,22 +5,34 @@
 
 namespace gpucrypt {
 
-void BatchField::locate(size_t first, size_t end) {
+template <bool Measuring>
+void BatchField::locate_items(size_t first, size_t end) {
   for (size_t i = first; i < end; ++i) {
-    i = ascends_ ? pass_like_items<true>(i, end) : pass_like_items<false>(i, end);
-    if (i < end) for_each_item(i, i + 1, count_, [this](size_t item) { take(item); });
+    i = ascends_ ? pass_like_items<Measuring, true>(i, end)
+                 : pass_like_items<Measuring, false>(i, end);
+    if (i == end) break;
+    for_each_item(i, i + 1, count_, [this](size_t item) { take(item); });
+    if constexpr (Measuring) {
+      total_ += size(i);
+      longest_ = std::max(longest_, size(i));
+    }
   }
 }
 
-// Most buffers lie in the same allocation as the one before, and only stretch the range upwards.
-// Returns the first item that does more, or `end`.
-template <bool Ascending>
+template void BatchField::locate_items<false>(size_t, size_t);
+template void BatchField::locate_items<true>(size_t, size_t);
+
+// Most buffers lie in the same allocation as the one before, and only stretch the range. Returns
+// the first item that does more, or `end`.
+template <bool Measuring, bool Ascending>
 size_t BatchField::pass_like_items(size_t first, size_t end) {
   const device::Location known = locator_.latest_in(place_);
   const uintptr_t limit = address_of(known.begin) + known.size;
   uintptr_t floor = std::max(address_of(known.begin), Ascending ? end_ : begin_);
   uintptr_t reach = end_;
   uintptr_t bits = address_bits_;
+  size_t total = total_;
+  size_t longest = longest_;
   const size_t stride = stride_;
   const uint8_t* next = addresses_ + first * stride;
   size_t i = first;
@@ -29,12 +41,23 @@ size_t BatchField::pass_like_items(size_t first, size_t end) {
     if (length == 0) continue;
     const auto address = read<uintptr_t>(next);
     const uintptr_t after = address + length;
-    if (after < address || address < floor || after > limit) break;
+    if (after < address || after > limit) break;
+    if (address < floor) [[unlikely]] {
+      if (Ascending || address < address_of(known.begin)) break;
+      floor = address;
+    }
     bits |= address;
     reach = Ascending ? floor = after : std::max(reach, after);
+    if constexpr (Measuring) {
+      total += length;
+      longest = std::max(longest, length);
+    }
   }
+  if (!Ascending) begin_ = std::min(begin_, floor);
   end_ = reach;
   address_bits_ = bits;
+  total_ = total;
+  longest_ = longest;
   return i;
 }
 

@@ -1,7 +1,9 @@
 // The buffers of a batch, located one kind at a time.
 #pragma once
 
+#include <cstring>
 #include <span>
+#include <vector>
 
 #include "src/runtime/memory/locate.h"
 
@@ -43,7 +45,10 @@ class BatchField {
   size_t size(size_t item) const { return read<size_t>(sizes_ + item * size_stride_); }
 
   // Takes the next items. Throws if a buffer is null or passes the end of its GPU allocation.
-  void locate(size_t first, size_t end);
+  void locate(size_t first, size_t end) { locate_items<false>(first, end); }
+
+  // The same for the field that holds the payload, whose sizes are added up on the way.
+  void locate_and_measure(size_t first, size_t end) { locate_items<true>(first, end); }
 
   // ---- Once all are located. An empty buffer shares a neighbour's place. ----
 
@@ -51,6 +56,10 @@ class BatchField {
     const Place place = item < earlier_.size() ? static_cast<Place>(earlier_[item]) : place_;
     return {data(item), size(item), place, on_gpu_.device};
   }
+
+  // Of a field that was measured.
+  size_t total() const { return total_; }
+  size_t longest() const { return longest_; }
 
   bool is_in_one_place() const { return earlier_.empty(); }
 
@@ -75,7 +84,9 @@ class BatchField {
     return value;
   }
 
-  template <bool Ascending>
+  template <bool Measuring>
+  void locate_items(size_t first, size_t end);
+  template <bool Measuring, bool Ascending>
   size_t pass_like_items(size_t first, size_t end);
   void take(size_t item);
 
@@ -96,6 +107,8 @@ class BatchField {
   uintptr_t end_ = 0;
   uintptr_t address_bits_ = 0;
   bool ascends_ = true;
+  size_t total_ = 0;
+  size_t longest_ = 0;
 };
 
 }  // namespace gpucrypt

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "src/crypto/batch/check.h"
+#include "src/crypto/batch/packer.h"
 #include "src/crypto/batch/per_item.h"
 #include "src/crypto/cipher/stream.h"
 #include "src/runtime/memory/copy.h"
@@ -22,7 +23,11 @@ const kernels::Kernel& batch_kernel(const CipherKey& key) {
 }
 
 struct CbcBatchTask final : transfer::Task {
-  CbcBatchTask(const CbcBatch& whole, size_t from) : batch(whole), first(from) {}
+  CbcBatchTask(const CbcBatch& whole, const ItemRange& items)
+      : batch(whole), first(items.first), count(items.count) {
+    payload = items.needs.payload;
+    slot_bytes = items.needs.slot_bytes;
+  }
 
   [[gnu::flatten]] void describe(transfer::Slot& slot, kernels::CbcMessage* messages) const {
     const bool in_reach = !batch.memory_kinds().ordinary && !batch.memory_kinds().pinned;
@@ -62,39 +67,28 @@ struct CbcBatchTask final : transfer::Task {
 
   const CbcBatch& batch;
   size_t first;
-  size_t count = 0;
+  size_t count;
 };
 
 class CbcBatchWork final : public transfer::Work {
  public:
-  explicit CbcBatchWork(const CbcBatch& batch) : batch_(batch) {
+  explicit CbcBatchWork(const CbcBatch& batch) : batch_(batch), packer_(batch.count()) {
     payload = batch.payload();
     memory_kinds = batch.memory_kinds();
     batch.key().expanded();
   }
 
   std::unique_ptr<transfer::Task> next(const transfer::Budget& budget) override {
-    if (dealt_ == batch_.count()) return nullptr;
+    if (packer_.is_done()) return nullptr;
+    constexpr size_t listed = sizeof(kernels::CbcMessage);
     const size_t room = budget.staged ? 2 * budget.bytes : settings().memory_limit / 8;
-    auto task = std::make_unique<CbcBatchTask>(batch_, dealt_);
-    const size_t listed = batch_.count() * sizeof(kernels::CbcMessage);
-    if (dealt_ == 0 && !budget.staged && payload <= budget.bytes && listed <= room) {
-      task->count = dealt_ = batch_.count();
-      task->payload = payload;
-      task->slot_bytes = listed;
-    }
-    for (; dealt_ < batch_.count(); ++dealt_) {
-      const size_t size = batch_.ends(dealt_).first.size;
-      const size_t needed = sizeof(kernels::CbcMessage) +
-                            (budget.staged ? 2 * (size + transfer::Arena::slack(size)) : 0);
-      if (task->count != 0 &&
-          (task->slot_bytes + needed > room || task->payload + size > budget.bytes))
-        break;
-      task->slot_bytes += needed;
-      task->payload += size;
-      ++task->count;
-    }
-    return task;
+    const ItemRange items =
+        packer_.take(budget, room, ItemNeeds{payload, batch_.count() * listed}, [&](size_t i) {
+          const size_t size = batch_.ends(i).first.size;
+          const size_t staged = budget.staged ? 2 * (size + transfer::Arena::slack(size)) : 0;
+          return ItemNeeds{size, listed + staged};
+        });
+    return std::make_unique<CbcBatchTask>(batch_, items);
   }
 
   const kernels::Kernel& kernel() const override { return batch_kernel(batch_.key()); }
@@ -112,7 +106,7 @@ class CbcBatchWork final : public transfer::Work {
 
  private:
   const CbcBatch& batch_;
-  size_t dealt_ = 0;
+  BatchPacker packer_;
 };
 
 }  // namespace
@@ -126,20 +120,16 @@ CbcBatch::CbcBatch(const CipherKey& key, std::span<const Given> items)
   check_items(fields_, array_of(items),
               [this](size_t first, size_t end) { check_sizes(first, end); });
   for (const Kind kind : {inputs, outputs}) fields_[kind].add_to(memory_kinds_);
+  payload_ = fields_[inputs].total();
+  longest_ = fields_[inputs].longest();
 }
 
-void CbcBatch::check_sizes(size_t first, size_t end) {
+void CbcBatch::check_sizes(size_t first, size_t end) const {
   const size_t part_of_block = key_.algorithm().block_size - 1;
-  size_t payload = payload_;
-  size_t longest = longest_;
   for_each_item(first, end, count(), [&](size_t i) {
     const size_t size = items_[i].size;
     if ((size & part_of_block) != 0) check_whole_blocks(key_.algorithm(), size);
-    payload += size;
-    longest = std::max(longest, size);
   });
-  payload_ = payload;
-  longest_ = longest;
 }
 
 // IVs that lie back to back in one allocation come in one copy.

@@ -29,7 +29,7 @@ class CbcBatch {
  private:
   enum Kind { inputs, outputs, ivs, kinds };
 
-  void check_sizes(size_t first, size_t end);
+  void check_sizes(size_t first, size_t end) const;
   void hold_ivs(const Order& order);
   bool runs_alone(const Input& in, const Input& out) const;
   void encrypt_long_items_alone(const Order& order);

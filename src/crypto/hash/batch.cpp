@@ -54,7 +54,7 @@ size_t quickest_limit(const Algorithm& algorithm, const MessageList& rows, size_
   return best;
 }
 
-// MessageList that are longer than this leave the batch.
+// Rows that are longer than this leave the batch.
 size_t row_limit(const HashSpec& spec, const MessageList& rows, const Order& order,
                  const Route& route) {
   const Algorithm& algorithm = spec.algorithm();
@@ -84,17 +84,17 @@ void hash_alone(const HashSpec& spec, const Input& row, const Output& out, const
 // Long rows are empty in the batch, and then overwrite what that gave.
 void hash_apart(const HashSpec& spec, const MessageList& rows, size_t limit, const Output& out,
                 const Order& order) {
-  std::vector<Input> kept(rows.count());
+  std::vector<gpucrypt_message> kept(rows.count());
   std::vector<size_t> alone;
   for (size_t i = 0; i < rows.count(); ++i) {
     if (rows[i].size > limit) {
       alone.push_back(i);
     } else {
-      kept[i] = rows[i];
+      kept[i] = {rows[i].data, rows[i].size};
     }
   }
   if (alone.size() != rows.count()) {
-    const MessageList batch(std::move(kept));
+    const MessageList batch(kept.data(), kept.size());
     MessageListWork work(spec, batch, out);
     work.route(order).run(work);
   }
@@ -116,9 +116,7 @@ void hash_message(const Algorithm& algorithm, const Input& in, const Output& dig
 void hash_batch(const HashSpec& spec, const MessageList& rows, const Output& out,
                 const Order& order) {
   if (rows.count() == 0) return;
-  const bool in_place = rows.count() == 1 && rows[0].data == out.data;
-  if (!in_place && rows.overlaps(out))
-    fail(GPUCRYPT_ERROR_ARGUMENT, "the output overlaps a message");
+  rows.check_output(out);
   MessageListWork work(spec, rows, out);
   Route route = work.route(order);
   const size_t limit = row_limit(spec, rows, order, route);

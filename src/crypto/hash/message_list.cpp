@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "src/crypto/batch/per_item.h"
+#include "src/crypto/batch/check.h"
 #include "src/runtime/devices/startup.h"
 #include "src/runtime/memory/locate.h"
 
@@ -13,7 +13,7 @@ namespace {
 static_assert(sizeof(gpucrypt_message) == sizeof(kernels::Message) &&
               offsetof(gpucrypt_message, size) == offsetof(kernels::Message, size));
 
-// MessageList of one size, back to back, need no list. Sizes that could overflow are left to other
+// Messages of one size, back to back, need no list. Sizes that could overflow are left to other
 // checks.
 constexpr size_t longest_even_row = PTRDIFF_MAX / GPUCRYPT_MAX_BATCH;
 
@@ -54,47 +54,15 @@ bool are_even(const uint64_t* offsets, size_t count) {
   return size <= longest_even_row && offsets[count] >= offsets[0];
 }
 
-struct Survey {
-  uintptr_t begin = UINTPTR_MAX;
-  uintptr_t end = 0;
-  size_t total = 0;
-  size_t longest = 0;
-};
-
-Survey survey(const gpucrypt_message* messages, size_t count) {
-  Survey found;
-  for (size_t i = 0; i < count; ++i) {
-    const auto [in, size] = messages[i];
-    if (size == 0) continue;
-    found.begin = std::min(found.begin, address_of(in));
-    found.end = std::max(found.end, std::max(address_of(in), address_of(in) + size));
-    found.total += size;
-    found.longest = std::max(found.longest, size);
-  }
-  return found;
-}
-
-// The surveyed range, if it is within one pinned or GPU allocation.
-std::optional<Input> one_allocation(const Survey& rows) {
-  if (rows.longest == 0) return Input{};
-  const auto* first = reinterpret_cast<const uint8_t*>(rows.begin);
+// The messages as one buffer, if they are even and within one pinned or GPU allocation.
+std::optional<Input> as_one_buffer(const gpucrypt_message* messages, size_t count) {
+  if (!are_even(messages, count)) return std::nullopt;
+  const size_t size = count * messages[0].size;
+  if (size == 0) return Input{};
+  const auto* first = static_cast<const uint8_t*>(messages[0].in);
   const device::Location found = locate_address(first);
-  const size_t size = rows.end - rows.begin;
-  if (found.place == Place::ordinary || rows.longest > size ||
-      size > found.size - (first - found.begin)) {
-    return std::nullopt;
-  }
+  if (found.place == Place::ordinary || !holds(found, first, size)) return std::nullopt;
   return Input{first, size, found.place, found.device};
-}
-
-std::vector<Input> locate_each(const gpucrypt_message* messages, size_t count) {
-  Locator locator;
-  std::vector<Input> located;
-  located.reserve(count);
-  for_each_item(0, count, count, [&](size_t i) {
-    located.push_back(locator.input(messages[i].in, messages[i].size, "the input"));
-  });
-  return located;
 }
 
 }  // namespace
@@ -104,30 +72,27 @@ MessageList::MessageList(const Input& only_row)
   set_address_range(only_row);
 }
 
-MessageList::MessageList(std::vector<Input> located) : count_(located.size()) {
-  adopt(std::move(located));
-}
-
-MessageList::MessageList(const gpucrypt_message* messages, size_t count) : count_(count) {
+MessageList::MessageList(const gpucrypt_message* messages, size_t count)
+    : count_(count), array_(array_of(std::span(messages, count))) {
   if (count == 0) return;
-  const bool even = are_even(messages, count);
-  const uintptr_t first = address_of(messages[0].in);
-  const size_t size = messages[0].size;
-  const Survey found =
-      even ? Survey{first, first + count * size, count * size, size} : survey(messages, count);
-  const std::optional<Input> hull = one_allocation(found);
-  if (!hull) {
-    adopt(locate_each(messages, count));
+  if (const std::optional<Input> all = as_one_buffer(messages, count)) {
+    total_ = all->size;
+    longest_ = messages[0].size;
+    set_address_range(*all);
     return;
   }
-  if (!even) messages_ = messages;
-  total_ = found.total;
-  longest_ = found.longest;
-  set_address_range(*hull);
+  BatchField& field =
+      listed_.emplace("the input", BatchField::Use::read, std::span(messages, count),
+                      &gpucrypt_message::in, &gpucrypt_message::size);
+  check_items({&field, 1}, array_);
+  total_ = field.total();
+  longest_ = field.longest();
+  field.add_to(memory_kinds_);
 }
 
 MessageList::MessageList(const void* base, const uint64_t* offsets, size_t count) : count_(count) {
   if (count == 0) return;
+  array_ = array_of(std::span(offsets, count + 1));
   longest_ = offsets[1] - offsets[0];
   if (!are_even(offsets, count)) {
     offsets_ = offsets;
@@ -146,26 +111,18 @@ MessageList::MessageList(const void* base, const uint64_t* offsets, size_t count
     set_address_range(Locator().input(base, offsets[count], "the input").from(offsets[0]));
 }
 
-void MessageList::set_address_range(const Input& hull) {
-  address_range_ = hull;
-  memory_kinds_.add(hull);
+void MessageList::set_address_range(const Input& range) {
+  address_range_ = range;
+  memory_kinds_.add(range);
 }
 
-void MessageList::adopt(std::vector<Input> located) {
-  located_ = std::move(located);
-  for (const Input& row : located_) {
-    memory_kinds_.add(row);
-    total_ += row.size;
-    longest_ = std::max(longest_, row.size);
-  }
-}
-
-bool MessageList::overlaps(const Input& other) const {
-  if (located_.empty() && !overlap(address_range_, other)) return false;
-  for (size_t i = 0; i < count_; ++i) {
-    if (overlap((*this)[i], other)) return true;
-  }
-  return false;
+void MessageList::check_output(const Output& out) const {
+  const bool in_place = count_ == 1 && (*this)[0].data == out.data;
+  std::span<const BatchField> fields;
+  if (listed_ && !in_place) fields = {&*listed_, 1};
+  check_results(fields, array_, out, "the output");
+  if (!in_place && overlap(address_range_, out))
+    fail(GPUCRYPT_ERROR_ARGUMENT, "the input overlaps the output");
 }
 
 size_t MessageList::listing_size() const {
@@ -184,8 +141,8 @@ kernels::Rows MessageList::for_kernel(transfer::Slot& slot, size_t first, size_t
   if (!is_one_buffer()) {
     const auto list = slot.stage<kernels::Message>(count);
     rows.messages = list.device;
-    if (messages_ != nullptr && (!staged || !address_range_.on_host())) {
-      std::memcpy(list.host, messages_ + first, count * sizeof *messages_);
+    if (!memory_kinds_.ordinary && !(staged && memory_kinds_.pinned)) {
+      std::memcpy(list.host, array_.data + first * sizeof *list.host, count * sizeof *list.host);
       return rows;
     }
     for (size_t i = 0; i < count; ++i) {

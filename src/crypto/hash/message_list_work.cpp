@@ -8,13 +8,16 @@ namespace gpucrypt {
 
 class MessageListWork::Task final : public transfer::Task {
  public:
-  Task(const MessageListWork& work, size_t first, size_t count, bool staged)
+  Task(const MessageListWork& work, const ItemRange& items, bool staged)
       : spec_(work.spec_),
         rows_(work.rows_),
-        out_(work.out_.slice(first * spec_.output_size(), count * spec_.output_size())),
-        first_(first),
-        count_(count),
-        staged_(staged) {}
+        out_(work.out_.slice(items.first * spec_.output_size(), items.count * spec_.output_size())),
+        first_(items.first),
+        count_(items.count),
+        staged_(staged) {
+    payload = items.needs.payload;
+    slot_bytes = items.needs.slot_bytes;
+  }
 
   void enqueue(transfer::Slot& slot) override {
     Secret<kernels::RowsParams> params;
@@ -51,7 +54,7 @@ class MessageListWork::Task final : public transfer::Task {
 };
 
 MessageListWork::MessageListWork(const HashSpec& spec, const MessageList& rows, const Output& out)
-    : spec_(spec), rows_(rows), out_(out) {
+    : spec_(spec), rows_(rows), out_(out), packer_(rows.count()) {
   payload = rows.total();
   memory_kinds = hash_memory_kinds(rows.memory_kinds(), out);
 }
@@ -73,31 +76,19 @@ Route MessageListWork::route(const Order& order) const {
 }
 
 std::unique_ptr<transfer::Task> MessageListWork::next(const transfer::Budget& budget) {
-  const size_t first = done_;
-  if (first == rows_.count()) return nullptr;
+  if (packer_.is_done()) return nullptr;
   const size_t per_row =
       rows_.listing_size() + (is_staged(out_, budget.staged) ? spec_.output_size() : 0);
   const size_t room =
       budget.staged ? budget.bytes : std::min(32 * mib, settings().memory_limit / 4);
-  size_t bytes = 0;
-  size_t taken = 0;
-  if (first == 0 && !budget.staged && payload <= budget.bytes && rows_.count() * per_row <= room) {
-    done_ = rows_.count();
-    bytes = payload;
-    taken = done_ * per_row;
-  }
-  for (; done_ < rows_.count(); ++done_) {
-    const Input row = rows_[done_];
-    const bool staged = budget.staged && row.on_host();
-    const size_t takes = per_row + (staged ? row.size + rows_.staging_slack(row.size) : 0);
-    if (done_ != first && (bytes + row.size > budget.bytes || taken + takes > room)) break;
-    bytes += row.size;
-    taken += takes;
-  }
-  auto task = std::make_unique<Task>(*this, first, done_ - first, budget.staged);
-  task->payload = bytes;
-  task->slot_bytes = taken;
-  return task;
+  const ItemRange items =
+      packer_.take(budget, room, ItemNeeds{payload, rows_.count() * per_row}, [&](size_t i) {
+        const Input row = rows_[i];
+        const bool staged = budget.staged && row.on_host();
+        return ItemNeeds{row.size,
+                         per_row + (staged ? row.size + rows_.staging_slack(row.size) : 0)};
+      });
+  return std::make_unique<Task>(*this, items, budget.staged);
 }
 
 // HMACs take every path of the kernel. The rows fill more than a warp, at every alignment.

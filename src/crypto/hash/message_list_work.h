@@ -1,6 +1,7 @@
 // MessageList as work for the pipeline: a GPU thread, or a turn of a CPU's loop, for each.
 #pragma once
 
+#include "src/crypto/batch/packer.h"
 #include "src/crypto/hash/hash_spec.h"
 #include "src/crypto/hash/message_list.h"
 #include "src/runtime/routing/router.h"
@@ -24,7 +25,7 @@ class MessageListWork final : public transfer::Work {
   const HashSpec& spec_;
   const MessageList& rows_;
   Output out_;
-  size_t done_ = 0;
+  BatchPacker packer_;
 };
 
 }  // namespace gpucrypt

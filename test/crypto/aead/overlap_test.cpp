@@ -122,7 +122,7 @@ TEST(Overlap, NamesBothItemsBeforeAnyLaunch) {
   EXPECT_EQ(gpucrypt_open_batch(aead, items.data(), 4,
                                 reinterpret_cast<uint8_t*>(&items[3].tag_size), nullptr),
             GPUCRYPT_ERROR_ARGUMENT);
-  EXPECT_STREQ(gpucrypt_last_error(), "the verdicts overlap the batch's array");
+  EXPECT_STREQ(gpucrypt_last_error(), "the batch's array overlaps the verdicts");
   items[3].tag = memory.data() + 68;
   EXPECT_EQ(gpucrypt_seal_batch(aead, items.data(), 4, nullptr), GPUCRYPT_ERROR_ARGUMENT);
   EXPECT_STREQ(gpucrypt_last_error(), "item 0: the output overlaps the tag of item 3");
