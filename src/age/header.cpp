@@ -7,6 +7,7 @@
 #include "src/base/base64.h"
 #include "src/base/error.h"
 #include "src/base/spans.h"
+#include "src/base/text_file.h"
 
 namespace gpucrypt::age {
 namespace {
@@ -44,6 +45,11 @@ void check_format_name(std::string_view start) {
   if (format_name.starts_with(start.substr(0, format_name.size()))) return;
   if (start.substr(0, 1024).find("-----BEGIN AGE ENCRYPTED FILE-----") != std::string_view::npos) {
     refuse("the age file is armored, and this takes only the binary form");
+  }
+  if (is_utf16(start)) {
+    refuse(
+        "not an age file: it is UTF-16, as PowerShell's \">\" writes. Armor can be saved again as "
+        "UTF-8, but a binary file is spoilt: write with -o");
   }
   refuse("not an age file: it does not begin with \"age-encryption.org/\"");
 }

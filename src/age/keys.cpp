@@ -47,6 +47,15 @@ std::string unsupported_kind(std::string_view line) {
   if (const std::string kind = unsupported_kind(line); !kind.empty()) {
     bad_key("{} is not supported: only X25519 keys ({}...) and passphrases are", kind, prefix);
   }
+  const auto is_stray = [](char c) {
+    return static_cast<uint8_t>(c) <= ' ' || static_cast<uint8_t>(c) > '~';
+  };
+  const size_t stray = std::find_if(line.begin(), line.end(), is_stray) - line.begin();
+  if (stray < line.size() &&
+      (has_prefix(line, prefix) || line.find(prefix) != std::string_view::npos)) {
+    bad_key("the {} has a stray character at position {}, such as a space that does not show",
+            wanted, stray + 1);
+  }
   if (has_prefix(line, prefix)) {
     bad_key("the {} is mistyped: its length, letter case or checksum is wrong", wanted);
   }

@@ -66,6 +66,17 @@ check "armor cut" damage "cut short" 0 head -n 100 armored
 check "armor extended" damage "extended" 0 cat armored alice.pub
 check "armor altered" damage "bad armor at line 9" 0 sed '9s/./*/' armored
 check "armor indented" damage "line 1: .* spaces" 0 sed 's/^/ /' armored
+check "armor in UTF-16" damage "UTF-16" 0 iconv -t UTF-16 armored
+
+# The output is a pipe, so sealing cannot get far ahead of its reader.
+shrinks() {
+  truncate -s 200M shrinking
+  fails gpucrypt seal --route cpu -R alice.pub shrinking 2>message |
+    { head -c 1 && truncate -s "$1" shrinking && cat; } >/dev/null
+  grep "shrinking: the file shrank" message
+}
+check "an input that shrinks" shrinks 150M
+check "an input that is emptied" shrinks 0
 
 armor_as_saved() {
   { printf '\xef\xbb\xbf\n\n' && cat armored && echo; } | sed 's/$/\r/' >saved

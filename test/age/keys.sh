@@ -47,6 +47,8 @@ bad_recipients() {
   refuses "mistyped" gpucrypt seal -r "${recipient/z/q}"
   refuses "mistyped" gpucrypt seal -r "${recipient/z/Z}"
   refuses "mistyped" gpucrypt seal -r "${recipient%?}"
+  refuses "stray character at position 63" gpucrypt seal -r "$recipient"$'\xc2\xa0'
+  refuses "stray character at position 1," gpucrypt seal -r $'\xe2\x80\x8b'"$recipient"
   refuses "number 2: found no key" gpucrypt seal -r "$recipient" -r alice.pub
   printf '# list\r\n%s\r\n\r\nnonsense\r\n' "$recipient" >list
   refuses "list: line 4: " gpucrypt seal -R list
@@ -78,6 +80,15 @@ blank_after_passphrase() {
   PHRASE='secret ' gpucrypt open --passphrase-env PHRASE sealed | cmp - alice.pub
 }
 check "a blank after a passphrase counts, with a warning" blank_after_passphrase
+
+more_after_passphrase() {
+  printf 'A\n\x9c\x01\xe7' >phrase
+  gpucrypt seal --passphrase-file phrase -o sealed alice.pub 2>&1 | grep "only the first line"
+  printf 'A\r\n\r\n' >phrase
+  [[ -z $(gpucrypt open --passphrase-file phrase -o opened sealed 2>&1) ]]
+  cmp opened alice.pub
+}
+check "bytes after a passphrase's line give a warning" more_after_passphrase
 
 shared_stream() {
   refuses "not both" gpucrypt seal -R - <alice.pub

@@ -93,6 +93,49 @@ check "Base64" same_bytes small -aes-256-cbc -a -K $key -iv $iv
 check "Base64 on one line" same_bytes small -aes-256-cbc -base64 -A -K $key -iv $iv
 check "Base64 with a salt" exchanges -aes-256-cbc -a -pbkdf2 -k secret
 
+generated_lines() { python3 "$GPUCRYPT_SOURCE/test/cli/enc_compare.py" "$1"; }
+check "generated option lines and forms of input" generated_lines "$OPENSSL"
+later_openssl=$GPUCRYPT_SOURCE/build/tools/openssl-3.5/bin/openssl
+if [[ $("$OPENSSL" enc -help 2>&1) != *-saltlen* ]]; then
+  if [[ -x $later_openssl ]]; then
+    check "generated lines with -saltlen" generated_lines "$later_openssl"
+  else
+    skip "generated lines with -saltlen" "needs OpenSSL 3.2 or later"
+  fi
+fi
+
+every_name() {
+  local name count=0 options=(-pbkdf2 -iter 1 -S 01 -k secret -in small)
+  for name in $("$OPENSSL" enc -list | grep -oE ' -\S+|^-\S+'); do
+    gpucrypt enc "$name" "${options[@]}" -out ours 2>/dev/null || continue
+    stock "$name" "${options[@]}" -out theirs 2>/dev/null || continue
+    cmp ours theirs
+    count=$((count + 1))
+  done
+  ((count >= 40))
+}
+check "each of openssl's names is the same cipher, or refused" every_name
+
+long_salt() {
+  local options=(-aes-256-ctr -pbkdf2 -k secret -saltlen 32)
+  gpucrypt enc "${options[@]}" -in small -out cut 2>&1 | grep -- "counts as 16.*-long-salt"
+  (($(wc -c <cut) == 5003 + 8 + 16))
+  # Release 1.0.0 wrote this.
+  [[ $(gpucrypt enc -d -a -A "${options[@]}" -long-salt <<<"U2FsdGVkX18Cey6KOFwc1JBX61k4g7HgWOcFirnP0fhkZMnMiHOEZugqYho4G6o=") == stored ]]
+}
+check "a salt is cut as openssl cuts it, and a longer one still opens" long_salt
+
+unread_header() {
+  local options=(-aes-256-ctr -pbkdf2 -k secret)
+  stock "${options[@]}" -in small -out salted
+  gpucrypt enc -d "${options[@]}" -S 01 -in salted 2>&1 >/dev/null | grep "Salted__.*without -S"
+  gpucrypt enc -d "${options[@]}" -nosalt -in salted 2>&1 >/dev/null | grep Salted__
+  base64 salted | gpucrypt enc -d -a -aes-256-ctr -K "$key" -iv "$iv" 2>&1 >/dev/null | grep Salted__
+  base64 salted | gpucrypt enc -d -aes-256-ctr -K "$key" -iv "$iv" 2>&1 >/dev/null | grep "need -a"
+  [[ -z $(gpucrypt enc -d "${options[@]}" -in salted 2>&1 >/dev/null) ]]
+}
+check "a header that is taken for data gives a warning" unread_header
+
 long_base64() {
   local options=(-aes-256-ctr -a -K "$key" -iv "$iv")
   data 1300001 >plain
@@ -138,6 +181,7 @@ warns() {
 passphrase_quirks() {
   warns "carriage return" 'secret\r\n'
   warns "space or tab" 'secret \n'
+  warns "only the first line" 'A\n\x9c\x01'
   warns "byte order mark" '\xef\xbb\xbfsecret\n'
   warns "cut after 3 bytes, at a zero" '\xff\xfep\0w\0\r\0\n\0'
   warns "cut after 1023 bytes" "$(printf %01024d 7)"
@@ -185,6 +229,8 @@ shared_stream() {
   refuses "not both" gpucrypt enc "${options[@]}" -K fd:0 < <(echo "$key")
   refuses "not both" gpucrypt enc "${options[@]}" -pass fd:0 < <(echo secret)
   refuses "not both" gpucrypt enc "${options[@]}" -pass stdin -in /dev/stdin < <(echo secret)
+  refuses "not both" gpucrypt enc "${options[@]}" -pass fd:3 <small 3<&0
+  refuses "longer than 1022" gpucrypt enc "${options[@]}" -pass stdin < <(printf '%01500d\ndata' 7)
   gpucrypt enc "${options[@]}" -pass fd:0 -P < <(echo secret)
 }
 check "reading a key takes nothing from the data" shared_stream

@@ -21,19 +21,38 @@ constexpr size_t largest_utf16_file = 256 << 20;
 constexpr int pipe_size = 1 << 20;
 constexpr int interrupt_check_ms = 100;
 
+class ShrunkFile final : public std::error_category {
+ public:
+  const char* name() const noexcept override { return "read"; }
+
+  std::string message(int /*number*/) const override {
+    return "the file shrank while it was being read";
+  }
+};
+
 }  // namespace
+
+std::error_code read_error(int number) {
+  static const ShrunkFile shrunk;
+  if (number == ENODATA) return {number, shrunk};
+  return {number, std::generic_category()};
+}
 
 InputFile::InputFile(const std::string& path, unsigned threads)
     : name_(path == "-" ? "standard input" : path), threads_(threads) {
-  if (!file_.adopt(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) ||
-      fstat(file_.get(), &status_) != 0) {
-    fail_with_errno(name_);
-  }
+  adopt(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+}
+
+InputFile::InputFile(int descriptor, std::string name) : name_(std::move(name)) {
+  adopt(dup(descriptor));
+}
+
+void InputFile::adopt(int descriptor) {
+  if (!file_.adopt(descriptor) || fstat(file_.get(), &status_) != 0) fail_with_errno(name_);
   if (S_ISDIR(status_.st_mode)) throw std::system_error(EISDIR, std::generic_category(), name_);
   if (S_ISFIFO(status_.st_mode)) fcntl(file_.get(), F_SETPIPE_SZ, pipe_size);
   if (S_ISREG(status_.st_mode)) {
-    const off_t start = path == "-" ? lseek(file_.get(), 0, SEEK_CUR) : 0;
-    unread_ = std::max<off_t>(status_.st_size - start, 0);
+    unread_ = std::max<off_t>(status_.st_size - lseek(file_.get(), 0, SEEK_CUR), 0);
   }
 }
 
@@ -65,6 +84,13 @@ void InputFile::read_as_text() {
   }
   ahead_ = decode_text(ahead());
   ahead_start_ = 0;
+}
+
+void InputFile::await_typing(std::string_view last_line) {
+  if (!is_terminal()) return;
+  while (read_ahead()) {
+    ended_ = !last_line.empty() && trimmed(ahead()).ends_with(last_line);
+  }
 }
 
 std::string_view InputFile::read_line(size_t limit) {
@@ -101,6 +127,11 @@ size_t InputFile::read_some(Bytes buffer) {
     pollfd wanted{file_.get(), POLLIN, 0};
     if (!S_ISREG(status_.st_mode) && poll(&wanted, 1, interrupt_check_ms) == 0) continue;
     const ssize_t size = ::read(file_.get(), buffer.data(), buffer.size());
+    // Files in /sys end before their size without having changed.
+    if (struct stat now{}; size == 0 && unread_ > 0 && fstat(file_.get(), &now) == 0 &&
+                           now.st_size < status_.st_size) {
+      throw std::system_error(read_error(ENODATA), name_);
+    }
     if (size >= 0) {
       unread_ -= std::min<uint64_t>(unread_, size);
       ended_ = size == 0;
@@ -132,8 +163,8 @@ void InputFile::read_at(uint64_t offset, Bytes buffer) const {
   for (size_t at = 0; at < buffer.size();) {
     const ssize_t got =
         pread(file_.get(), &buffer[at], buffer.size() - at, static_cast<off_t>(offset + at));
-    if (got == 0) errno = ENODATA;  // the file has shrunk
-    if (got <= 0 && errno != EINTR) fail_with_errno(name_);
+    if (got == 0) throw std::system_error(read_error(ENODATA), name_);
+    if (got < 0 && errno != EINTR) fail_with_errno(name_);
     at += std::max<ssize_t>(got, 0);
   }
 }

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <string>
 #include <string_view>
+#include <system_error>
 
 #include "src/base/cores.h"
 #include "src/base/secret.h"
@@ -13,10 +14,16 @@
 
 namespace gpucrypt::cli {
 
+// For an errno value from reading. ENODATA says that the file shrank meanwhile.
+std::error_code read_error(int number);
+
 // A file, a pipe or, for the path "-", standard input. Errors are std::system_error.
 class InputFile final : public InputStream {
  public:
   explicit InputFile(const std::string& path, unsigned threads = core_count());
+
+  // Reads a descriptor from where it stands, and leaves it open.
+  InputFile(int descriptor, std::string name);
 
   // Large reads of a regular file are spread over the cores: one thread cannot feed a GPU.
   size_t read(Bytes buffer) override;
@@ -40,6 +47,13 @@ class InputFile final : public InputStream {
   // Consumes bytes that peek() has shown.
   void skip(size_t size) { ahead_start_ += size; }
 
+  // What has been read from the file and not consumed. This never waits.
+  std::string_view ahead() const;
+
+  // On a terminal, waits for all that the user types or pastes: up to Ctrl-D or, if it is given,
+  // a line that is `last_line`. So no prompt and no output can come between the lines.
+  void await_typing(std::string_view last_line = {});
+
   // Consumes a line and returns it with its "\n", which the last may lack; empty at the end. Fails
   // if it is longer than `limit`. Valid until the next call.
   std::string_view read_line(size_t limit);
@@ -47,9 +61,10 @@ class InputFile final : public InputStream {
   // The path, or "standard input".
   const std::string& name() const { return name_; }
   bool is_same_file(const struct stat& other) const;
+  bool is_terminal() const { return isatty(file_.get()) != 0; }
 
  private:
-  std::string_view ahead() const;
+  void adopt(int descriptor);
   bool read_ahead();
   size_t read_some(Bytes buffer);
   size_t read_in_parallel(Bytes buffer);
@@ -62,7 +77,7 @@ class InputFile final : public InputStream {
   size_t ahead_start_ = 0;
   bool ended_ = false;
   std::atomic<bool> interrupted_ = false;
-  unsigned threads_;
+  unsigned threads_ = 1;
 };
 
 }  // namespace gpucrypt::cli

@@ -7,7 +7,6 @@
 #include <cstring>
 
 #include "src/base/text_file.h"
-#include "src/cli/io/input_file.h"
 #include "src/cli/support/failure.h"
 #include "src/cli/support/settings.h"
 #include "src/cli/support/sizes.h"
@@ -34,7 +33,17 @@ SecretBytes secret_from_file(const std::string& path) {
   if (line.empty()) fail("{} is empty", input.name());
   line = without_line_end(line);
   warn_about_blanks(line, input.name());
-  return {line.begin(), line.end()};
+  SecretBytes passphrase(line.begin(), line.end());
+  warn_about_more_lines(input);
+  return passphrase;
+}
+
+void warn_about_more_lines(InputFile& file) {
+  // Whoever writes to a pipe may keep it open.
+  if (!trimmed(file.remaining() ? file.peek(longest_line) : file.ahead()).empty()) {
+    warn_unless_quiet("only the first line of " + file.name() +
+                      " is the passphrase: the rest is ignored");
+  }
 }
 
 void warn_about_blanks(std::string_view passphrase, const std::string& file_name) {

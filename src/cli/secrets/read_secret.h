@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "src/base/secret.h"
+#include "src/cli/io/input_file.h"
 
 namespace gpucrypt::cli {
 
@@ -13,6 +14,10 @@ SecretBytes secret_file(const std::string& path, size_t limit);
 
 // A file's first line as text, without "\n" or "\r\n".
 SecretBytes secret_from_file(const std::string& path);
+
+// After a passphrase's line has been read. A file of random bytes soon has a line feed, and what is
+// left of it is a weak passphrase.
+void warn_about_more_lines(InputFile& file);
 
 // Blanks at the end of a line are part of a passphrase, but an editor does not show them.
 void warn_about_blanks(std::string_view passphrase, const std::string& file_name);

@@ -9,7 +9,6 @@ namespace gpucrypt::cli {
 namespace {
 
 constexpr std::string_view begin_line = "-----BEGIN AGE ENCRYPTED FILE-----";
-constexpr std::string_view end_line = "-----END AGE ENCRYPTED FILE-----";
 constexpr size_t columns = 64;
 constexpr size_t most_white_space = 1024;  // before the armor, and after it
 
@@ -21,7 +20,7 @@ ArmorWriter::ArmorWriter(OutputStream& sink) : sink_(sink), base64_(sink, /*one_
 
 void ArmorWriter::finish() {
   base64_.finish();
-  sink_.write(as_bytes(std::string(end_line) + '\n'));
+  sink_.write(as_bytes(std::string(armor_end_line) + '\n'));
 }
 
 bool is_armored(InputFile& input) {
@@ -66,7 +65,7 @@ void ArmorReader::check_spacing(std::string_view line) const {
 
 void ArmorReader::decode_line() {
   const std::string_view line = next_line();
-  if (line.starts_with(end_line) && trimmed(line) == end_line) {
+  if (line.starts_with(armor_end_line) && trimmed(line) == armor_end_line) {
     const std::string_view rest = input_.peek(most_white_space + 1);
     if (rest.size() > most_white_space || !trimmed(rest).empty()) {
       refuse("the file was extended after the end line");

@@ -9,6 +9,8 @@
 
 namespace gpucrypt::cli {
 
+inline constexpr std::string_view armor_end_line = "-----END AGE ENCRYPTED FILE-----";
+
 class ArmorWriter final : public OutputStream {
  public:
   explicit ArmorWriter(OutputStream& sink);

@@ -78,6 +78,7 @@ int run(const FileOptions& options) {
   keys.add_files(GPUCRYPT_AGE_IDENTITIES, options.identity_files);
   InputFile input(options.input);
   OutputFile output(options.output.value_or("-"), &input);
+  input.await_typing(armor_end_line);
   std::optional<ArmorReader> armor;
   SealedFile sealed(is_armored(input) ? armor.emplace(input) : static_cast<InputStream&>(input),
                     input.name());

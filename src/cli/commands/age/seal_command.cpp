@@ -73,6 +73,7 @@ int run(const SealOptions& options) {
     fail("the output is binary, and this is a terminal: use -a or -o");
   }
   if (by_passphrase) keys.add_passphrase(passphrase_for(options, true));
+  input.await_typing();
   if (options.armor) {
     ArmorWriter armor(output);
     seal_stream(keys, input, armor, !output.is_terminal());

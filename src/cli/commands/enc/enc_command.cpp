@@ -1,4 +1,5 @@
 #include "src/base/owned.h"
+#include "src/base/spans.h"
 #include "src/cli/commands/commands.h"
 #include "src/cli/commands/enc/key_material.h"
 #include "src/cli/io/base64_stream.h"
@@ -46,7 +47,10 @@ void transform_all(const EncOptions& options, const gpucrypt_algorithm& cipher,
                             material.key.size(), material.iv.data(), material.iv.size(),
                             options.no_padding ? 0 : 1));
   const Owned<gpucrypt_cipher> owner(context, gpucrypt_cipher_free);
+  bool first = true;
   const auto apply = [&](ConstBytes in, Bytes out, bool last) {
+    if (std::exchange(first, false) && options.decrypt)
+      warn_about_unread_header(as_text(in), material);
     size_t written = 0;
     size_t ending = 0;
     check(gpucrypt_cipher_update(context, in.data(), out.data(), in.size(), &written, nullptr));

@@ -4,6 +4,7 @@
 #include <openssl/rand.h>
 
 #include <algorithm>
+#include <charconv>
 #include <climits>
 #include <cstdlib>
 
@@ -18,8 +19,10 @@ namespace gpucrypt::cli {
 namespace {
 
 constexpr std::string_view magic = "Salted__";
-constexpr size_t old_salt_size = 8;
-constexpr size_t largest_salt = 64;
+constexpr std::string_view magic_in_base64 = "U2FsdGVkX1";
+constexpr size_t usual_salt_size = 8;
+constexpr size_t largest_salt = 16;
+constexpr size_t largest_long_salt = 64;
 constexpr int default_iterations = 10000;
 constexpr size_t longest_line = 64 << 10;
 // OpenSSL reads no more of a file than this, and the key must come out the same.
@@ -27,7 +30,8 @@ constexpr size_t pass_file_limit = 1023;
 constexpr size_t kfile_limit = 127;
 
 // A passphrase as OpenSSL reads it, with a warning for what its user may not expect.
-SecretBytes first_line(InputFile& input, size_t limit, std::string_view line_ends) {
+SecretBytes first_line(InputFile& input, size_t limit, std::string_view line_ends,
+                       bool data_follows = false) {
   const std::string_view whole = input.read_line(longest_line);
   if (whole.empty()) fail("{} is empty", input.name());
   std::string_view line = whole.substr(0, std::min(limit, whole.find('\0')));
@@ -38,20 +42,52 @@ SecretBytes first_line(InputFile& input, size_t limit, std::string_view line_end
     remark(text("is cut after {} bytes{}", line.size(),
                 line.size() < limit ? ", at a zero byte" : ""));
   }
+  // OpenSSL would take the rest of the line for data.
+  if (data_follows && whole.size() > limit)
+    fail("the passphrase before the data is longer than {} bytes", limit - 1);
   line = line.substr(0, line.find_last_not_of(line_ends) + 1);
   if (byte_order_mark(line) != ByteOrderMark::none)
     remark("begins with a byte order mark, which counts");
   if (line.ends_with('\r')) remark("ends in a carriage return, which counts (-kfile drops it)");
   warn_about_blanks(line, input.name());
-  return {line.begin(), line.end()};
+  SecretBytes passphrase(line.begin(), line.end());
+  if (!data_follows) warn_about_more_lines(input);
+  return passphrase;
+}
+
+// Nothing if `source` is not of the form fd:N.
+std::optional<int> descriptor_of(std::string_view source) {
+  if (!source.starts_with("fd:")) return {};
+  int number = -1;
+  const auto [end, error] = std::from_chars(source.begin() + 3, source.end(), number);
+  if (error != std::errc() || end != source.end() || number < 0)
+    fail("fd: takes a descriptor's number");
+  return number;
+}
+
+// Then the two may share a position, and reading one would take from the other.
+bool is_standard_input(int descriptor) {
+  struct stat ours {};
+  struct stat standard {};
+  return fstat(descriptor, &ours) == 0 && fstat(STDIN_FILENO, &standard) == 0 &&
+         ours.st_dev == standard.st_dev && ours.st_ino == standard.st_ino;
 }
 
 // Nothing if `source` has none of the forms file:, fd: and stdin.
 std::optional<std::string> path_of(const std::string& source) {
   if (source == "stdin") return "-";
-  const std::string rest = source.substr(source.find(':') + 1);
-  if (source.starts_with("fd:")) return "/dev/fd/" + rest;
-  return source.starts_with("file:") ? std::optional(rest) : std::nullopt;
+  if (const auto number = descriptor_of(source)) {
+    return is_standard_input(*number) ? "-" : text("/dev/fd/{}", *number);
+  }
+  if (!source.starts_with("file:")) return {};
+  // To OpenSSL, this "-" is a file's name.
+  return source == "file:-" && access("-", F_OK) == 0 ? "./-" : source.substr(source.find(':') + 1);
+}
+
+// Opening /dev/fd/N would begin a file anew, where OpenSSL goes on from the descriptor's position.
+InputFile open_source(const std::string& source, const std::string& path) {
+  if (const auto number = descriptor_of(source)) return {*number, source};
+  return InputFile(path);
 }
 
 // Nothing if `source` names neither a path nor, with env:, a variable.
@@ -61,7 +97,7 @@ std::optional<SecretBytes> read_source(const std::string& source) {
   }
   const std::optional<std::string> path = path_of(source);
   if (!path) return {};
-  InputFile file(*path);
+  InputFile file = open_source(source, *path);
   return first_line(file, pass_file_limit, "\n");
 }
 
@@ -106,18 +142,32 @@ SecretBytes from_hex(std::string_view hex, size_t size, const char* what) {
 
 bool uses_pbkdf2(const EncOptions& options) { return options.pbkdf2 || options.iterations; }
 
-int iteration_count(const EncOptions& options) {
-  if (!options.iterations) return default_iterations;
+// OpenSSL reads 010 as octal, and 0x10 as hex.
+int positive_number(const std::string& value, const char* option) {
   char* end = nullptr;
-  // OpenSSL reads 010 as octal, and 0x10 as hex.
-  const long long count = std::strtoll(options.iterations->c_str(), &end, 0);
-  if (*end != '\0' || count < 1 || count > INT_MAX) fail("-iter is from 1 to 2147483647");
-  return static_cast<int>(count);
+  const long long number = std::strtoll(value.c_str(), &end, 0);
+  if (*end != '\0' || number < 1 || number > INT_MAX) fail("{} is from 1 to {}", option, INT_MAX);
+  return static_cast<int>(number);
+}
+
+int iteration_count(const EncOptions& options) {
+  return options.iterations ? positive_number(*options.iterations, "-iter") : default_iterations;
+}
+
+size_t salt_size(const EncOptions& options) {
+  if (!options.salt_size || !uses_pbkdf2(options)) return usual_salt_size;
+  const size_t size = positive_number(*options.salt_size, "-saltlen");
+  if (options.long_salt && size > largest_long_salt) fail("-long-salt is for up to 64 bytes");
+  if (size <= largest_salt || options.long_salt) return size;
+  warn_unless_quiet(
+      text("-saltlen {} counts as 16, as with openssl; a file that gpucrypt 1.0.0 wrote with it "
+           "needs -long-salt",
+           size));
+  return largest_salt;
 }
 
 void find_salt(const EncOptions& options, InputStream& ciphertext, KeyMaterial& material) {
-  const size_t size = uses_pbkdf2(options) ? options.salt_size : old_salt_size;
-  if (size == 0 || size > largest_salt) fail("-saltlen is from 1 to 64");
+  const size_t size = salt_size(options);
   if (options.salt) {
     material.salt = from_hex(*options.salt, size, "salt");
     return;
@@ -130,6 +180,7 @@ void find_salt(const EncOptions& options, InputStream& ciphertext, KeyMaterial& 
   } else if (ciphertext.read(header) != header.size() || !as_text(header).starts_with(magic)) {
     fail("the input does not begin with 'Salted__' and a salt: it may need -a, -nosalt, -S or -K");
   }
+  material.salt_is_in_file = true;
   material.salt.assign(header.begin() + magic.size(), header.end());
 }
 
@@ -173,6 +224,19 @@ SecretBytes derive(const EncOptions& options, const SecretBytes& passphrase,
 
 }  // namespace
 
+void warn_about_unread_header(std::string_view ciphertext, const KeyMaterial& material) {
+  if (material.salt_is_in_file) return;
+  if (ciphertext.starts_with(magic)) {
+    warn_unless_quiet(
+        "the input begins with 'Salted__', which is being decrypted as data: it may need a "
+        "passphrase, without -S or -nosalt");
+  } else if (ciphertext.starts_with(magic_in_base64)) {
+    warn_unless_quiet(
+        "the input begins with 'Salted__' in Base64: it may need -a and a passphrase, without -S "
+        "or -nosalt");
+  }
+}
+
 std::vector<std::string> key_files(const EncOptions& options) {
   std::vector<std::string> paths;
   const auto add = [&](const std::optional<std::string>& path) {
@@ -180,7 +244,9 @@ std::vector<std::string> key_files(const EncOptions& options) {
   };
   add(options.passphrase_file);
   if (options.key) add(path_of(*options.key));
-  if (options.pass && !passphrase_precedes_data(options)) add(path_of(*options.pass));
+  if (options.pass && !options.passphrase && !options.passphrase_file &&
+      !passphrase_precedes_data(options))
+    add(path_of(*options.pass));
   return paths;
 }
 
@@ -201,8 +267,9 @@ std::optional<SecretBytes> read_passphrase(const EncOptions& options, InputFile&
   if (source.starts_with("pass:")) {
     return SecretBytes(source.begin() + source.find(':') + 1, source.end());
   }
-  auto passphrase = passphrase_precedes_data(options) ? first_line(input, pass_file_limit, "\n")
-                                                      : read_source(source);
+  auto passphrase = passphrase_precedes_data(options)
+                        ? first_line(input, pass_file_limit, "\n", true)
+                        : read_source(source);
   if (!passphrase) fail("-pass takes file:PATH, env:NAME, fd:N, stdin or pass:TEXT");
   return passphrase;
 }

@@ -13,6 +13,7 @@ struct KeyMaterial {
   SecretBytes iv;
   SecretBytes salt;
   SecretBytes header;  // what is to be written before the ciphertext
+  bool salt_is_in_file = false;
 };
 
 // The paths that the key and the passphrase are read from, other than as the input's first line.
@@ -26,5 +27,9 @@ std::optional<SecretBytes> read_passphrase(const EncOptions& options, InputFile&
 KeyMaterial make_key_material(const EncOptions& options, const gpucrypt_algorithm& cipher,
                               const std::optional<SecretBytes>& passphrase,
                               InputStream& ciphertext);
+
+// Takes the start of what is being decrypted. OpenSSL 1.1 wrote a header even under -S, and
+// OpenSSL 3 does not read one then.
+void warn_about_unread_header(std::string_view ciphertext, const KeyMaterial& material);
 
 }  // namespace gpucrypt::cli

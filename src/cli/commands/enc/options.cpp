@@ -1,23 +1,63 @@
 #include "src/cli/commands/enc/options.h"
 
+#include <gpucrypt.h>
+
 #include <algorithm>
-#include <initializer_list>
 #include <string_view>
 
 namespace gpucrypt::cli {
 namespace {
 
-bool is_among(std::string_view word, std::initializer_list<std::string_view> names) {
-  return std::find(names.begin(), names.end(), word) != names.end();
+// Options of one group override each other, so that the last counts.
+struct Option {
+  std::string_view name;
+  bool takes_value;
+  std::string_view group = name;
+};
+
+// clang-format off
+constexpr Option known_options[] = {
+    {"in", true}, {"out", true}, {"K", true}, {"iv", true}, {"pass", true}, {"S", true},
+    {"saltlen", true}, {"md", true}, {"iter", true}, {"k", true}, {"kfile", true, "k"},
+    {"cipher", true, ""}, {"bufsize", true}, {"engine", true}, {"provider", true},
+    {"provider-path", true}, {"provparam", true}, {"propquery", true},
+    {"e", false}, {"d", false}, {"a", false}, {"base64", false, "a"}, {"A", false},
+    {"nopad", false}, {"pbkdf2", false}, {"long-salt", false}, {"v", false}, {"help", false},
+    {"salt", false}, {"nosalt", false, "salt"}, {"p", false}, {"P", false, "p"},
+};
+// clang-format on
+
+const Option* option_named(std::string_view name) {
+  const auto* found = std::ranges::find(known_options, name, &Option::name);
+  return found == std::end(known_options) ? nullptr : found;
 }
 
-bool takes_value(std::string_view name) {
-  return is_among(name, {"cipher", "in", "out", "K", "iv", "pass", "k", "kfile", "S", "saltlen",
-                         "md", "iter", "bufsize", "provider", "engine", "propquery"});
-}
+// An option with its value, or any other word, as CLI11 is to see it.
+struct Phrase {
+  std::string_view group;
+  std::vector<std::string> words;
+};
 
-bool is_flag(std::string_view name) {
-  return is_among(name, {"base64", "nopad", "salt", "nosalt", "pbkdf2", "help"});
+// Consumes the word at `next`, and the one after if that is its value.
+Phrase take_phrase(const std::vector<std::string>& words, size_t& next) {
+  const std::string& word = words[next++];
+  const size_t dashes = word.find_first_not_of('-');
+  if (dashes != 1 && dashes != 2) return {"", {word}};
+  const size_t equals = word.find('=');
+  const std::string name = word.substr(dashes, equals - dashes);
+  const Option* option = option_named(name);
+  if (option == nullptr || (equals != std::string::npos && !option->takes_value)) {
+    const bool is_cipher =
+        dashes == 1 ? word.size() > 2 : gpucrypt_algorithm_named(name.c_str()) != nullptr;
+    return {"", {is_cipher ? "--cipher=" + word.substr(dashes) : word}};
+  }
+  Phrase phrase{option->group, {(name.size() == 1 ? "-" : "--") + name}};
+  if (equals != std::string::npos) {
+    phrase.words.push_back(word.substr(equals + 1));
+  } else if (option->takes_value && next < words.size()) {
+    phrase.words.push_back(words[next++]);
+  }
+  return phrase;
 }
 
 }  // namespace
@@ -43,25 +83,30 @@ void declare_enc_options(Arguments& arguments, EncOptions& options) {
   arguments.option("--md", options.digest,
                    "The derivation's digest (sha256; md5 before OpenSSL 1.1)");
   arguments.option("-S", options.salt, "The salt in hex; it is then not part of the file");
-  arguments.option("--saltlen", options.salt_size, "PBKDF2's salt size (8)");
+  arguments.option("--saltlen", options.salt_size,
+                   "PBKDF2's salt size (8); more than 16 counts as 16");
+  arguments.flag("--long-salt", options.long_salt,
+                 "Let --saltlen be up to 64, as gpucrypt 1.0.0 did");
   arguments.flag("--nosalt", options.no_salt, "Use no salt");
   arguments.flag("-p", options.print_key, "Print the salt, key and IV on standard error");
   arguments.flag("-P", options.only_print_key, "Print them on standard output, and do no more");
   arguments.flag("--salt,-v", options.ignored_flag, "Ignored");
-  arguments.repeated("--bufsize,--provider,--engine,--propquery", options.ignored_values,
-                     "Ignored");
+  arguments.repeated("--bufsize,--provider,--provider-path,--provparam,--engine,--propquery",
+                     options.ignored_values, "Ignored");
 }
 
 void rewrite_enc_options(std::vector<std::string>& words) {
-  for (size_t i = 0; i < words.size(); ++i) {
-    const size_t dashes = words[i].find_first_not_of('-');
-    if (dashes == 0 || dashes == std::string::npos) continue;
-    const std::string name = words[i].substr(dashes);
-    if (dashes == 1 && name.size() > 1) {
-      words[i] = (takes_value(name) || is_flag(name) ? "--" : "--cipher=") + name;
-    }
-    if (takes_value(name)) ++i;
+  std::vector<Phrase> phrases;
+  for (size_t next = 0; next < words.size();) {
+    Phrase phrase = take_phrase(words, next);
+    std::erase_if(phrases, [&](const Phrase& earlier) {
+      return !phrase.group.empty() && earlier.group == phrase.group;
+    });
+    phrases.push_back(std::move(phrase));
   }
+  words.clear();
+  for (const Phrase& phrase : phrases)
+    words.insert(words.end(), phrase.words.begin(), phrase.words.end());
 }
 
 }  // namespace gpucrypt::cli

@@ -22,7 +22,8 @@ struct EncOptions {
   std::optional<std::string> passphrase_file;
   std::optional<std::string> salt;
   bool no_salt = false;
-  unsigned salt_size = 8;
+  std::optional<std::string> salt_size;
+  bool long_salt = false;
   std::string digest = "sha256";
   bool pbkdf2 = false;
   std::optional<std::string> iterations;
@@ -36,7 +37,8 @@ struct EncOptions {
 
 void declare_enc_options(Arguments& arguments, EncOptions& options);
 
-// Turns openssl's "-in" into "--in", and its "-aes-256-cbc" into "--cipher aes-256-cbc".
+// Turns openssl's "-in" into "--in", and its "-aes-256-cbc" into "--cipher aes-256-cbc". Of options
+// that repeat or contradict each other it keeps the last, as openssl does.
 void rewrite_enc_options(std::vector<std::string>& words);
 
 }  // namespace gpucrypt::cli
