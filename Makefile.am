@@ -47,6 +47,7 @@ include src/device/local.am
 include src/transfer/local.am
 include src/algorithms/local.am
 include src/runtime/local.am
+include src/crypto/cpu/local.am
 include src/crypto/batch/local.am
 include src/crypto/cipher/local.am
 include src/crypto/aead/local.am

@@ -44,4 +44,15 @@ Blake3Chain blake3_join(const Blake3Chain& left, const Blake3Chain& right);
 void blake3_join_as_root(const Blake3Chain& left, const Blake3Chain& right, uint8_t* digest,
                          size_t digest_size);
 
+// The root of a message, from which any part of its output can be read.
+struct Blake3Root {
+  Words<28> node;
+};
+
+// Of a message of at most one tile, and of two subtrees.
+Blake3Root blake3_root_on_host(const uint8_t* in, size_t size);
+Blake3Root blake3_root_of(const Blake3Chain& left, const Blake3Chain& right);
+
+void blake3_read_output(const Blake3Root& root, uint64_t offset, uint8_t* out, size_t size);
+
 }  // namespace gpucrypt::kernels

@@ -3,6 +3,8 @@
 // Every function that takes or gives a vector is inlined, so their calling convention is moot.
 #pragma GCC diagnostic ignored "-Wpsabi"
 
+#include <bit>
+
 #include "kernels/hashes/blake3_compress.h"
 #include "kernels/hashes/lanes.h"
 
@@ -123,11 +125,15 @@ Blake3Node top_node(const uint8_t* in, size_t size, uint64_t tile) {
   return top;
 }
 
-[[gnu::flatten]] void write_digest(Blake3Node root, uint8_t* digest, size_t size) {
-  for (size_t at = 0; at < size; at += blake3_block_size) {
-    Words<16> block = blake3_output_block(root, at / blake3_block_size);
-    std::memcpy(digest + at, &block, smaller(size - at, sizeof block));
+[[gnu::flatten]] void write_digest(Blake3Node root, uint8_t* digest, size_t size,
+                                   uint64_t offset = 0) {
+  for (size_t at = 0; at < size;) {
+    Words<16> block = blake3_output_block(root, (offset + at) / blake3_block_size);
+    const size_t skip = (offset + at) % blake3_block_size;
+    const size_t length = smaller(size - at, sizeof block - skip);
+    std::memcpy(digest + at, reinterpret_cast<const uint8_t*>(&block) + skip, length);
     explicit_bzero(&block, sizeof block);
+    at += length;
   }
   explicit_bzero(&root, sizeof root);
 }
@@ -149,6 +155,18 @@ Blake3Chain blake3_join(const Blake3Chain& left, const Blake3Chain& right) {
 void blake3_join_as_root(const Blake3Chain& left, const Blake3Chain& right, uint8_t* digest,
                          size_t digest_size) {
   write_digest(parent_of(left, right), digest, digest_size);
+}
+
+Blake3Root blake3_root_on_host(const uint8_t* in, size_t size) {
+  return std::bit_cast<Blake3Root>(top_node(in, size, 0));
+}
+
+Blake3Root blake3_root_of(const Blake3Chain& left, const Blake3Chain& right) {
+  return std::bit_cast<Blake3Root>(parent_of(left, right));
+}
+
+void blake3_read_output(const Blake3Root& root, uint64_t offset, uint8_t* out, size_t size) {
+  write_digest(std::bit_cast<Blake3Node>(root), out, size, offset);
 }
 
 }  // namespace gpucrypt::kernels

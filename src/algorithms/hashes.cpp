@@ -21,7 +21,7 @@ constexpr Row rows[] = {
     {"sha3-384", "2.16.840.1.101.3.4.2.9", {kernels::sha3_384}, {0.25, 300}},
     {"sha3-512", "2.16.840.1.101.3.4.2.10", {kernels::sha3_512}, {0.17, 210}},
     {"sm3", "1.2.156.10197.1.401", {kernels::sm3}, {0.24, 600}},
-    {"blake3", "", {kernels::blake3, true}, {2.5, 1600}},
+    {"blake3", "", {kernels::blake3, true, true}, {2.5, 1600}},
 };
 
 }  // namespace

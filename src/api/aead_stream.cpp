@@ -1,9 +1,6 @@
 // The C API's authenticated encryption of one message in pieces.
-#include <openssl/core_names.h>
-#include <openssl/params.h>
-
 #include "src/api/boundary.h"
-#include "src/crypto/aead/context.h"
+#include "src/crypto/aead/stream.h"
 #include "src/runtime/memory/copy.h"
 #include "src/runtime/memory/order.h"
 
@@ -13,8 +10,7 @@ using namespace gpucrypt::api;
 struct gpucrypt_aead {
   enum class Stage { aad, data, ended };
 
-  AeadContext context;
-  Direction direction;
+  AeadStream message;
   Stage stage = Stage::aad;
 };
 
@@ -30,16 +26,6 @@ gpucrypt_aead& unfinished(gpucrypt_aead* stream) {
   return *stream;
 }
 
-void expect(bool accepted) {
-  if (!accepted) fail(GPUCRYPT_ERROR_INTERNAL, "OpenSSL failed");
-}
-
-void feed(gpucrypt_aead& stream, const Input& in, const Output& out, const gpucrypt_order* order) {
-  size_t written = 0;
-  expect(stream.context.process(AeadContext::Entry::update, in, out, &written,
-                                blocking(order_for(order, MemoryKinds().add(in).add(out)))));
-}
-
 }  // namespace
 
 gpucrypt_status gpucrypt_aead_new(gpucrypt_aead** context, const char* aead,
@@ -51,11 +37,11 @@ gpucrypt_status gpucrypt_aead_new(gpucrypt_aead** context, const char* aead,
     const Direction way = direction_of(direction);
     check_key_size(algorithm, key_size);
     check_nonce_size(algorithm, nonce_size);
-    std::unique_ptr<gpucrypt_aead> made(new gpucrypt_aead{{algorithm, Caller::api}, way});
     Locator locator;
-    expect(made->context.init(way, fetch_argument(locator, key, key_size, "the key", nullptr),
-                              fetch_argument(locator, nonce, nonce_size, "the nonce", nullptr)));
-    *context = made.release();
+    const SecretBytes key_bytes = fetch_argument(locator, key, key_size, "the key", nullptr);
+    const SecretBytes nonce_bytes =
+        fetch_argument(locator, nonce, nonce_size, "the nonce", nullptr);
+    *context = new gpucrypt_aead{{algorithm, way, key_bytes, nonce_bytes}};
   });
 }
 
@@ -65,7 +51,9 @@ gpucrypt_status gpucrypt_aead_aad(gpucrypt_aead* context, const void* aad, size_
     gpucrypt_aead& stream = unfinished(context);
     if (stream.stage != gpucrypt_aead::Stage::aad)
       fail(GPUCRYPT_ERROR_STATE, "AAD must come before the data");
-    feed(stream, Locator().input(aad, size, "the AAD"), {nullptr, size}, order);
+    const Input from = Locator().input(aad, size, "the AAD");
+    stream.message.add_aad(
+        from, blocking(order_for(order, MemoryKinds().add(from).add(Output{nullptr, size}))));
   });
 }
 
@@ -73,12 +61,12 @@ gpucrypt_status gpucrypt_aead_update(gpucrypt_aead* context, const void* in, voi
                                      const gpucrypt_order* order) {
   return guarded([&] {
     gpucrypt_aead& stream = unfinished(context);
-    check_message_length(stream.context.algorithm(), 0, size);
+    check_message_length(stream.message.algorithm(), 0, size);
     Locator locator;
     const Input from = locator.input(in, size, "the input");
     const Output to = locator.output(out, size, "the output");
     check_apart(from, to);
-    feed(stream, from, to, order);
+    stream.message.update(from, to, blocking(order_for(order, MemoryKinds().add(from).add(to))));
     if (size != 0) stream.stage = gpucrypt_aead::Stage::data;
   });
 }
@@ -86,22 +74,14 @@ gpucrypt_status gpucrypt_aead_update(gpucrypt_aead* context, const void* in, voi
 gpucrypt_status gpucrypt_aead_final(gpucrypt_aead* context, void* tag, size_t tag_size) {
   return guarded([&] {
     gpucrypt_aead& stream = unfinished(context);
-    check_tag_size(stream.context.algorithm(), tag_size);
+    check_tag_size(stream.message.algorithm(), tag_size);
     const Output found = Locator().output(tag, tag_size, "the tag");
-    SecretBytes bytes =
-        stream.direction == Direction::decrypt ? fetch_bytes(found) : SecretBytes(tag_size);
-    OSSL_PARAM params[] = {
-        OSSL_PARAM_octet_string(OSSL_CIPHER_PARAM_AEAD_TAG, bytes.data(), tag_size),
-        OSSL_PARAM_END};
-    size_t written = 0;
-    if (stream.direction == Direction::encrypt) {
-      expect(stream.context.finish(&written) && stream.context.get_params(params));
+    if (stream.message.direction() == Direction::encrypt) {
+      const Secret<kernels::Unit> made = stream.message.take_tag();
       stream.stage = gpucrypt_aead::Stage::ended;
-      return copy_bytes({bytes.data(), tag_size}, found);
+      return copy_bytes({reinterpret_cast<const uint8_t*>(made.w), tag_size}, found);
     }
-    expect(stream.context.set_params(params));
-    const QuietErrors quiet;
-    const bool right = stream.context.finish(&written);
+    const bool right = stream.message.verify_tag(fetch_bytes(found));
     stream.stage = gpucrypt_aead::Stage::ended;
     if (!right) fail(GPUCRYPT_ERROR_AUTHENTICATION, "{}", wrong_tag);
   });

@@ -2,7 +2,7 @@
 
 #include <cstdio>
 
-#include "src/algorithms/openssl_implementation.h"
+#include "src/crypto/cpu/implementation.h"
 #include "src/runtime/memory/copy.h"
 
 namespace gpucrypt::api {

@@ -92,7 +92,7 @@ gpucrypt_status gpucrypt_crypt(const char* cipher, gpucrypt_direction direction,
   return guarded([&] {
     const Algorithm& algorithm = cipher_named(cipher);
     Arguments arguments(algorithm, order);
-    CipherStream stream(algorithm, Caller::api);
+    CipherStream stream(algorithm);
     arguments.start(stream, direction_of(direction), key, key_size, iv, iv_size);
     const auto [from, to] = arguments.ends(in, out, size);
     stream.run_once(from, to, arguments.order());
@@ -105,7 +105,7 @@ gpucrypt_status gpucrypt_keystream(const char* cipher, const void* key, size_t k
   return guarded([&] {
     const Algorithm& algorithm = cipher_named(cipher, is_counter_mode, "a CTR cipher or ChaCha20");
     Arguments arguments(algorithm, order);
-    CipherStream stream(algorithm, Caller::api);
+    CipherStream stream(algorithm);
     arguments.start(stream, Direction::encrypt, key, key_size, iv, iv_size);
     const Output to = arguments.output(out, size);
     stream.run_once({nullptr, size}, to, arguments.order());
@@ -161,7 +161,7 @@ gpucrypt_status gpucrypt_cipher_new(gpucrypt_cipher** context, const char* ciphe
     required(context, "the result") = nullptr;
     const Algorithm& algorithm = cipher_named(
         cipher, [](Mode mode) { return mode != Mode::xts; }, "any cipher but XTS");
-    auto made = std::make_unique<gpucrypt_cipher>(gpucrypt_cipher{{algorithm, Caller::api}});
+    auto made = std::make_unique<gpucrypt_cipher>(gpucrypt_cipher{PaddedCipher(algorithm)});
     Arguments(algorithm, nullptr)
         .start(made->cipher, direction_of(direction), key, key_size, iv, iv_size);
     made->cipher.set_padding(padding != 0);

@@ -3,7 +3,7 @@
 #include <openssl/crypto.h>
 
 #include "config.h"
-#include "src/algorithms/openssl_implementation.h"
+#include "src/crypto/cpu/implementation.h"
 #include "src/device/cuda/backend.h"
 #include "src/openssl/offer.h"
 #include "src/runtime/devices/startup.h"

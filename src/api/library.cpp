@@ -2,9 +2,9 @@
 #include <cstdlib>
 
 #include "config.h"
-#include "src/algorithms/openssl_implementation.h"
 #include "src/api/boundary.h"
 #include "src/api/description.h"
+#include "src/crypto/cpu/implementation.h"
 #include "src/runtime/devices/startup.h"
 #include "src/runtime/report/statistics_json.h"
 #include "src/runtime/settings/sources.h"

@@ -1,12 +1,10 @@
+// Locating the buffers of EVP calls, which is put off until a call may go to a device.
 #pragma once
 
 #include "src/runtime/devices/startup.h"
 #include "src/runtime/memory/locate.h"
 
 namespace gpucrypt {
-
-// EVP's buffers come from evp_buffer(), and are located only if a call may go to a device.
-enum class Caller { evp, api };
 
 template <class Byte>
 [[gnu::noinline]] Buffer<Byte> locate_buffer(Byte* data, size_t size) {

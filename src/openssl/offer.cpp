@@ -1,29 +1,52 @@
 #include "src/openssl/offer.h"
 
+#include <openssl/evp.h>
+
+#include "src/algorithms/hash_scheme.h"
+#include "src/openssl/ciphers.h"
 #include "src/runtime/settings/settings.h"
 
 namespace gpucrypt {
 namespace {
 
+using Preset = Offer::Preset;
+
 const Offer& offer_for(const Algorithm& algorithm) {
   return algorithm.mode == Mode::hash ? settings().digests : settings().ciphers;
+}
+
+bool engine_lists_digest(Preset preset, const Algorithm& algorithm) {
+  if (!algorithm.needs_openssl) return true;
+  // OpenSSL cannot squeeze an engine's digest, which ML-DSA and ML-KEM need of SHAKE.
+  if (algorithm.hash->is_extendable) return false;
+  // A listed digest costs its every user a global lock.
+  return preset == Preset::all || settings().policy == Policy::gpu;
+}
+
+// OpenSSL 3 passes no parameters to an engine's cipher, and gets none from it.
+bool engine_lists_cipher(Preset preset, const Algorithm& algorithm) {
+  const unsigned mode = evp_mode(algorithm);
+  // GMAC and CMS would fail. Worse, an IV length given as a parameter would go unseen.
+  if (mode == EVP_CIPH_GCM_MODE) return false;
+  // These have no IV that a program could ask for, as sshd does after each key exchange.
+  return preset != Preset::system || mode == EVP_CIPH_ECB_MODE || mode == EVP_CIPH_STREAM_CIPHER;
 }
 
 }  // namespace
 
 bool provider_offers(const Algorithm& algorithm) {
   const Offer& offer = offer_for(algorithm);
-  return offer.is_default || offer.listed[algorithm.index];
+  return offer.preset != Preset::none || offer.listed[algorithm.index];
 }
+
+bool provider_offers_every_cipher() { return settings().ciphers.preset != Preset::none; }
 
 bool engine_lists(const Algorithm& algorithm) {
   const Offer& offer = offer_for(algorithm);
-  if (!offer.is_default) return offer.listed[algorithm.index];
-  // A listed GCM breaks GMAC and CMS, and a listed digest costs its every user a global lock.
-  if (algorithm.mode == Mode::hash) {
-    return !algorithm.needs_openssl || settings().policy == Policy::gpu;
-  }
-  return algorithm.mode != Mode::gcm;
+  if (offer.listed[algorithm.index]) return true;
+  if (offer.preset == Preset::none) return false;
+  return algorithm.kind() == GPUCRYPT_KIND_HASH ? engine_lists_digest(offer.preset, algorithm)
+                                                : engine_lists_cipher(offer.preset, algorithm);
 }
 
 }  // namespace gpucrypt

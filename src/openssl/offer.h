@@ -8,4 +8,7 @@ namespace gpucrypt {
 bool provider_offers(const Algorithm& algorithm);
 bool engine_lists(const Algorithm& algorithm);
 
+// False if CIPHERS has chosen only some.
+bool provider_offers_every_cipher();
+
 }  // namespace gpucrypt

@@ -36,7 +36,14 @@ lists_what_it_is_told_to() {
   lists DEFAULT
   fails says -GCM
   lists ALL
-  says id-aes256-GCM
+  fails says -GCM
+  lists 'DEFAULT, aes-256-gcm'
+  says 'AES-256-CTR.*id-aes256-GCM'
+  lists SYSTEM
+  says 'AES-256-ECB.*ChaCha20, ChaCha20-Poly1305'
+  fails says '-(CBC|CFB|OFB|CTR|XTS|GCM)'
+  lists ALL,NONE 2>errors || true
+  grep 'it accepts DEFAULT, SYSTEM' said errors
   lists sm4-ctr,AES256
   says '^ \[AES-256-CBC, SM4-CTR\]$'
   lists NONE

@@ -29,7 +29,7 @@ works_both_ways() {
 starts_no_device() {
   local cipher=${cipher_of[$1]} size=$((4 << 20)) file=large
   [[ -e large ]] || bytes "$size" >large
-  export GPUCRYPT_CIPHERS=ALL
+  export GPUCRYPT_CIPHERS=$with_gcm
   for way in send receive; do
     transfer "$way" "$1"
     holds "idle and cpu(\"$cipher\") >= size"

@@ -5,6 +5,9 @@
 
 make_certificate
 
+# The engine lists GCM only by name.
+with_gcm=ALL,aes-128-gcm,aes-256-gcm
+
 # Each suite and its cipher. For CBC with SHA-1 or SHA-256, libssl has fused ciphers of its own.
 declare -A cipher_of=(
   [ECDHE-ECDSA-AES256-SHA384]=aes-256-cbc
@@ -18,7 +21,7 @@ declare -A cipher_of=(
 # full records bound for the device.
 expectation() {
   local cipher=${cipher_of[$1]}
-  if [[ $front_end == engine && $cipher == *-gcm && ${GPUCRYPT_CIPHERS-} != ALL ]]; then
+  if [[ $front_end == engine && $cipher == *-gcm && ${GPUCRYPT_CIPHERS-} != "$with_gcm" ]]; then
     echo "served(\"$cipher\") == 0"
   elif [[ $1 != TLS_* && ($front_end == provider || $cipher != *-cbc) ]]; then
     echo "cpu(\"$cipher\"; \"tls\") >= size"
@@ -32,7 +35,7 @@ expectation() {
 # check_front_ends NAME COMMAND...
 check_front_ends() {
   check_both "$@"
-  GPUCRYPT_CIPHERS=ALL check_engine "$1, with CIPHERS=ALL" "${@:2}"
+  GPUCRYPT_CIPHERS=$with_gcm check_engine "$1, with GCM listed" "${@:2}"
 }
 
 # start_server [NAME=VALUE...] COMMAND...: s_server, on this folder's files. Sets $port and $server.

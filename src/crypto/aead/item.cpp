@@ -31,7 +31,10 @@ bool run_on_openssl(OpenSslAead& cipher, Direction direction, const Item& item) 
   cipher.start(direction, bytes_of(item.key), bytes_of(item.nonce));
   cipher.feed(bytes_of(item.aad), nullptr);
   cipher.feed(bytes_of(item.in), item.out.data);
-  return settle(direction, item, cipher.take_tag(), {});
+  if (direction == Direction::encrypt) return settle(direction, item, cipher.take_tag(), {});
+  const bool right = cipher.verify_tag(bytes_of(item.tag));
+  if (!right) clear_bytes(item.out, {});
+  return right;
 }
 
 bool run_alone(const Algorithm& algorithm, Direction direction, const Item& item,

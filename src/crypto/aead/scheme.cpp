@@ -3,8 +3,9 @@
 #include <openssl/proverr.h>
 
 #include "kernels/aead/catalog.h"
-#include "src/algorithms/openssl_implementation.h"
 #include "src/crypto/aead/mac_field.h"
+#include "src/crypto/cpu/implementation.h"
+#include "src/crypto/cpu/refusal.h"
 
 namespace gpucrypt {
 namespace {

@@ -179,7 +179,7 @@ void CbcBatch::encrypt_long_items_alone(const Order& order) {
       longest_ = std::max(longest_, in.size);
       continue;
     }
-    CipherStream stream(key_.algorithm(), Caller::api);
+    CipherStream stream(key_.algorithm());
     stream.init(Direction::encrypt, key_.bytes().data(), key_.bytes().size(),
                 std::bit_cast<Iv>(iv(i)).data());
     stream.run_once(in, out, order);

@@ -2,13 +2,10 @@
 
 #include <openssl/crypto.h>
 #include <openssl/proverr.h>
-#include <openssl/rand.h>
-
-#include <bit>
 
 #include "kernels/aead/catalog.h"
 #include "kernels/ciphers/catalog.h"
-#include "src/algorithms/openssl_implementation.h"
+#include "src/crypto/cpu/refusal.h"
 #include "src/transfer/self_test.h"
 #include "src/transfer/work.h"
 
@@ -119,17 +116,6 @@ const kernels::Kernel* CipherKey::kernel() const {
 
 CipherKey CipherKey::sample() const {
   return {algorithm_, direction_, transfer::sample_bytes(size_)};
-}
-
-void make_des_key(const Algorithm& algorithm, uint8_t* key) {
-  if (RAND_priv_bytes(key, static_cast<int>(algorithm.key_size)) != 1) {
-    refuse(PROV_R_FAILED_TO_GENERATE_KEY, GPUCRYPT_ERROR_INTERNAL, "the random generator failed");
-  }
-  for (size_t i = 0; i < algorithm.key_size; ++i) key[i] ^= ~std::popcount(key[i]) & 1;
-}
-
-bool is_des(const Algorithm& algorithm) {
-  return algorithm.cipher == &kernels::des || algorithm.cipher == &kernels::triple_des;
 }
 
 }  // namespace gpucrypt

@@ -60,8 +60,4 @@ class CipherKey {
   mutable std::shared_ptr<const ExpandedKey> expanded_second_;
 };
 
-// A random key of the algorithm's size with DES's parity bits set.
-void make_des_key(const Algorithm& algorithm, uint8_t* key);
-bool is_des(const Algorithm& algorithm);
-
 }  // namespace gpucrypt

@@ -21,7 +21,7 @@ size_t padding_length(const uint8_t* block, unsigned size) {
 
 }  // namespace
 
-void PaddedCipher::regroup(Input in, const Output& out, const Order& order) {
+void PaddedCipher::update_buffered(Input in, const Output& out, const Order& order) {
   stream_.check_usable();
   const Output partial{partial_.data(), block_};
   if (out.size == 0) {
@@ -32,11 +32,11 @@ void PaddedCipher::regroup(Input in, const Output& out, const Order& order) {
   // All input is read, or moved out of the way, before any output could overwrite it.
   Secret<Iv> first = partial_;
   const size_t lead = pending_ == 0 ? 0 : block_;
-  const size_t topping = lead - pending_;
-  copy_bytes(in.slice(0, topping), {first.data() + pending_, topping}, order);
+  const size_t missing = lead - pending_;
+  copy_bytes(in.slice(0, missing), {first.data() + pending_, missing}, order);
   const Output bulk_out = out.from(lead);
-  Input bulk = in.slice(topping, bulk_out.size);
-  const Input rest = in.from(topping + bulk.size);
+  Input bulk = in.slice(missing, bulk_out.size);
+  const Input rest = in.from(missing + bulk.size);
   copy_bytes(rest, partial.slice(0, rest.size), order);
   pending_ = rest.size;
   if (bulk.data != bulk_out.data && overlap(bulk, out)) {

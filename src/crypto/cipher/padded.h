@@ -7,11 +7,12 @@ namespace gpucrypt {
 
 class PaddedCipher {
  public:
-  PaddedCipher(const Algorithm& algorithm, Caller caller)
-      : stream_(algorithm, caller), block_(algorithm.block_size) {}
+  explicit PaddedCipher(const Algorithm& algorithm)
+      : stream_(algorithm), block_(algorithm.block_size) {}
 
   CipherStream& stream() { return stream_; }
   const CipherStream& stream() const { return stream_; }
+  bool may_use_device(size_t size) const { return stream_.may_use_device(size); }
   bool pads() const { return pads_; }
   void set_padding(bool pads) { pads_ = pads; }
 
@@ -34,7 +35,7 @@ class PaddedCipher {
 
   // `out` has exactly output_size(in.size) bytes.
   void update(const Input& in, const Output& out, const Order& order = {}) {
-    passes_through(in.size) ? stream_.update(in, out, order) : regroup(in, out, order);
+    passes_through(in.size) ? stream_.update(in, out, order) : update_buffered(in, out, order);
   }
 
   // The end of the message: up to one block, valid until the next call.
@@ -46,7 +47,7 @@ class PaddedCipher {
     return pads_ && block_ != 1 && stream_.direction() == Direction::decrypt;
   }
 
-  void regroup(Input in, const Output& out, const Order& order);
+  void update_buffered(Input in, const Output& out, const Order& order);
 
   CipherStream stream_;
   size_t block_;

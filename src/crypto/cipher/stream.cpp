@@ -25,8 +25,8 @@ size_t bytes_between_reviews(const Algorithm& algorithm) {
 
 CipherStream::CipherStream(const CipherStream& other)
     : algorithm_(other.algorithm_),
-      caller_(other.caller_),
       direction_(other.direction_),
+      has_iv_(other.has_iv_),
       key_(other.key_),
       original_iv_(other.original_iv_),
       position_(other.position()),
@@ -44,6 +44,7 @@ void CipherStream::init(Direction direction, const uint8_t* key, size_t key_size
   window_.reset();
   const Mode mode = algorithm_.mode;
   if (iv != nullptr && algorithm_.iv_size != 0) {
+    has_iv_ = true;
     // Sizes that are constant copy without a call.
     algorithm_.iv_size == 8 ? std::memcpy(original_iv_.data(), iv, 8)
                             : std::memcpy(original_iv_.data(), iv, sizeof(Iv));
@@ -60,10 +61,6 @@ void CipherStream::init(Direction direction, const uint8_t* key, size_t key_size
   quick_bytes_ = 0;
   if (key != nullptr || (key_ && direction != direction_)) {
     cpu_state_ = CpuState::needs_key;
-    // OpenSSL ignores what a key of any length has beyond the longest.
-    if (caller_ == Caller::evp && algorithm_.longest_key != 0) {
-      key_size = std::min(key_size, algorithm_.longest_key);
-    }
     const CipherKey checked(algorithm_, direction,
                             key != nullptr ? Bytes(key, key_size) : key_->bytes());
     key_.emplace(checked);
@@ -77,7 +74,7 @@ void CipherStream::restart() {
   window_.reset();
   serial_ = is_serial(algorithm_.mode, direction_);
   calls_ = 0;
-  const bool usable = key_ && failure_.empty();
+  const bool usable = key_ && !lacks_tweak() && failure_.empty();
   quick_bytes_ = !usable                            ? 0
                  : is_counter_mode(algorithm_.mode) ? bytes_between_reviews(algorithm_)
                                                     : SIZE_MAX;
@@ -131,6 +128,11 @@ void CipherStream::crypt_with_feedback(const uint8_t* in, uint8_t* out, size_t s
   position_.used = used;
 }
 
+bool CipherStream::may_use_device(size_t size) const {
+  return !serial_ && size >= settings().shortcuts[algorithm_.index].below &&
+         (window_ == nullptr || size > largest_in_a_run);
+}
+
 void CipherStream::check_usable() const {
   settings().raise_error();
   key();
@@ -140,6 +142,10 @@ void CipherStream::check_usable() const {
 void CipherStream::update_by_route(const Input& in, const Output& out, const Order& order,
                                    bool is_last) {
   check_usable();
+  if (lacks_tweak()) {
+    refuse(PROV_R_CIPHER_OPERATION_FAILED, GPUCRYPT_ERROR_IV, "{} has not been given an IV",
+           algorithm_.name);
+  }
   if (algorithm_.mode == Mode::xts) check_xts_unit(out.size);
   check_whole_blocks(algorithm_, out.size);
   if (out.size == 0) return;
@@ -169,11 +175,6 @@ void CipherStream::dispatch(Input in, Output out, const Order& order, bool is_la
   if (overlapping) return run_on_host(in, out, order, Reason::overlap);
 
   const bool is_small = call_size < settings().shortcuts[algorithm_.index].below;
-  if (caller_ == Caller::evp && !is_small) {
-    const bool in_place = in.data == out.data;
-    out = located(out);
-    in = in_place ? Input(out) : located(in);
-  }
   const bool review = in_run && ++calls_ >= calls_in_a_run && call_size >= quick_bytes_;
   const double start = review && is_small ? seconds_now() : 0;
   run_parallel(in, out, order, is_last);

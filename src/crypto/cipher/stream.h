@@ -7,15 +7,13 @@
 #include "src/crypto/cipher/cpu_cipher.h"
 #include "src/crypto/cipher/keystream_window.h"
 #include "src/crypto/cipher/xts.h"
-#include "src/runtime/memory/caller.h"
 #include "src/runtime/report/statistics.h"
 
 namespace gpucrypt {
 
 class CipherStream {
  public:
-  CipherStream(const Algorithm& algorithm, Caller caller)
-      : algorithm_(algorithm), caller_(caller) {}
+  explicit CipherStream(const Algorithm& algorithm) : algorithm_(algorithm) {}
 
   // The copy has the key and the position, and shares nothing that changes.
   CipherStream(const CipherStream& other);
@@ -29,13 +27,13 @@ class CipherStream {
   // keystream. After a failure that touched the output, every call fails until the next IV or key.
   void update(const Input& in, const Output& out, const Order& order = {}) {
     const bool plain = in.on_host() && out.on_host() && !order.follow && in.data != nullptr;
-    if (!plain || !try_short_cut(in.data, out.data, out.size))
+    if (!plain || !try_shortcut(in.data, out.data, out.size))
       update_by_route(in, out, order, false);
   }
 
   // The same for host memory, if the call is one that stays on the CPU unasked. Inline, because
   // such calls may take only nanoseconds.
-  [[gnu::always_inline]] bool try_short_cut(const uint8_t* in, uint8_t* out, size_t size) {
+  [[gnu::always_inline]] bool try_shortcut(const uint8_t* in, uint8_t* out, size_t size) {
     const Settings& current = settings();
     const Shortcut& shortcut =
         serial_ ? current.serial_shortcut : current.shortcuts[algorithm_.index];
@@ -52,6 +50,9 @@ class CipherStream {
   void run_once(const Input& in, const Output& out, const Order& order) {
     update_by_route(in, out, order, true);
   }
+
+  // Whether an update of this size may reach a device, so that its buffers are worth locating.
+  bool may_use_device(size_t size) const;
 
   // Throws what any update would: a bad setting, no key, or an earlier failure.
   void check_usable() const;
@@ -78,13 +79,14 @@ class CipherStream {
   void crypt_with_feedback(const uint8_t* in, uint8_t* out, size_t size);
   void prepare_cpu();
   void restart();
+  bool lacks_tweak() const { return !has_iv_ && algorithm_.mode == Mode::xts; }
 
   enum class CpuState { current, needs_position, needs_key };
 
   const Algorithm& algorithm_;
-  Caller caller_;
   Direction direction_ = Direction::encrypt;
   bool serial_ = false;
+  bool has_iv_ = false;
   std::optional<CipherKey> key_;
   Iv original_iv_{};
   mutable Secret<Position> position_;
@@ -93,7 +95,7 @@ class CipherStream {
   CpuState cpu_state_ = CpuState::needs_key;
   std::string failure_;
 
-  // How much may take the short cut in update() before the stream needs another look.
+  // How much may take the shortcut in update() before the stream needs another look.
   size_t quick_bytes_ = 0;
   size_t calls_ = 0;
   KeystreamWindow::Handle window_;

@@ -1,17 +1,56 @@
-#include "src/algorithms/openssl_implementation.h"
+#include "src/crypto/cpu/implementation.h"
 
 #include <openssl/core_dispatch.h>
 #include <openssl/crypto.h>
 #include <openssl/err.h>
-#include <openssl/evp.h>
 #include <openssl/provider.h>
 
 #include <array>
 #include <atomic>
 #include <memory>
 
+#include "src/base/error.h"
+
 namespace gpucrypt {
 namespace {
+
+Implementation resolve(const Algorithm& algorithm, const OSSL_ALGORITHM& entry,
+                       void* provider_context) {
+  Implementation made{};
+  made.algorithm = &algorithm;
+  made.names = entry.algorithm_names;
+  made.functions = entry.implementation;
+  made.provider_context = provider_context;
+  const auto bind = [&]<class Function>(Function*& function, int id) {
+    function = made.find<Function>(id);
+  };
+  if (algorithm.kind() == GPUCRYPT_KIND_HASH) {
+    bind(made.new_context, OSSL_FUNC_DIGEST_NEWCTX);
+    bind(made.duplicate, OSSL_FUNC_DIGEST_DUPCTX);
+    bind(made.copy, digest_copy_id);
+    bind(made.free_context, OSSL_FUNC_DIGEST_FREECTX);
+    bind(made.get_params, OSSL_FUNC_DIGEST_GET_CTX_PARAMS);
+    bind(made.set_params, OSSL_FUNC_DIGEST_SET_CTX_PARAMS);
+    bind(made.digest_init, OSSL_FUNC_DIGEST_INIT);
+    bind(made.digest_update, OSSL_FUNC_DIGEST_UPDATE);
+    bind(made.finish, OSSL_FUNC_DIGEST_FINAL);
+    bind(made.squeeze, digest_squeeze_id);
+    bind(made.serialize, digest_serialize_id);
+    bind(made.deserialize, digest_deserialize_id);
+  } else {
+    bind(made.new_context, OSSL_FUNC_CIPHER_NEWCTX);
+    bind(made.duplicate, OSSL_FUNC_CIPHER_DUPCTX);
+    bind(made.free_context, OSSL_FUNC_CIPHER_FREECTX);
+    bind(made.get_params, OSSL_FUNC_CIPHER_GET_CTX_PARAMS);
+    bind(made.set_params, OSSL_FUNC_CIPHER_SET_CTX_PARAMS);
+    bind(made.encrypt_init, OSSL_FUNC_CIPHER_ENCRYPT_INIT);
+    bind(made.decrypt_init, OSSL_FUNC_CIPHER_DECRYPT_INIT);
+    bind(made.update, OSSL_FUNC_CIPHER_UPDATE);
+    bind(made.cipher, OSSL_FUNC_CIPHER_CIPHER);
+    bind(made.finish, OSSL_FUNC_CIPHER_FINAL);
+  }
+  return made;
+}
 
 // One of OpenSSL's providers, in a library context that nobody else sees.
 class PrivateProvider {
@@ -40,6 +79,9 @@ class PrivateProvider {
     OSSL_LIB_CTX_free(context_);
   }
 
+  const OSSL_PROVIDER* get() const { return provider_; }
+  OSSL_LIB_CTX* library() const { return context_; }
+
   const Implementation* find(const Algorithm& algorithm) const {
     const Implementation& found = by_index_[algorithm.index];
     return found.functions == nullptr ? nullptr : &found;
@@ -49,8 +91,7 @@ class PrivateProvider {
   void add(const OSSL_ALGORITHM& entry) {
     for (const std::string_view name : split(entry.algorithm_names, ":")) {
       if (const Algorithm* ours = find_algorithm(name)) {
-        by_index_[ours->index] = {entry.algorithm_names, entry.implementation,
-                                  OSSL_PROVIDER_get0_provider_ctx(provider_)};
+        by_index_[ours->index] = resolve(*ours, entry, OSSL_PROVIDER_get0_provider_ctx(provider_));
         return;
       }
     }
@@ -84,14 +125,17 @@ const Implementation* openssl_implementation(const Algorithm& algorithm) {
   return load_once(legacy_provider, "legacy").find(algorithm);
 }
 
-unsigned evp_mode(const Algorithm& algorithm) {
-  constexpr unsigned by_mode[] = {EVP_CIPH_ECB_MODE,      EVP_CIPH_CBC_MODE,
-                                  EVP_CIPH_CFB_MODE,      EVP_CIPH_OFB_MODE,
-                                  EVP_CIPH_CTR_MODE,      EVP_CIPH_XTS_MODE,
-                                  EVP_CIPH_STREAM_CIPHER, EVP_CIPH_GCM_MODE,
-                                  EVP_CIPH_STREAM_CIPHER, 0};
-  return by_mode[static_cast<int>(algorithm.mode)];
+const Implementation& required_implementation(const Algorithm& algorithm) {
+  const Implementation* found = default_implementation(algorithm);
+  if (found == nullptr) fail(GPUCRYPT_ERROR_ALGORITHM, "this OpenSSL lacks {}", algorithm.name);
+  return *found;
 }
+
+const OSSL_PROVIDER* private_default_provider() {
+  return load_once(default_provider, "default").get();
+}
+
+OSSL_LIB_CTX* private_library() { return load_once(default_provider, "default").library(); }
 
 bool is_available(const Algorithm& algorithm) {
   return !algorithm.needs_openssl || default_implementation(algorithm) != nullptr;

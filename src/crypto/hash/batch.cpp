@@ -76,7 +76,7 @@ void hash_alone(const HashSpec& spec, const Input& row, const Output& out, const
   inner.update(row, order);
   write_from_host(out, blocking(order), [&](uint8_t* mac) {
     inner.finish({mac, out.size});
-    OpensslHash scratch;
+    OpenSslHash scratch;
     spec.outer_hash(mac, scratch);
   });
 }

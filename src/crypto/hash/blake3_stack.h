@@ -25,6 +25,12 @@ class Blake3Stack {
     kernels::blake3_join_as_root(subtrees_[0], subtrees_[1], digest, size);
   }
 
+  // The same, for output that is read in pieces.
+  kernels::Blake3Root root() {
+    join_down_to(2);
+    return kernels::blake3_root_of(subtrees_[0], subtrees_[1]);
+  }
+
  private:
   void join_down_to(size_t count) {
     for (; subtrees_.size() > count; subtrees_.pop_back()) {

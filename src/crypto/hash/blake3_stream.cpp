@@ -120,6 +120,20 @@ void Blake3Stream::finish(uint8_t* digest, size_t size) {
   }
 }
 
+void Blake3Stream::squeeze(uint8_t* out, size_t size) {
+  const Input rest = pending_.bytes();
+  if (!root_ && stack_.tiles() != 0) {
+    add_tiles(routed_as_, rest, {}, stack_);
+    root_.emplace(stack_.root());
+  } else if (!root_) {
+    // The kernel for one tile gives a digest, and not the root.
+    root_.emplace(kernels::blake3_root_on_host(rest.data, rest.size));
+    if (routed_as_ != nullptr && rest.size != 0) count_cpu(*routed_as_, Reason::small, rest.size);
+  }
+  kernels::blake3_read_output(*root_, squeezed_, out, size);
+  squeezed_ += size;
+}
+
 void blake3_digest(const Algorithm& algorithm, const Input& in, const Output& digest,
                    const Order& order) {
   if (digest.size == 0) return;

@@ -1,6 +1,8 @@
 // BLAKE3 over the router: in pieces, and in one call.
 #pragma once
 
+#include <optional>
+
 #include "src/crypto/hash/blake3_stack.h"
 #include "src/crypto/hash/pending_input.h"
 #include "src/crypto/hash/source.h"
@@ -21,6 +23,7 @@ class Blake3Stream final : public HashStream {
   void update(Input in, const Order& order) override;
   void update_from(const HashSource& source, uint64_t size);
   void finish(uint8_t* digest, size_t size) override;
+  void squeeze(uint8_t* out, size_t size) override;
 
  private:
   size_t gather_limit() const;
@@ -28,6 +31,8 @@ class Blake3Stream final : public HashStream {
   const Algorithm* routed_as_;
   Blake3Stack stack_;
   PendingInput pending_;
+  std::optional<Secret<kernels::Blake3Root>> root_;
+  uint64_t squeezed_ = 0;
 };
 
 void blake3_digest(const Algorithm& algorithm, const Input& in, const Output& digest,

@@ -21,7 +21,7 @@ HashSpec HashSpec::hmac(const Algorithm& algorithm, const Input& key) {
   HashSpec spec = digest(algorithm);
   KeyBlock padded;
   if (key.size > block_size) {
-    OpensslHash scratch;
+    OpenSslHash scratch;
     spec.hash_on_cpu({}, key, padded.data(), scratch);
   } else {
     std::copy_n(key.data, key.size, padded.data());
@@ -52,7 +52,7 @@ HashSpec HashSpec::continuing(const Algorithm& algorithm, const kernels::HashSta
   return spec;
 }
 
-void HashSpec::run_on_cpu(const Input& row, uint8_t* out, OpensslHash& scratch) const {
+void HashSpec::run_on_cpu(const Input& row, uint8_t* out, OpenSslHash& scratch) const {
   if (continuing_) {
     Secret<kernels::HashState> state = kernel_.start;
     algorithm_->hash->function.absorb_on_host(state, kernel_.absorbed, row.data, row.size,
@@ -64,13 +64,13 @@ void HashSpec::run_on_cpu(const Input& row, uint8_t* out, OpensslHash& scratch) 
   if (is_hmac()) outer_hash(out, scratch);
 }
 
-void HashSpec::outer_hash(uint8_t* digest, OpensslHash& scratch) const {
+void HashSpec::outer_hash(uint8_t* digest, OpenSslHash& scratch) const {
   hash_on_cpu({outer_key_.data(), algorithm_->block_size}, {digest, output_size()}, digest,
               scratch);
 }
 
 void HashSpec::hash_on_cpu(const Input& prefix, const Input& row, uint8_t* digest,
-                           OpensslHash& scratch) const {
+                           OpenSslHash& scratch) const {
   if (!algorithm_->hash->is_tree) {
     scratch.start(*algorithm_);
     if (prefix.size != 0) scratch.update(prefix.data, prefix.size);

@@ -28,10 +28,10 @@ class HashSpec {
 
   // An HMAC is outer_hash() of the digest of inner_key() and the row.
   Input inner_key() const { return {inner_key_.data(), algorithm_->block_size}; }
-  void outer_hash(uint8_t* digest, OpensslHash& scratch) const;
+  void outer_hash(uint8_t* digest, OpenSslHash& scratch) const;
 
   // On this thread, outside the router and the statistics. `scratch` may serve row after row.
-  void run_on_cpu(const Input& row, uint8_t* out, OpensslHash& scratch) const;
+  void run_on_cpu(const Input& row, uint8_t* out, OpenSslHash& scratch) const;
 
  private:
   using KeyBlock = Secret<std::array<uint8_t, kernels::max_hash_block_size>>;
@@ -39,7 +39,7 @@ class HashSpec {
   explicit HashSpec(const Algorithm& algorithm) : algorithm_(&algorithm) {}
 
   void hash_on_cpu(const Input& prefix, const Input& row, uint8_t* digest,
-                   OpensslHash& scratch) const;
+                   OpenSslHash& scratch) const;
 
   const Algorithm* algorithm_;
   Secret<kernels::RowSpec> kernel_;

@@ -6,7 +6,6 @@
 #include "src/crypto/hash/places.h"
 #include "src/crypto/hash/serial_stream.h"
 #include "src/runtime/devices/startup.h"
-#include "src/runtime/memory/caller.h"
 #include "src/runtime/memory/copy.h"
 #include "src/runtime/memory/order.h"
 
@@ -26,7 +25,7 @@ std::optional<Reason> why_openssl(const Settings& current, const Algorithm& algo
 }  // namespace
 
 void check_digest_size(const Algorithm& algorithm, size_t size) {
-  if (size != algorithm.digest_size && !algorithm.hash->is_tree) {
+  if (size != algorithm.digest_size && !algorithm.hash->is_extendable) {
     fail(GPUCRYPT_ERROR_LENGTH, "{} gives a digest of {} bytes, not {}", algorithm.name,
          algorithm.digest_size, size);
   }
@@ -38,6 +37,16 @@ Hasher::Hasher(const Hasher& other)
       reason_(other.reason_),
       openssl_(other.openssl_),
       stream_(other.stream_ != nullptr ? other.stream_->clone() : nullptr) {}
+
+Hasher& Hasher::operator=(const Hasher& other) {
+  if (this == &other) return *this;
+  stage_ = Stage::failed;
+  openssl_ = other.openssl_;
+  stream_ = other.stream_ != nullptr ? other.stream_->clone() : nullptr;
+  reason_ = other.reason_;
+  stage_ = other.stage_;
+  return *this;
+}
 
 void Hasher::begin(size_t first_size) {
   const Settings& current = settings();
@@ -53,14 +62,16 @@ void Hasher::begin(size_t first_size) {
   stage_ = stream_ != nullptr ? Stage::on_stream : Stage::on_openssl;
 }
 
+inline void Hasher::check_not_ended() const {
+  if (stage_ == Stage::failed) fail(GPUCRYPT_ERROR_STATE, "an earlier call on this message failed");
+  if (stage_ == Stage::finished || stage_ == Stage::squeezing)
+    fail(GPUCRYPT_ERROR_STATE, "the message has already ended");
+}
+
 // Leaves the message failed, until the caller has succeeded and says otherwise.
 Hasher::Stage Hasher::enter(size_t size) {
+  check_not_ended();
   const Stage stage = std::exchange(stage_, Stage::failed);
-  if (stage == Stage::failed) fail(GPUCRYPT_ERROR_STATE, "an earlier call on this message failed");
-  if (stage == Stage::finished) {
-    stage_ = stage;
-    fail(GPUCRYPT_ERROR_STATE, "the message has already ended");
-  }
   if (stage != Stage::fresh) return stage;
   begin(size);
   return std::exchange(stage_, Stage::failed);
@@ -72,8 +83,7 @@ void Hasher::route_update(const Input& in, const Order& order) {
   if (stage == Stage::on_openssl) {
     update_openssl(in, blocking(order));
   } else {
-    const bool may_leave = in.size >= settings().shortcuts[algorithm_.index].below;
-    stream_->update(may_leave && in.place == Place::ordinary ? located(in) : in, blocking(order));
+    stream_->update(in, blocking(order));
   }
   stage_ = stage;
 }
@@ -116,13 +126,29 @@ void Hasher::finish(const Output& digest, const Order& order) {
   stage_ = Stage::finished;
 }
 
-void Hasher::set_openssl_parameters(const OSSL_PARAM* parameters) {
-  const Stage stage = enter(0);
-  if (stage != Stage::on_openssl) {
-    fail(GPUCRYPT_ERROR_STATE, "a message that began on the GPU cannot take this parameter");
-  }
-  openssl_.set_parameters(parameters);
-  stage_ = stage;
+void Hasher::squeeze(const Output& out) {
+  if (stage_ != Stage::squeezing) enter(0);
+  stage_ = Stage::failed;
+  write_from_host(out, {}, [&](uint8_t* to) {
+    stream_ != nullptr ? stream_->squeeze(to, out.size) : openssl_.squeeze(to, out.size);
+  });
+  stage_ = Stage::squeezing;
+}
+
+OpenSslHash Hasher::to_openssl() const {
+  if (stage_ != Stage::squeezing) check_not_ended();
+  if (stream_ != nullptr) return static_cast<const SerialStream&>(*stream_).to_openssl();
+  OpenSslHash copy = openssl_;
+  if (stage_ == Stage::fresh) copy.start(algorithm_);
+  return copy;
+}
+
+void Hasher::resume_from(const OpenSslHash& message) {
+  stream_.reset();
+  stage_ = Stage::failed;
+  openssl_ = message;
+  reason_ = why_openssl(settings(), algorithm_, 0).value_or(Reason::begun_on_cpu);
+  stage_ = Stage::on_openssl;
 }
 
 }  // namespace gpucrypt

@@ -5,6 +5,7 @@
 #include "src/crypto/hash/source.h"
 #include "src/crypto/hash/stream.h"
 #include "src/runtime/report/statistics.h"
+#include "src/runtime/settings/settings.h"
 
 namespace gpucrypt {
 
@@ -17,7 +18,9 @@ class Hasher {
  public:
   explicit Hasher(const Algorithm& algorithm) : algorithm_(algorithm) {}
   Hasher(const Hasher& other);
-  Hasher& operator=(const Hasher&) = delete;
+
+  // From a message of the same hash.
+  Hasher& operator=(const Hasher& other);
 
   const Algorithm& algorithm() const { return algorithm_; }
 
@@ -35,16 +38,30 @@ class Hasher {
   }
   void finish(const Output& digest, const Order& order = {});
 
+  // In place of finish(), for an extendable output: its next bytes, as often as needed.
+  void squeeze(const Output& out);
+
+  // Whether an update of this size may reach a device, so that its buffer is worth locating.
+  bool may_use_device(size_t size) const {
+    if (stage_ == Stage::on_openssl) return false;
+    const Settings& current = settings();
+    return size >= current.shortcuts[algorithm_.index].below &&
+           (stream_ != nullptr || algorithm_.hash->is_tree || current.policy == Policy::gpu);
+  }
+
   // As update(), with the first `size` bytes of a source.
   void update_from(const HashSource& source, uint64_t size);
 
-  // Parameters that only OpenSSL's code knows, which is SSL 3's master secret for SHA-1.
-  void set_openssl_parameters(const OSSL_PARAM* parameters);
+  // For a hash that OpenSSL can serialize: a copy of the message on OpenSSL's code, and going on
+  // from such a message.
+  OpenSslHash to_openssl() const;
+  void resume_from(const OpenSslHash& message);
 
  private:
-  enum class Stage { fresh, on_openssl, on_stream, finished, failed };
+  enum class Stage { fresh, on_openssl, on_stream, squeezing, finished, failed };
 
   void begin(size_t first_size);
+  void check_not_ended() const;
   Stage enter(size_t size);
   void route_update(const Input& in, const Order& order);
   void update_openssl(const Input& in, const Order& order);
@@ -52,7 +69,7 @@ class Hasher {
   const Algorithm& algorithm_;
   Stage stage_ = Stage::fresh;
   Reason reason_ = Reason::serial;
-  OpensslHash openssl_;
+  OpenSslHash openssl_;
   std::unique_ptr<HashStream> stream_;
 };
 

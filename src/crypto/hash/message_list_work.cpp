@@ -38,7 +38,7 @@ class MessageListWork::Task final : public transfer::Task {
   }
 
   void run_on_cpu() override {
-    OpensslHash scratch;
+    OpenSslHash scratch;
     for (size_t i = 0; i < count_; ++i) {
       spec_.run_on_cpu(rows_[first_ + i], out_.data + i * spec_.output_size(), scratch);
     }

@@ -1,7 +1,9 @@
 #include "src/crypto/hash/serial_stream.h"
 
 #include "src/crypto/hash/message_list_work.h"
+#include "src/crypto/hash/openssl_state.h"
 #include "src/runtime/report/monitor.h"
+#include "src/runtime/report/statistics.h"
 
 namespace gpucrypt {
 namespace {
@@ -32,8 +34,41 @@ void SerialStream::update(Input in, const Order& order) {
 }
 
 void SerialStream::finish(uint8_t* digest, size_t size) {
+  // The kernel gives only a digest of the usual size.
+  if (size > algorithm_.digest_size) return squeeze(digest, size);
   absorb(pending_.bytes(), {}, true);
   std::memcpy(digest, state_.words, size);
+}
+
+void SerialStream::squeeze(uint8_t* out, size_t size) {
+  constexpr uint8_t zeros[sizeof(kernels::HashState)] = {};
+  const auto absorb_on_host = algorithm_.hash->function.absorb_on_host;
+  const size_t block_size = algorithm_.block_size;
+  while (size != 0) {
+    const size_t used = squeezed_ % block_size;
+    if (squeezed_ == 0) {
+      sponge_ = state_;
+      absorb_on_host(sponge_, absorbed_, pending_.bytes().data, pending_.size(), true);
+      if (pending_.size() != 0) count_cpu(algorithm_, Reason::serial, pending_.size());
+    } else if (used == 0) {
+      // Absorbing zeros is the bare permutation.
+      absorb_on_host(sponge_, 0, zeros, block_size, false);
+    }
+    const size_t length = std::min(size, block_size - used);
+    std::memcpy(out, reinterpret_cast<const uint8_t*>(sponge_.words) + used, length);
+    out += length;
+    size -= length;
+    squeezed_ += length;
+  }
+}
+
+OpenSslHash SerialStream::to_openssl() const {
+  OpenSslHash hash = openssl_hash_at(algorithm_, state_, absorbed_);
+  if (pending_.size() != 0) hash.update(pending_.bytes().data, pending_.size());
+  Secret<std::array<uint8_t, kib>> skipped;
+  for (uint64_t at = 0; at < squeezed_; at += skipped.size())
+    hash.squeeze(skipped.data(), std::min<uint64_t>(squeezed_ - at, skipped.size()));
+  return hash;
 }
 
 void SerialStream::absorb(const Input& in, const Order& order, bool last) {

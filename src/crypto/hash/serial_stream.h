@@ -3,6 +3,7 @@
 #pragma once
 
 #include "src/algorithms/hash_scheme.h"
+#include "src/crypto/hash/openssl_hash.h"
 #include "src/crypto/hash/pending_input.h"
 #include "src/crypto/hash/stream.h"
 
@@ -18,6 +19,10 @@ class SerialStream final : public HashStream {
   }
   void update(Input in, const Order& order) override;
   void finish(uint8_t* digest, size_t size) override;
+  void squeeze(uint8_t* out, size_t size) override;
+
+  // The same message on OpenSSL's code. Needs an OpenSSL that can serialize the hash.
+  OpenSslHash to_openssl() const;
 
  private:
   void absorb(const Input& in, const Order& order, bool last);
@@ -26,6 +31,10 @@ class SerialStream final : public HashStream {
   Secret<kernels::HashState> state_;
   uint64_t absorbed_ = 0;
   PendingInput pending_;
+
+  // The sponge whose first block is being squeezed out. The members above stay as they were.
+  Secret<kernels::HashState> sponge_;
+  uint64_t squeezed_ = 0;
 };
 
 }  // namespace gpucrypt

@@ -15,6 +15,9 @@ class HashStream {
   virtual std::unique_ptr<HashStream> clone() const = 0;
   virtual void update(Input in, const Order& order) = 0;
   virtual void finish(uint8_t* digest, size_t size) = 0;
+
+  // In place of finish(), for an extendable output: its next bytes.
+  virtual void squeeze(uint8_t* out, size_t size) = 0;
 };
 
 }  // namespace gpucrypt

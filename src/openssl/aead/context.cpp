@@ -1,22 +1,31 @@
-#include "src/crypto/aead/context.h"
+#include "src/openssl/aead/context.h"
 
 #include <openssl/core_names.h>
 #include <openssl/params.h>
-#include <openssl/proverr.h>
 
-#include "src/algorithms/openssl_implementation.h"
-#include "src/runtime/devices/startup.h"
-#include "src/runtime/memory/copy.h"
-#include "src/runtime/memory/locate.h"
-#include "src/runtime/memory/order.h"
+#include "src/base/quiet_errors.h"
+#include "src/openssl/aead/tag_substitution.h"
+#include "src/openssl/buffers.h"
+#include "src/openssl/random.h"
 
 namespace gpucrypt {
 namespace {
 
-constexpr size_t most_held_aad = 4 * kib;
+// OpenSSL 3.0 has no such parameter.
+constexpr const char* iv_generated_name = "iv-generated";
 
 bool is_named(const OSSL_PARAM& param, const char* name) {
   return std::strcmp(param.key, name) == 0;
+}
+
+bool is_answered(OSSL_PARAM params[], const char* name) {
+  const OSSL_PARAM* param = OSSL_PARAM_locate(params, name);
+  return param != nullptr && OSSL_PARAM_modified(param) != 0;
+}
+
+// Changes a number that OpenSSL has given.
+void correct_answer(OSSL_PARAM params[], const char* name, unsigned value) {
+  if (is_answered(params, name)) OSSL_PARAM_set_uint(OSSL_PARAM_locate(params, name), value);
 }
 
 // Versions of OpenSSL differ on this for ChaCha20-Poly1305. A wrong tag shows it.
@@ -24,13 +33,18 @@ bool ends_on_null_input(const Algorithm& algorithm) {
   constexpr uint8_t zeros[32] = {};
   OpenSslAead trial(algorithm);
   trial.start(Direction::decrypt, {zeros, algorithm.key_size}, {zeros, usual_nonce_size});
-  trial.plant_tag(Direction::decrypt, {}, full_tag_size);
+  trial.check(trial.set_bytes(OSSL_CIPHER_PARAM_AEAD_TAG, zeros, full_tag_size));
   size_t written = 0;
   const QuietErrors quiet;
-  return !trial.process(OpenSslAead::Entry::cipher, {}, {}, &written);
+  return !trial.process(OpenSslAead::Entry::cipher, nullptr, 0, nullptr, 0, &written);
 }
 
 }  // namespace
+
+AeadContext::AeadContext(const Algorithm& algorithm, OSSL_LIB_CTX* library)
+    : AeadStream(algorithm, Stage::with_openssl), library_(library), lacks_iv_(is_gcm()) {
+  if (is_gcm()) stage_ = Stage::movable;
+}
 
 void AeadContext::restart() {
   stage_ = Stage::movable;
@@ -48,6 +62,7 @@ void AeadContext::abandon() {
 
 bool AeadContext::init(Direction direction, Bytes key, Bytes iv, const OSSL_PARAM params[]) {
   direction_ = direction;
+  if (iv.data() != nullptr) lacks_iv_ = false;
   if (!openssl_.init(direction, key, iv)) {
     abandon();
     return false;
@@ -73,101 +88,113 @@ bool AeadContext::init(Direction direction, Bytes key, Bytes iv, const OSSL_PARA
   return params == nullptr || set_params(params);
 }
 
+// GCM's nonce is asked of OpenSSL when it is needed.
 bool AeadContext::read_nonce() {
   OSSL_PARAM params[] = {
       OSSL_PARAM_octet_string(OSSL_CIPHER_PARAM_IV, nonce_.data(), nonce_.size()), OSSL_PARAM_END};
-  nonce_size_ = openssl_.get(params) ? params[0].return_size : 0;
+  nonce_size_ = openssl_.get_params(params) ? params[0].return_size : 0;
   return nonce_size_ != 0;
 }
 
+// OpenSSL's context would draw on the generator of our private library context, which the
+// program's choice of generator does not reach.
+void AeadContext::generate_missing_iv() {
+  if (direction_ != Direction::encrypt || openssl_only_) return;
+  // OpenSSL refuses to generate a shorter one.
+  const size_t size = openssl_.get_size(OSSL_CIPHER_PARAM_IVLEN);
+  if (size < usual_nonce_size) return;
+  std::array<uint8_t, longest_nonce> iv{};
+  random_bytes(library_, iv.data(), size);
+  openssl_.check(init(direction_, {}, {iv.data(), size}));
+  iv_was_generated_ = true;
+}
+
+// The same for the part of an IV that follows its fixed part. A size of -1 sets the whole IV.
+void AeadContext::generate_iv_after(size_t fixed_size) {
+  const size_t size = openssl_.get_size(OSSL_CIPHER_PARAM_IVLEN);
+  if (fixed_size >= size) return;
+  std::array<uint8_t, longest_nonce> iv{};
+  openssl_.check(openssl_.get_bytes(OSSL_CIPHER_PARAM_IV, iv.data(), size));
+  random_bytes(library_, iv.data() + fixed_size, size - fixed_size);
+  openssl_.check(openssl_.set_bytes(OSSL_CIPHER_PARAM_AEAD_TLS1_IV_FIXED, iv.data(), SIZE_MAX));
+}
+
 bool AeadContext::get_params(OSSL_PARAM params[]) {
-  if (confined_ || !counts_ivs_ ||
-      OSSL_PARAM_locate(params, OSSL_CIPHER_PARAM_AEAD_TLS1_GET_IV_GEN) == nullptr) {
-    return openssl_.get(params);
+  const bool starts_message =
+      counts_ivs_ && !openssl_only_ &&
+      OSSL_PARAM_locate(params, OSSL_CIPHER_PARAM_AEAD_TLS1_GET_IV_GEN) != nullptr;
+  if (!(starts_message ? get_next_iv(params) : openssl_.get_params(params))) return false;
+  // OpenSSL 4 generates a missing IV when it is asked for it.
+  if (lacks_iv_ && (is_answered(params, OSSL_CIPHER_PARAM_IV) ||
+                    is_answered(params, OSSL_CIPHER_PARAM_UPDATED_IV))) {
+    generate_missing_iv();
+    if (!openssl_.get_params(params)) return false;
   }
-  // This starts a message with the present IV, and then steps the IV.
+  if (iv_was_generated_) correct_answer(params, iv_generated_name, 1);
+  if (hides_tag_size_) correct_answer(params, OSSL_CIPHER_PARAM_AEAD_TAGLEN, 0);
+  return true;
+}
+
+// This starts a message with the present IV, and then steps the IV.
+bool AeadContext::get_next_iv(OSSL_PARAM params[]) {
   const bool was_moved = stage_ == Stage::moved || stage_ == Stage::failed;
   restart();
   const bool knows_nonce = read_nonce();
-  const bool started = openssl_.get(params);
+  const bool started = openssl_.get_params(params);
   if (!started || !knows_nonce) stage_ = was_moved ? Stage::failed : Stage::with_openssl;
   return started;
 }
 
 bool AeadContext::set_params(const OSSL_PARAM params[]) {
-  const bool accepted = openssl_.set(params);
-  if (params != nullptr && !confined_) note_params(params, accepted);
+  const bool accepted = openssl_.set_params(params);
+  if (params == nullptr) return accepted;
+  if (!openssl_only_) note_params(params, accepted);
+  if (accepted && (counts_ivs_ || openssl_only_) && is_gcm() && direction_ == Direction::encrypt) {
+    if (const OSSL_PARAM* fixed =
+            OSSL_PARAM_locate_const(params, OSSL_CIPHER_PARAM_AEAD_TLS1_IV_FIXED))
+      generate_iv_after(fixed->data_size);
+  }
   return accepted;
 }
 
 void AeadContext::note_params(const OSSL_PARAM params[], bool accepted) {
-  const auto confine = [this](Reason reason) {
-    confined_ = reason;
+  const auto keep_with_openssl = [this](Reason reason) {
+    openssl_only_ = reason;
     abandon();
   };
   for (const OSSL_PARAM* param = params; param->key != nullptr; ++param) {
-    if (is_named(*param, OSSL_CIPHER_PARAM_AEAD_TAG)) continue;
+    if (is_named(*param, OSSL_CIPHER_PARAM_AEAD_TAG)) {
+      if (accepted) hides_tag_size_ = false;
+      continue;
+    }
     size_t size = 0;
     if (is_named(*param, OSSL_CIPHER_PARAM_AEAD_TLS1_AAD)) {
-      confine(Reason::tls);
+      keep_with_openssl(Reason::tls);
     } else if (is_named(*param, OSSL_CIPHER_PARAM_AEAD_TLS1_IV_FIXED)) {
-      if (!is_gcm()) return confine(Reason::tls);
+      if (!is_gcm()) return keep_with_openssl(Reason::tls);
       counts_ivs_ = true;
+      if (accepted) lacks_iv_ = false;
       accepted ? restart() : abandon();
     } else if (is_gcm() && is_named(*param, OSSL_CIPHER_PARAM_AEAD_TLS1_SET_IV_INV)) {
       accepted ? restart() : abandon();
     } else if (!is_gcm() && accepted && is_named(*param, OSSL_CIPHER_PARAM_IVLEN) &&
                OSSL_PARAM_get_size_t(param, &size) == 1 && size != usual_nonce_size) {
-      confine(Reason::begun_on_cpu);
+      keep_with_openssl(Reason::begun_on_cpu);
     }
-  }
-}
-
-void AeadContext::check_usable() const {
-  settings().raise_error();
-  if (stage_ == Stage::failed) {
-    refuse(PROV_R_CIPHER_OPERATION_FAILED, GPUCRYPT_ERROR_STATE,
-           "the message has failed, and a new one needs a new IV");
-  }
-}
-
-template <class Step>
-bool AeadContext::failing_for_good(const Step& step) {
-  check_usable();
-  try {
-    return step();
-  } catch (const std::exception&) {
-    stage_ = Stage::failed;
-    message_.reset();
-    throw;
   }
 }
 
 template <class Ending>
 bool AeadContext::end_message(const Ending& ending) {
-  return failing_for_good([&] {
-    if (stage_ != Stage::moved) {
-      const bool ended = ending();
-      stage_ = Stage::with_openssl;
-      size_ = 0;
-      return ended;
-    }
-    const Secret<kernels::Unit> tag = message_->tag();
-    bool ended = false;
-    if (direction_ == Direction::encrypt) {
-      // A second tag under one nonce would give the field's key away, so OpenSSL's is replaced.
-      ended = ending();
-      if (ended) openssl_.plant_tag(direction_, tag, full_tag_size);
-    } else {
-      // The tag that OpenSSL checks is as wrong for its message as the given one is for ours.
-      Secret<kernels::Unit> given;
-      const size_t size = openssl_.read_tag(direction_, given);
-      if (size != 0) openssl_.plant_tag(direction_, given ^ tag ^ tag_without_data_, size);
-      ended = ending();
-      if (size != 0) openssl_.plant_tag(direction_, given, size);
-    }
-    // After a refusal the message stays ours: OpenSSL's own must never be ended or go on.
-    if (ended) {
+  return run_step([&] {
+    const bool is_moved = stage_ == Stage::moved;
+    if (is_moved && !is_gcm() && openssl_.get_size(OSSL_CIPHER_PARAM_AEAD_TAGLEN) == 0)
+      hides_tag_size_ = true;
+    const bool ended =
+        is_moved ? end_with_tag(openssl_, direction_, message_->tag(), tag_without_data_, ending)
+                 : ending();
+    // After a refusal a moved message stays ours: OpenSSL's own must never be ended or go on.
+    if (ended || !is_moved) {
       stage_ = Stage::with_openssl;
       size_ = 0;
       message_.reset();
@@ -177,128 +204,41 @@ bool AeadContext::end_message(const Ending& ending) {
 }
 
 bool AeadContext::finish(size_t* written) {
-  return end_message([&] { return openssl_.finish(written); });
+  if (lacks_iv_ && has_key_) generate_missing_iv();
+  return end_message([&] { return openssl_.finish(nullptr, 0, written); });
 }
 
-bool AeadContext::process_in_full(Entry entry, const Input& in, const Output& out, size_t* written,
-                                  const Order& order) {
-  const auto pass = [&] { return openssl_.process(entry, in, out, written); };
+bool AeadContext::process_in_full(Entry entry, const Input& in, const Output& out,
+                                  size_t* written) {
+  const auto pass = [&] { return call_openssl(entry, in, out, written); };
   if (out.size < in.size) return pass();
+  if (lacks_iv_ && has_key_ && (in.size != 0 || entry == Entry::cipher)) generate_missing_iv();
   if (in.data == nullptr &&
       (in.size != 0 || (entry == Entry::cipher && (is_gcm() || ends_on_null_input(algorithm_))))) {
     return end_message(pass);
   }
-  return failing_for_good([&] {
+  return run_step([&] {
     if (in.size == 0) return pass();
-    return out.data == nullptr ? take_aad(entry, in, written, order)
-                               : take_data(entry, in, out, written, order);
+    if (out.data == nullptr) return take_aad(entry, in, written, {});
+    const bool may_use_device = stage_ != Stage::with_openssl && !openssl_only_ &&
+                                in.size >= settings().shortcuts[algorithm_.index].below;
+    return may_use_device
+               ? take_data(entry, located(in), located(out.slice(0, in.size)), written, {})
+               : take_data(entry, in, out, written, {});
   });
-}
-
-// A message that OpenSSL keeps could take later GPU memory only by way of the host.
-bool AeadContext::expects_gpu_memory() const {
-  return caller_ == Caller::evp ? settings().gpu_pointers
-                                : device_state() == DeviceState::ready && !device_ban();
 }
 
 bool AeadContext::move_message() {
-  if (stage_ != Stage::movable || confined_ || !has_key_) return stage_ == Stage::moved;
+  if (!has_key_) return false;
   if (is_gcm()) {
-    // Empty AAD lets OpenSSL refuse a spent IV, or make one up.
+    // Empty AAD lets OpenSSL refuse an IV that is spent or missing.
     size_t written = 0;
-    if (!openssl_.process(Entry::cipher, {nonce_.data(), 0}, {}, &written)) return false;
+    if (!call_openssl(Entry::cipher, {nonce_.data(), 0}, {}, &written)) return false;
     if (nonce_size_ == 0 && !read_nonce()) return false;
   }
-  message_.emplace(algorithm_, Bytes{key_.data(), algorithm_.key_size},
-                   Bytes{nonce_.data(), nonce_size_});
-  message_->add_aad({reinterpret_cast<const uint8_t*>(aad_.data()), aad_.size()}, {});
+  AeadStream::move_message();
   tag_without_data_ = message_->tag();
-  stage_ = Stage::moved;
   return true;
-}
-
-bool AeadContext::take_aad(Entry entry, const Input& aad, size_t* written, const Order& order) {
-  if (stage_ == Stage::movable && !confined_) {
-    if (aad.on_host() && aad.size <= most_held_aad - aad_.size()) {
-      if (order.follow) wait_for_turn(order, {});
-      const bool taken = openssl_.process(entry, aad, {nullptr, aad.size}, written);
-      if (taken) aad_.append(reinterpret_cast<const char*>(aad.data), aad.size);
-      return taken;
-    }
-    const bool is_forced =
-        settings().policy == Policy::gpu || settings().thresholds[algorithm_.index];
-    if (!(is_forced || !aad.on_host() || expects_gpu_memory()) || !move_message())
-      stage_ = Stage::with_openssl;
-  }
-  if (stage_ != Stage::moved) return pass_on(entry, aad, {nullptr, aad.size}, written, order);
-  message_->add_aad(aad, order);
-  *written = aad.size;
-  return true;
-}
-
-bool AeadContext::take_data(Entry entry, Input in, Output out, size_t* written,
-                            const Order& order) {
-  if (!confined_) {
-    check_message_length(algorithm_, size_, in.size);
-    size_ += in.size;
-  }
-  const Shortcut& shortcut = settings().shortcuts[algorithm_.index];
-  const bool is_small = in.size < shortcut.below && in.on_host() && out.on_host() && !order.follow;
-  const auto leave_to_openssl = [&](Reason reason) {
-    stage_ = Stage::with_openssl;
-    count_cpu(algorithm_, confined_.value_or(reason), in.size);
-    return pass_on(entry, in, out, written, order);
-  };
-  if (stage_ == Stage::with_openssl || confined_)
-    return leave_to_openssl(is_small ? shortcut.reason : Reason::begun_on_cpu);
-  const bool must_move = stage_ == Stage::moved || expects_gpu_memory();
-  if (is_small && !must_move) return leave_to_openssl(shortcut.reason);
-
-  out.size = in.size;
-  if (caller_ == Caller::evp && !is_small) {
-    in = located(in);
-    out = located(out);
-  }
-  std::optional<Route> route;
-  if (!is_small) route.emplace(call_for_part(algorithm_, size_ - in.size, in, out, order));
-  // Once the devices have started, they can take the rest of a message that has moved.
-  if (!must_move && route->stays_here() &&
-      !(route->is_waiting_for_devices() && keeps_pace_in_parts(algorithm_))) {
-    stage_ = Stage::with_openssl;
-    bool taken = false;
-    route->run_here([&] { taken = openssl_.process(entry, in, out, written); });
-    return taken;
-  }
-  if (!move_message()) return leave_to_openssl(Reason::begun_on_cpu);
-
-  if (overlap_partly(in, out)) {
-    copy_bytes(in, out, order);
-    in = out;
-  }
-  if (route) {
-    message_->crypt(*route, direction_, in, out);
-  } else {
-    message_->crypt_here(direction_, in, out);
-    count_cpu(algorithm_, shortcut.reason, in.size);
-  }
-  *written = in.size;
-  return true;
-}
-
-// Gives OpenSSL buffers that may be anywhere. A TLS record is always one piece, and in place.
-bool AeadContext::pass_on(Entry entry, const Input& in, const Output& out, size_t* written,
-                          const Order& order) {
-  if (order.follow) wait_for_turn(order, {});
-  if (in.on_host() && out.on_host()) return openssl_.process(entry, in, out, written);
-  *written = 0;
-  return fetch_in_pieces(in, order, [&](size_t offset, const Output& piece) {
-    const Output room = {out.data == nullptr ? nullptr : piece.data, piece.size};
-    size_t more = 0;
-    if (!openssl_.process(entry, piece, room, &more)) return false;
-    if (out.data != nullptr) copy_bytes(piece, out.slice(offset, piece.size), order);
-    *written += more;
-    return true;
-  });
 }
 
 }  // namespace gpucrypt

@@ -4,8 +4,7 @@
 
 #include <utility>
 
-#include "src/algorithms/openssl_implementation.h"
-#include "src/crypto/aead/context.h"
+#include "src/openssl/aead/context.h"
 #include "src/openssl/engine/errors.h"
 #include "src/openssl/engine/methods.h"
 
@@ -70,7 +69,7 @@ int start_record(AeadContext& aead, void* header, size_t size) {
   return started ? static_cast<int>(growth) : 0;
 }
 
-int obey(State& state, int command, int number, void* pointer) {
+int run_command(State& state, int command, int number, void* pointer) {
   AeadContext& aead = *state.aead;
   // -1 asks for the whole IV when it is fixed, and when it is generated.
   const auto size = static_cast<size_t>(number);
@@ -105,11 +104,11 @@ int control(EVP_CIPHER_CTX* context, int command, int number, void* pointer) {
     State& state = state_of(context);
     if (command == EVP_CTRL_INIT) {
       const Algorithm& algorithm = algorithm_of(EVP_CIPHER_CTX_get_nid(context));
-      delete std::exchange(state.aead, new AeadContext(algorithm, Caller::evp));
+      delete std::exchange(state.aead, new AeadContext(algorithm, nullptr));
       state.iv_size = algorithm.iv_size;
       return 1;
     }
-    if (command != EVP_CTRL_COPY) return obey(state, command, number, pointer);
+    if (command != EVP_CTRL_COPY) return run_command(state, command, number, pointer);
     State& copy = state_of(static_cast<EVP_CIPHER_CTX*>(pointer));
     copy.aead = nullptr;
     copy.aead = new AeadContext(*state.aead);

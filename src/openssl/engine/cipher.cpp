@@ -2,8 +2,10 @@
 #include <utility>
 
 #include "src/crypto/cipher/stream.h"
+#include "src/openssl/ciphers.h"
 #include "src/openssl/engine/errors.h"
 #include "src/openssl/engine/methods.h"
+#include "src/openssl/random.h"
 
 namespace gpucrypt::engine {
 namespace {
@@ -50,12 +52,14 @@ int init(EVP_CIPHER_CTX* context, const uint8_t* key, const uint8_t* iv, int enc
     State& state = state_of(context);
     if (state.stream == nullptr) {
       const Algorithm& algorithm = algorithm_of(EVP_CIPHER_CTX_get_nid(context));
-      state.stream = new CipherStream(algorithm, Caller::evp);
+      state.stream = new CipherStream(algorithm);
       find_iv(context, state);
     }
     // EVP has already applied its rules for a missing IV to the one in the context.
     state.stream->init(encrypting != 0 ? Direction::encrypt : Direction::decrypt, key,
-                       key == nullptr ? 0 : EVP_CIPHER_CTX_get_key_length(context),
+                       key == nullptr ? 0
+                                      : used_key_size(state.stream->algorithm(),
+                                                      EVP_CIPHER_CTX_get_key_length(context)),
                        state.iv != nullptr ? state.iv : iv);
     return 1;
   });
@@ -71,8 +75,8 @@ int crypt(EVP_CIPHER_CTX* context, uint8_t* out, const uint8_t* in, size_t size)
                         (stream.position().used == 0 &&
                          std::memcmp(state.iv, stream.position().iv.data(), sizeof(Iv)) == 0);
     if (!agreed) adopt_position(context, state);
-    if (in != nullptr && !stream.try_short_cut(in, out, size))
-      stream.update({in, size}, {out, size});
+    if (in != nullptr && !stream.try_shortcut(in, out, size))
+      update_cipher(stream, {in, size}, {out, size});
     if (state.iv == nullptr) return 1;
     if (const Position& reached = stream.position(); agreed && reached.used == 0) {
       std::memcpy(state.iv, reached.iv.data(), sizeof(Iv));
@@ -96,7 +100,7 @@ int control(EVP_CIPHER_CTX* context, int command, int /*number*/, void* pointer)
     }
     const Algorithm& algorithm = algorithm_of(EVP_CIPHER_CTX_get_nid(context));
     if (command != EVP_CTRL_RAND_KEY || !is_des(algorithm)) return -1;
-    make_des_key(algorithm, static_cast<uint8_t*>(pointer));
+    make_des_key(nullptr, algorithm, static_cast<uint8_t*>(pointer));
     return 1;
   });
 }

@@ -1,14 +1,10 @@
 // The engine's digests.
-#include <openssl/core_names.h>
-#include <openssl/params.h>
-
 #include <utility>
 
 #include "src/algorithms/hash_scheme.h"
-#include "src/crypto/hash/hasher.h"
+#include "src/openssl/digests.h"
 #include "src/openssl/engine/errors.h"
 #include "src/openssl/engine/methods.h"
-#include "src/runtime/memory/caller.h"
 
 namespace gpucrypt::engine {
 namespace {
@@ -46,7 +42,7 @@ int init(EVP_MD_CTX* context) {
 
 int update(EVP_MD_CTX* context, const void* in, size_t size) {
   return guarded([&] {
-    live_state(context).hasher->update(evp_buffer(static_cast<const uint8_t*>(in), size));
+    update_digest(*live_state(context).hasher, static_cast<const uint8_t*>(in), size);
     return 1;
   });
 }
@@ -89,11 +85,8 @@ int control(EVP_MD_CTX* context, int command, int number, void* pointer) {
       state.digest_size = number;
       return 1;
     }
-    if (state.hasher->algorithm().name != "sha1") return unknown_command;
-    const OSSL_PARAM secret[] = {
-        OSSL_PARAM_construct_octet_string(OSSL_DIGEST_PARAM_SSL3_MS, pointer, number),
-        OSSL_PARAM_END};
-    state.hasher->set_openssl_parameters(secret);
+    if (!takes_master_secret(state.hasher->algorithm())) return unknown_command;
+    add_master_secret(*state.hasher, static_cast<const uint8_t*>(pointer), number);
     return 1;
   });
 }
@@ -105,8 +98,8 @@ EVP_MD* make_digest(const Algorithm& algorithm, int nid) {
   EVP_MD* digest =
       EVP_MD_meth_new(nid, built_in != nullptr ? EVP_MD_get_pkey_type(built_in) : NID_undef);
   if (digest == nullptr) throw std::bad_alloc();
-  if (built_in != nullptr) EVP_MD_meth_set_flags(digest, EVP_MD_get_flags(built_in));
-  if (algorithm.hash->is_tree) EVP_MD_meth_set_flags(digest, EVP_MD_FLAG_XOF);
+  EVP_MD_meth_set_flags(digest, (built_in != nullptr ? EVP_MD_get_flags(built_in) : 0) |
+                                    (algorithm.hash->is_extendable ? EVP_MD_FLAG_XOF : 0));
   EVP_MD_meth_set_result_size(digest, static_cast<int>(algorithm.digest_size));
   EVP_MD_meth_set_input_blocksize(digest, static_cast<int>(algorithm.block_size));
   EVP_MD_meth_set_app_datasize(digest, sizeof(State));

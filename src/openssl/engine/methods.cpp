@@ -4,8 +4,9 @@
 #include <set>
 #include <unordered_map>
 
-#include "src/algorithms/openssl_implementation.h"
 #include "src/base/process.h"
+#include "src/crypto/cpu/implementation.h"
+#include "src/openssl/ciphers.h"
 #include "src/openssl/engine/errors.h"
 #include "src/openssl/offer.h"
 #include "src/runtime/settings/settings.h"
@@ -133,14 +134,18 @@ void prepare_methods() {
   for (const auto& [nid, algorithm] : by_nid()) {
     algorithm->mode == Mode::hash ? (void)digest_for(nid) : (void)cipher_for(nid);
   }
+  add_missing_cipher_names();
   for (const auto& [nid, algorithm] : by_nid()) {
-    if (algorithm->needs_openssl) continue;
-    const char* name = algorithm->name.c_str();
-    if (algorithm->mode == Mode::hash) {
-      if (EVP_get_digestbyname(name) == nullptr) EVP_add_digest(digest_for(nid));
-    } else if (EVP_get_cipherbyname(name) == nullptr) {
-      EVP_add_cipher(cipher_for(nid));
-    }
+    if (algorithm->needs_openssl || algorithm->kind() != GPUCRYPT_KIND_HASH) continue;
+    if (EVP_get_digestbyname(algorithm->name.c_str()) == nullptr) EVP_add_digest(digest_for(nid));
+  }
+}
+
+void add_missing_cipher_names() {
+  for (const Algorithm& algorithm : algorithms()) {
+    if (algorithm.needs_openssl || algorithm.kind() == GPUCRYPT_KIND_HASH) continue;
+    if (EVP_get_cipherbyname(algorithm.name.c_str()) == nullptr)
+      EVP_add_cipher(cipher_for(find_nid(algorithm)));
   }
 }
 

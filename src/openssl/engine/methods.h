@@ -16,6 +16,9 @@ int select_digest(ENGINE* engine, const EVP_MD** digest, const int** nids, int n
 // Makes them all, and teaches OpenSSL the names that it was built without, such as IDEA's.
 void prepare_methods();
 
+// Only the second, for ciphers. A method that is found by its name works without the ENGINE.
+void add_missing_cipher_names();
+
 // The algorithm of a method made here.
 const Algorithm& algorithm_of(int nid);
 

@@ -1,7 +1,7 @@
 // The provider's AEADs. What they say about themselves comes straight from the default provider's.
-#include "src/crypto/aead/context.h"
+#include "src/openssl/aead/context.h"
+#include "src/openssl/buffers.h"
 #include "src/openssl/provider/context.h"
-#include "src/runtime/memory/locate.h"
 
 namespace gpucrypt::provider {
 namespace {
@@ -20,7 +20,7 @@ int with_aead(void* address, Body&& body) {
 
 void* new_context(const Algorithm& algorithm, void* provider) {
   const Context& owner = *static_cast<Context*>(provider);
-  return owner.guarded([&] { return new State{owner, {algorithm, Caller::evp}}; });
+  return owner.guarded([&] { return new State{owner, {algorithm, owner.library}}; });
 }
 
 template <Direction Way>

@@ -3,7 +3,6 @@
 
 #include "src/openssl/provider/cipher_context.h"
 #include "src/runtime/memory/copy.h"
-#include "src/runtime/memory/locate.h"
 
 namespace gpucrypt::provider {
 namespace {
@@ -23,7 +22,7 @@ int init(void* address, const uint8_t* key, size_t key_size, const uint8_t* iv, 
     const Algorithm& algorithm = context.algorithm();
     if (algorithm.iv_size == 0) iv = nullptr;
     if (iv != nullptr) check_iv_size(algorithm, iv_size);
-    context.cipher.init(Way, key, key_size, iv);
+    context.cipher.init(Way, key, used_key_size(algorithm, key_size), iv);
     if (key != nullptr) context.key_size = key_size;
     const CipherStream& stream = context.cipher.stream();
     if (context.tls != nullptr && stream.has_key())
@@ -42,12 +41,15 @@ void check_present(const uint8_t* in, size_t in_size, const uint8_t* out, size_t
                                      size_t room, const uint8_t* in, size_t size) {
   if (context.tls != nullptr) {
     count_cpu(context.algorithm(), Reason::tls, size);
-    return context.tls->update(in, size, out, written, room);
+    return context.tls->context().process(OpenSslContext::Entry::update, in, size, out, room,
+                                          written)
+               ? 1
+               : 0;
   }
   const size_t out_size = context.cipher.output_size(size);
   check_room(room, out_size);
   check_present(in, size, out, out_size);
-  context.cipher.update(evp_buffer(in, size), evp_buffer(out, out_size));
+  update_cipher(context.cipher, evp_buffer(in, size), evp_buffer(out, out_size));
   *written = out_size;
   return 1;
 }
@@ -58,7 +60,7 @@ int update(void* address, uint8_t* out, size_t* written, size_t room, const uint
   return context.provider.guarded([&] {
     const bool plain = context.tls == nullptr && room >= size && in != nullptr && out != nullptr &&
                        !settings().gpu_pointers && context.cipher.passes_through(size);
-    if (!plain || !context.cipher.stream().try_short_cut(in, out, size)) {
+    if (!plain || !context.cipher.stream().try_shortcut(in, out, size)) {
       return update_in_full(context, out, written, room, in, size);
     }
     *written = size;
@@ -89,7 +91,7 @@ int crypt(void* address, uint8_t* out, size_t* written, size_t room, const uint8
   return context.provider.guarded([&] {
     check_room(room, size);
     check_present(in, size, out, size);
-    context.cipher.stream().update(evp_buffer(in, size), evp_buffer(out, size));
+    update_cipher(context.cipher.stream(), evp_buffer(in, size), evp_buffer(out, size));
     *written = size;
     return 1;
   });

@@ -1,18 +1,19 @@
 #pragma once
 
 #include "src/crypto/cipher/padded.h"
+#include "src/openssl/ciphers.h"
 #include "src/openssl/provider/context.h"
 
 namespace gpucrypt::provider {
 
 struct CipherContext {
   CipherContext(const Context& owner, const Algorithm& algorithm)
-      : provider(owner), cipher(algorithm, Caller::evp), key_size(algorithm.key_size) {}
+      : provider(owner), cipher(algorithm), key_size(algorithm.key_size) {}
   CipherContext(const CipherContext& other)
       : provider(other.provider),
         cipher(other.cipher),
         key_size(other.key_size),
-        tls(other.tls == nullptr ? nullptr : other.tls->duplicate()) {}
+        tls(other.tls == nullptr ? nullptr : std::make_unique<OpenSslCipher>(*other.tls)) {}
   CipherContext& operator=(const CipherContext&) = delete;
 
   const Algorithm& algorithm() const { return cipher.stream().algorithm(); }

@@ -4,6 +4,7 @@
 #include <openssl/proverr.h>
 
 #include "src/openssl/provider/cipher_context.h"
+#include "src/openssl/random.h"
 
 namespace gpucrypt::provider {
 namespace {
@@ -109,14 +110,14 @@ int get_parameter(CipherContext& context, OSSL_PARAM& param) {
     // EVP_CIPHER_CTX_rand_key() gives no size.
     if (param.data == nullptr || (param.data_size != 0 && param.data_size < algorithm.key_size))
       return 0;
-    make_des_key(algorithm, static_cast<uint8_t*>(param.data));
+    make_des_key(context.provider.library, algorithm, static_cast<uint8_t*>(param.data));
   }
   return 1;
 }
 
 int get_parameters(void* address, OSSL_PARAM params[]) {
   CipherContext& context = *static_cast<CipherContext*>(address);
-  if (context.tls != nullptr) return context.tls->get_params(params);
+  if (context.tls != nullptr) return context.tls->context().get_params(params) ? 1 : 0;
   return context.provider.guarded([&] {
     for (OSSL_PARAM* param = params; param != nullptr && param->key != nullptr; ++param) {
       if (get_parameter(context, *param) != 1) {
@@ -134,7 +135,7 @@ void enter_tls_mode(CipherContext& context) {
     fail(GPUCRYPT_ERROR_ALGORITHM, "TLS needs OpenSSL's own {}, which it lacks", algorithm.name);
   }
   settings().raise_error();
-  context.tls = std::make_unique<OpenSslCipher>(*implementation, algorithm);
+  context.tls = std::make_unique<OpenSslCipher>(*implementation);
   const CipherStream& stream = context.cipher.stream();
   if (stream.has_key()) context.tls->rekey(stream.key(), stream.position());
 }
@@ -178,7 +179,7 @@ int set_parameters(CipherContext& context, const OSSL_PARAM params[]) {
   for (const OSSL_PARAM* param = params; param != nullptr && param->key != nullptr; ++param) {
     set_parameter(context, *param);
   }
-  return context.tls == nullptr ? 1 : context.tls->set_params(params);
+  return context.tls == nullptr || context.tls->context().set_params(params) ? 1 : 0;
 }
 
 void add_parameter_functions(const Algorithm& algorithm, Functions& functions) {

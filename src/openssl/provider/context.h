@@ -8,13 +8,15 @@
 #include <array>
 #include <utility>
 
-#include "src/algorithms/openssl_implementation.h"
+#include "src/crypto/cpu/implementation.h"
+#include "src/crypto/cpu/refusal.h"
 
 namespace gpucrypt::provider {
 
 // One loading of the provider, which OpenSSL passes around as `provctx`.
 struct Context {
   const OSSL_CORE_HANDLE* handle = nullptr;
+  OSSL_LIB_CTX* library = nullptr;  // the one that loaded it; null is the default one
   OSSL_FUNC_core_new_error_fn* new_error = nullptr;
   OSSL_FUNC_core_vset_error_fn* vset_error = nullptr;
 

@@ -9,9 +9,13 @@
 #include "config.h"
 #include "src/openssl/offer.h"
 #include "src/openssl/provider/context.h"
+#include "src/openssl/provider/key_objects.h"
 #include "src/runtime/report/exit_report.h"
 #include "src/runtime/settings/definitions.h"
 #include "src/runtime/settings/sources.h"
+#ifdef HAVE_ENGINE
+#include "src/openssl/engine/methods.h"
+#endif
 
 namespace gpucrypt::provider {
 namespace {
@@ -40,6 +44,13 @@ struct Provider : Context {
         list(algorithm, names_of(algorithm) + "-XOF", extendable_digest_functions(algorithm));
       }
     }
+    // With only some ciphers here, keys are better left where all the others are.
+    if (provider_offers_every_cipher()) {
+      const PassedThrough& others = passed_through();
+      key_types = others.key_types;
+      ciphers.insert(ciphers.end(), others.ciphers.begin(), others.ciphers.end());
+    }
+    key_types.push_back({});
     ciphers.push_back({});
     digests.push_back({});
   }
@@ -55,6 +66,7 @@ struct Provider : Context {
   std::deque<Functions> functions;
   std::vector<OSSL_ALGORITHM> ciphers;
   std::vector<OSSL_ALGORITHM> digests;
+  std::vector<OSSL_ALGORITHM> key_types;
 };
 
 Provider& provider_at(void* context) {
@@ -98,6 +110,7 @@ void read_configuration(const OSSL_CORE_HANDLE* handle, OSSL_FUNC_core_get_param
 const OSSL_ALGORITHM* query_operation(void* context, int operation, int* no_cache) {
   *no_cache = 0;
   if (operation == OSSL_OP_CIPHER) return provider_at(context).ciphers.data();
+  if (operation == key_object_operation) return provider_at(context).key_types.data();
   return operation == OSSL_OP_DIGEST ? provider_at(context).digests.data() : nullptr;
 }
 
@@ -144,18 +157,32 @@ void set_error(const Context& context, uint32_t reason, const char* format, ...)
   va_end(arguments);
 }
 
+// A host with another libcrypto than ours has library contexts that ours cannot use.
+OSSL_LIB_CTX* library_of(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH* core) {
+  if (find_function<OSSL_FUNC_CRYPTO_malloc_fn>(core, OSSL_FUNC_CRYPTO_MALLOC) != CRYPTO_malloc)
+    return nullptr;
+  auto* get = find_function<OSSL_FUNC_core_get_libctx_fn>(core, OSSL_FUNC_CORE_GET_LIBCTX);
+  return reinterpret_cast<OSSL_LIB_CTX*>(get(handle));
+}
+
 int load(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH* core, const OSSL_DISPATCH** out,
          void** context) {
-  const Implementation host{"", core, nullptr};
   auto provider = std::make_unique<Provider>();
   provider->handle = handle;
-  provider->new_error = host.find<OSSL_FUNC_core_new_error_fn>(OSSL_FUNC_CORE_NEW_ERROR);
-  provider->vset_error = host.find<OSSL_FUNC_core_vset_error_fn>(OSSL_FUNC_CORE_VSET_ERROR);
+  provider->library = library_of(handle, core);
+  provider->new_error = find_function<OSSL_FUNC_core_new_error_fn>(core, OSSL_FUNC_CORE_NEW_ERROR);
+  provider->vset_error =
+      find_function<OSSL_FUNC_core_vset_error_fn>(core, OSSL_FUNC_CORE_VSET_ERROR);
   return provider->guarded([&] {
     load_settings();
-    read_configuration(handle, host.find<OSSL_FUNC_core_get_params_fn>(OSSL_FUNC_CORE_GET_PARAMS));
+    read_configuration(
+        handle, find_function<OSSL_FUNC_core_get_params_fn>(core, OSSL_FUNC_CORE_GET_PARAMS));
     report_at_exit();
     provider->list_algorithms();
+#ifdef HAVE_ENGINE
+    // PHP and node list a provider's ciphers, but look them up with EVP_get_cipherbyname().
+    if (provider_offers_every_cipher()) engine::add_missing_cipher_names();
+#endif
     static const OSSL_DISPATCH functions[] = {
         entry(OSSL_FUNC_PROVIDER_QUERY_OPERATION, query_operation),
         entry(OSSL_FUNC_PROVIDER_GETTABLE_PARAMS, gettable_params),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 #include "src/base/cores.h"
 #include "src/base/values.h"
@@ -127,16 +128,25 @@ bool parse_threshold(string_view value, Settings& settings) {
 }
 
 bool parse_offer(string_view value, bool digests, Offer& offer) {
-  if (is_word(value, "default")) return true;
-  offer.is_default = false;
-  if (is_word(value, "all")) return offer.listed.set(), true;
-  if (is_word(value, "none")) return true;
+  using Preset = Offer::Preset;
+  bool has_preset = false;
+  offer.preset = Preset::none;
   for (const string_view name : split(value, ",: ")) {
+    if (parse_choice(name,
+                     {{"default", Preset::standard},
+                      {"system", Preset::system},
+                      {"all", Preset::all},
+                      {"none", Preset::none}},
+                     offer.preset)) {
+      if (std::exchange(has_preset, true) || (digests && offer.preset == Preset::system))
+        return false;
+      continue;
+    }
     const Algorithm& algorithm = algorithm_in_list(name);
     if ((algorithm.mode == Mode::hash) != digests) return false;
     offer.listed.set(algorithm.index);
   }
-  return offer.listed.any();
+  return has_preset || offer.listed.any();
 }
 
 bool parse_trace(string_view value, Settings& settings) {
@@ -182,7 +192,6 @@ bool parse_emulation(string_view value, Settings& settings) {
 }
 
 constexpr const char* a_switch = "1 or 0, on or off, yes or no";
-constexpr const char* an_offer = "DEFAULT, ALL, NONE or a list of names";
 
 // The engine numbers its commands in this order, which starts as engine-cuda's did.
 constexpr SettingDefinition definitions[] = {
@@ -211,9 +220,11 @@ constexpr SettingDefinition definitions[] = {
      "calls of at least this size use the GPU, and others do not", false, parse_threshold},
     {"GPU_POINTERS", "off", a_switch, "let EVP calls through the provider take GPU pointers", false,
      [](string_view value, Settings& s) { return parse_switch(value, s.gpu_pointers); }},
-    {"CIPHERS", "DEFAULT", an_offer, "the ciphers offered to OpenSSL", false,
+    {"CIPHERS", "DEFAULT", "DEFAULT, SYSTEM, ALL, NONE or a list of names",
+     "the ciphers offered to OpenSSL", false,
      [](string_view value, Settings& s) { return parse_offer(value, false, s.ciphers); }},
-    {"DIGESTS", "DEFAULT", an_offer, "the digests offered to OpenSSL", false,
+    {"DIGESTS", "DEFAULT", "DEFAULT, ALL, NONE or a list of names",
+     "the digests offered to OpenSSL", false,
      [](string_view value, Settings& s) { return parse_offer(value, true, s.digests); }},
     {"TRACE", "off", "on, off or a file; a name ending in .json gets a timeline",
      "log each stream operation", false, parse_trace},

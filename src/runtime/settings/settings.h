@@ -15,9 +15,12 @@ namespace gpucrypt {
 enum class DeviceKind { cuda, emulated, none };
 enum class Policy { automatic, gpu, cpu };
 
-// The value of CIPHERS or DIGESTS.
+// The value of CIPHERS or DIGESTS: a set that a word stands for, and algorithms given by name. What
+// a word means is up to each front end.
 struct Offer {
-  bool is_default = true;
+  enum class Preset { none, standard, system, all };
+
+  Preset preset = Preset::standard;
   std::bitset<max_algorithms> listed;
 };
 
