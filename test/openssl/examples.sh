@@ -63,7 +63,8 @@ check "examples/gpu_memory.c" runs gpu_memory aes-256-gcm
 check "examples/gpu_memory.c without a GPU" says_why_it_cannot_run
 check "examples/batch.c" hashes_a_batch
 check_provider "examples/openssl.cnf" takes_the_example
-check_engine "examples/openssl.cnf" takes_the_example "${engine_only[@]}"
+check_engine "examples/openssl.cnf" takes_the_example "${engine_only[@]}" \
+  -e 's/^CIPHERS = SYSTEM/CIPHERS = DEFAULT/'
 check_engine "examples/openssl.cnf with the provider too" takes_the_example "${with_engine[@]}"
 check_engine "examples/openssl.cnf notices a missing module" notices_a_missing_module \
   "${engine_only[@]}"

@@ -130,6 +130,24 @@ is_silent() {
   diff /dev/null said
 }
 
+libcrypto_of() {
+  ldd "$(command -v "$1")" | awk '/libcrypto/ { print $3 }' | xargs -r realpath
+}
+
+# need_programs NAME PROGRAM...: skips the rest of the script unless each can load this build.
+need_programs() {
+  local program
+  for program in "${@:2}"; do
+    if ! command -v "$program" >/dev/null; then
+      skip "$1" "$program is not installed"
+      finish
+    elif [[ $(libcrypto_of "$program") != "$(libcrypto_of "$OPENSSL")" ]]; then
+      skip "$1" "$program does not use the OpenSSL that this build is for"
+      finish
+    fi
+  done
+}
+
 # Makes key.pem and cert.pem, for localhost.
 make_certificate() {
   "$OPENSSL" req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem \

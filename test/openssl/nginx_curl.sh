@@ -5,19 +5,7 @@
 
 PATH=$PATH:/usr/sbin
 
-libcrypto_of() {
-  ldd "$(command -v "$1")" | awk '/libcrypto/ { print $3 }' | xargs -r realpath
-}
-
-for program in nginx curl; do
-  if ! command -v $program >/dev/null; then
-    skip "nginx and curl" "$program is not installed"
-    finish
-  elif [[ $(libcrypto_of $program) != "$(libcrypto_of "$OPENSSL")" ]]; then
-    skip "nginx and curl" "$program does not use the OpenSSL that this build is for"
-    finish
-  fi
-done
+need_programs "nginx and curl" nginx curl
 
 # start_nginx OPENSSL-CONFIGURATION: a master and a worker. Sets $port and $server.
 start_nginx() {

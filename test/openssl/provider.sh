@@ -59,6 +59,14 @@ shares_a_process_with_the_provider() {
   holds 'length == 1 and gpu("aes-256-ctr") == size'
 }
 
+node_loads_it() {
+  local script='const cipher = require("crypto").createCipheriv("aes-256-ctr",
+    ...process.argv.slice(1).map((hex) => Buffer.from(hex, "hex")));
+    process.stdout.write(cipher.update(require("fs").readFileSync("plain")));'
+  ours node --openssl-shared-config -e "$script" "$key" "$iv" | cmp - plain.ctr
+  on_gpu aes-256-ctr
+}
+
 check_provider "loads by its name" loads_with "${provider_options[@]}"
 check_provider "loads by its path" loads_with \
   -provider "$OPENSSL_MODULES/gpucrypt.so" "${provider_options[@]:2}"
@@ -72,4 +80,11 @@ check_provider "names its algorithms as OpenSSL does" keeps_the_names_of_openssl
 check_provider "offers what CIPHERS and DIGESTS name" offers_what_it_is_told_to
 check_provider "leaves a cipher that it lacks to OpenSSL" leaves_to_openssl "${provider_options[@]}"
 check_engine "shares one runtime with the provider" shares_a_process_with_the_provider
+if ! command -v node >/dev/null; then
+  skip "node loads it" "node is not installed"
+elif [[ $("$OPENSSL" version) != "OpenSSL $(node -p 'process.versions.openssl.slice(0, 4)')"* ]]; then
+  skip "node loads it" "node has another OpenSSL than this build is for"
+else
+  check_provider "node loads it" node_loads_it
+fi
 finish

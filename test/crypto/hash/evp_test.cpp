@@ -169,7 +169,6 @@ TEST(Evp, Blake3ExtendsItsOutputForOneMessage) {
 }
 
 TEST(Evp, Sha1TakesTheMasterSecretOfSsl3) {
-  const With settings({{"ROUTE", "auto"}});
   Data secret = Random("master").bytes(48);
   const auto through = [&](FrontEnd front_end) {
     Digest digest(front_end, "sha1");
@@ -183,8 +182,11 @@ TEST(Evp, Sha1TakesTheMasterSecretOfSsl3) {
               1);
     return digest.finish();
   };
-  for (const FrontEnd front_end : our_front_ends())
-    EXPECT_TRUE(same(through(front_end), through(FrontEnd::openssl)));
+  for (const char* route : {"gpu", "auto"}) {
+    const With settings({{"ROUTE", route}});
+    for (const FrontEnd front_end : our_front_ends())
+      EXPECT_TRUE(same(through(front_end), through(FrontEnd::openssl))) << route;
+  }
 }
 
 TEST(Evp, MissingDeviceUnderRouteGpuIsAnErrorWithItsCause) {

@@ -1,0 +1,186 @@
+// A program's library context in which gpucrypt is preferred to the default provider.
+#include <openssl/core_dispatch.h>
+#include <openssl/core_names.h>
+#include <openssl/provider.h>
+#include <openssl/rand.h>
+
+#include <set>
+
+#include "test/openssl/parameters.h"
+
+namespace gpucrypt::test {
+namespace {
+
+class Library {
+ public:
+  explicit Library(bool with_gpucrypt, const char* generator = nullptr) {
+    if (generator != nullptr) RAND_set_DRBG_type(get(), generator, nullptr, nullptr, nullptr);
+    providers_.push_back(OSSL_PROVIDER_load(get(), "default"));
+    if (!with_gpucrypt) return;
+    OSSL_PROVIDER_add_builtin(get(), "gpucrypt", OSSL_provider_init);
+    providers_.push_back(OSSL_PROVIDER_load(get(), "gpucrypt"));
+    EVP_set_default_properties(get(), "?provider=gpucrypt");
+  }
+  Library(const Library&) = delete;
+  Library& operator=(const Library&) = delete;
+  ~Library() {
+    for (OSSL_PROVIDER* provider : providers_) OSSL_PROVIDER_unload(provider);
+    OSSL_LIB_CTX_free(context_);
+  }
+
+  OSSL_LIB_CTX* get() const { return context_; }
+
+  CipherHandle start(const std::string& name) const {
+    CipherHandle context(EVP_CIPHER_CTX_new(), EVP_CIPHER_CTX_free);
+    EVP_CIPHER* cipher = EVP_CIPHER_fetch(get(), name.c_str(), nullptr);
+    EXPECT_EQ(EVP_EncryptInit_ex2(context.get(), cipher, nullptr, nullptr, nullptr), 1) << name;
+    EVP_CIPHER_free(cipher);
+    return context;
+  }
+
+  // The entry points of each algorithm of the provider that was loaded last, by its names.
+  std::map<std::string, std::set<int>> entry_points(int operation) const {
+    std::map<std::string, std::set<int>> all;
+    int no_cache = 0;
+    const OSSL_ALGORITHM* row =
+        OSSL_PROVIDER_query_operation(providers_.back(), operation, &no_cache);
+    for (; row->algorithm_names != nullptr; ++row) {
+      for (const OSSL_DISPATCH* entry = row->implementation; entry->function_id != 0; ++entry)
+        all[row->algorithm_names].insert(entry->function_id);
+    }
+    return all;
+  }
+
+ private:
+  OSSL_LIB_CTX* context_ = OSSL_LIB_CTX_new();
+  std::vector<OSSL_PROVIDER*> providers_;
+};
+
+TEST(PreferredProvider, HasEveryEntryPointOfTheDefaultProvider) {
+  // Without these two, EVP exports a key object's bytes and calls the usual init.
+  const std::set<int> key_object_inits = {19, 20};
+  const Library alone(false);
+  const Library preferred(true);
+  for (const int operation : {OSSL_OP_CIPHER, OSSL_OP_DIGEST}) {
+    const auto ours = preferred.entry_points(operation);
+    size_t compared = 0;
+    for (const auto& [names, ids] : alone.entry_points(operation)) {
+      if (!ours.contains(names)) continue;
+      ++compared;
+      for (const int id : ids) {
+        EXPECT_TRUE(ours.at(names).contains(id) ||
+                    (operation == OSSL_OP_CIPHER && key_object_inits.contains(id)))
+            << names << " lacks entry point " << id;
+      }
+    }
+    EXPECT_GE(compared, 9U);
+  }
+}
+
+TEST(PreferredProvider, KeyObjectsStartOurCiphersAndOpenSsls) {
+#if OPENSSL_VERSION_PREREQ(3, 5)
+  const Library alone(false);
+  const Library preferred(true);
+  for (const auto& [name, type, is_ours] : {std::tuple{"AES-256-CTR", "AES", true},
+                                            {"AES-256-GCM", "AES", true},
+                                            {"AES-128-XTS", "GENERIC-SECRET", true},
+                                            {"ChaCha20-Poly1305", "GENERIC-SECRET", true},
+                                            {"AES-256-CFB8", "AES", false},
+                                            {"AES-256-OCB", "AES", false},
+                                            {"AES-256-CCM", "GENERIC-SECRET", false}}) {
+    const auto encrypted = [name = name, type = type](const Library& library) {
+      Random random(name);
+      Data key = random.bytes(32);
+      const CipherHandle context = library.start(name);
+      const Data iv = random.bytes(EVP_CIPHER_CTX_get_iv_length(context.get()));
+      EVP_SKEY* object = EVP_SKEY_import_raw_key(library.get(), type, key.data(), 32, nullptr);
+      EXPECT_NE(object, nullptr);
+      EXPECT_EQ(
+          EVP_CipherInit_SKEY(context.get(), nullptr, object, iv.data(), iv.size(), 1, nullptr), 1)
+          << name << ": " << openssl_errors();
+      EVP_SKEY_free(object);
+      return update(context, random.bytes(96));
+    };
+    const Tally tally;
+    EXPECT_TRUE(same(encrypted(preferred), encrypted(alone))) << name;
+    EXPECT_EQ(tally.gpu_bytes(), is_ours ? 96U : 0U) << name;
+  }
+#else
+  GTEST_SKIP() << "key objects need OpenSSL 3.5";
+#endif
+}
+
+// TEST-RAND gives the bytes that it was told to.
+class ChosenGenerator : public testing::TestWithParam<const char*> {
+ protected:
+  void SetUp() override {
+    const OSSL_PARAM params[] = {
+        OSSL_PARAM_octet_string(OSSL_RAND_PARAM_TEST_ENTROPY, noise.data(), noise.size()),
+        OSSL_PARAM_END};
+    for (const Library* library : {&alone, &preferred}) {
+      for (const auto generator_of : {RAND_get0_public, RAND_get0_private})
+        ASSERT_EQ(EVP_RAND_CTX_set_params(generator_of(library->get()), params), 1);
+    }
+  }
+
+  CipherHandle keyed_gcm(const Library& library) const {
+    CipherHandle context = library.start("AES-256-GCM");
+    EXPECT_EQ(EVP_EncryptInit_ex2(context.get(), nullptr, noise.data(), nullptr, nullptr), 1);
+    return context;
+  }
+
+  const With settings{{"ROUTE", GetParam()}};
+  Data noise = Random("noise").bytes(200);
+  const Library alone{false, "TEST-RAND"};
+  const Library preferred{true, "TEST-RAND"};
+};
+
+TEST_P(ChosenGenerator, MakesAMissingIv) {
+  const auto sealed = [&](const Library& library) {
+    const CipherHandle context = keyed_gcm(library);
+    const Data ciphertext = update(context, noise);
+    return std::pair(
+        ciphertext,
+        report_on(EVP_CIPHER_CTX_gettable_params(context.get()), [&](OSSL_PARAM* params) {
+          return EVP_CIPHER_CTX_get_params(context.get(), params);
+        }));
+  };
+  const Tally tally;
+  EXPECT_EQ(sealed(preferred), sealed(alone));
+  EXPECT_EQ(GetParam()[0] == 'g' ? tally.gpu_bytes() : tally.cpu_bytes(), noise.size());
+}
+
+TEST_P(ChosenGenerator, MakesAnIvThatIsAskedForFirst) {
+  const auto sealed = [&](const Library& library) {
+    const CipherHandle context = keyed_gcm(library);
+    Data iv(12);
+    const int result = EVP_CIPHER_CTX_get_original_iv(context.get(), iv.data(), iv.size());
+    return std::tuple(result, iv, update(context, noise));
+  };
+  EXPECT_EQ(sealed(preferred), sealed(alone));
+}
+
+TEST_P(ChosenGenerator, MakesWhatFollowsTheFixedPartOfAnIv) {
+  const auto sealed = [&](const Library& library) {
+    const CipherHandle context = keyed_gcm(library);
+    Data iv(12, 5);
+    EXPECT_EQ(EVP_CIPHER_CTX_ctrl(context.get(), EVP_CTRL_GCM_SET_IV_FIXED, 4, iv.data()), 1);
+    EXPECT_EQ(EVP_CIPHER_CTX_ctrl(context.get(), EVP_CTRL_GCM_IV_GEN, 12, iv.data()), 1);
+    return std::pair(iv, update(context, noise));
+  };
+  EXPECT_EQ(sealed(preferred), sealed(alone));
+}
+
+TEST_P(ChosenGenerator, MakesDesKeys) {
+  const auto key_from = [](const Library& library) {
+    Data key(24);
+    EXPECT_EQ(EVP_CIPHER_CTX_rand_key(library.start("DES-EDE3-CBC").get(), key.data()), 1);
+    return key;
+  };
+  EXPECT_TRUE(same(key_from(preferred), key_from(alone)));
+}
+
+INSTANTIATE_TEST_SUITE_P(Routes, ChosenGenerator, testing::Values("gpu", "cpu"));
+
+}  // namespace
+}  // namespace gpucrypt::test
