@@ -166,7 +166,10 @@ TEST_P(ChosenGenerator, MakesWhatFollowsTheFixedPartOfAnIv) {
     Data iv(12, 5);
     EXPECT_EQ(EVP_CIPHER_CTX_ctrl(context.get(), EVP_CTRL_GCM_SET_IV_FIXED, 4, iv.data()), 1);
     EXPECT_EQ(EVP_CIPHER_CTX_ctrl(context.get(), EVP_CTRL_GCM_IV_GEN, 12, iv.data()), 1);
-    return std::pair(iv, update(context, noise));
+    unsigned generated = 0;
+    OSSL_PARAM params[] = {OSSL_PARAM_uint("iv-generated", &generated), OSSL_PARAM_END};
+    EXPECT_EQ(EVP_CIPHER_CTX_get_params(context.get(), params), 1);
+    return std::tuple(iv, generated, update(context, noise));
   };
   EXPECT_EQ(sealed(preferred), sealed(alone));
 }

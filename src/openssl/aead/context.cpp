@@ -62,7 +62,7 @@ void AeadContext::abandon() {
 
 bool AeadContext::init(Direction direction, Bytes key, Bytes iv, const OSSL_PARAM params[]) {
   direction_ = direction;
-  if (iv.data() != nullptr) lacks_iv_ = false;
+  if (iv.data() != nullptr) lacks_iv_ = iv_was_generated_ = false;
   if (!openssl_.init(direction, key, iv)) {
     abandon();
     return false;
@@ -112,7 +112,8 @@ void AeadContext::generate_missing_iv() {
 // The same for the part of an IV that follows its fixed part. A size of -1 sets the whole IV.
 void AeadContext::generate_iv_after(size_t fixed_size) {
   const size_t size = openssl_.get_size(OSSL_CIPHER_PARAM_IVLEN);
-  if (fixed_size >= size) return;
+  iv_was_generated_ = fixed_size < size;
+  if (!iv_was_generated_) return;
   std::array<uint8_t, longest_nonce> iv{};
   openssl_.check(openssl_.get_bytes(OSSL_CIPHER_PARAM_IV, iv.data(), size));
   random_bytes(library_, iv.data() + fixed_size, size - fixed_size);
