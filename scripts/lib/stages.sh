@@ -34,6 +34,40 @@ build_main() {
   build "$main" "$1" "${cuda_options[@]}"
 }
 
+# tests_near FILE...: prints a word for test/run for each file: its own name if it is a test, and
+# otherwise the folder of test/ that mirrors its own.
+tests_near() {
+  local file
+  for file; do
+    case $file in
+      test/*_test.cpp) echo "${file%/*}/" ;;
+      test/* | python/test*) echo "$file" ;;
+      python/*) echo python/ ;;
+      kernels/aead/* | src/crypto/aead/* | src/api/aead*) echo test/crypto/aead/ ;;
+      kernels/hashes/* | src/crypto/hash/* | src/api/hash*) echo test/crypto/hash/ ;;
+      src/crypto/pages/* | src/api/pages*) echo test/crypto/pages/ ;;
+      kernels/* | src/crypto/* | src/algorithms/* | src/api/cipher*) echo test/crypto/cipher/ ;;
+      src/device/* | src/transfer/*) echo test/device/ test/process/ ;;
+      src/base/* | src/api/* | docs/*) echo test/runtime/ ;;
+      src/*) cut -d / -f 2 <<<"$file" | sed 's|.*|test/&/|' ;;
+    esac
+  done | tr ' ' '\n' | sort -u
+}
+
+stage_quick() {
+  local changed word tests=()
+  mapfile -t changed < <(git diff --name-only --diff-filter=d HEAD && git ls-files -o --exclude-standard)
+  ((${#changed[@]} > 0)) || die "nothing has changed since the last commit; run scripts/check"
+  step "configures" build_main config.h || return
+  GPUCRYPT_BUILD=$main step "lints" scripts/lint "${changed[@]}" &
+  step "builds" build_main test-programs || return
+  for word in $(tests_near "${changed[@]}"); do
+    ! grep -qF "$word" "$main/test/manifest" || tests+=("$word")
+  done
+  ((${#tests[@]} == 0)) || GPUCRYPT_TEST_DEVICE=emulated run_tests "$main" "${tests[@]}"
+  wait
+}
+
 stage_lint() {
   local linter
   step "configures" build_main config.h || return
@@ -78,9 +112,10 @@ stage_tsan() {
   TSAN_OPTIONS=halt_on_error=1:die_after_fork=0 sanitized thread
 }
 
+# Optimising takes longer than it saves here.
 stage_openssl() {
   if need_conda "$stage" "openssl=$1"; then
-    step "builds" build "$builds/$stage" test-programs --without-cuda \
+    step "builds" build "$builds/$stage" test-programs --without-cuda CXXFLAGS=-O0 \
       "--with-openssl=$tools/$stage" &&
       GPUCRYPT_TEST_DEVICE=emulated run_tests "$builds/$stage"
   else
