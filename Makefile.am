@@ -143,7 +143,8 @@ endif
 library_objects = $(WHOLE_ARCHIVE) libobjects.a $(NO_WHOLE_ARCHIVE) $(FIBER_LIBS) $(CRYPTO_LIBS) -ldl
 
 # nodelete: worker threads and exit handlers outlive OpenSSL's unloading of a plugin.
-shared_ldflags = -shared -static-libstdc++ -static-libgcc -Wl,-z,defs,-z,nodelete,--as-needed \
+# now: binding a function at its first call would take kilobytes of the caller's stack.
+shared_ldflags = -shared -static-libstdc++ -static-libgcc -Wl,-z,defs,-z,nodelete,-z,now,--as-needed \
   -Wl,--version-script=$(top_srcdir)/src/exports.map
 EXTRA_DIST += src/exports.map
 

@@ -63,8 +63,9 @@ const char* gpucrypt_version(void);
  * A NULL value withdraws what an earlier call set. */
 gpucrypt_status gpucrypt_set(const char* name, const char* value);
 
-/* Starts the devices now and waits for them. Fails, with the reason, if none is usable.
- * Optional: calls start the devices when that pays. */
+/* Starts the devices, loads every kernel and waits for that. Fails, with the reason, if no device
+ * is usable. Optional: calls start the devices when that pays. But loading a kernel waits for all
+ * that its device is running, so call this early if the program has long kernels of its own. */
 gpucrypt_status gpucrypt_start(void);
 
 /* Each returns a JSON text, to be freed with gpucrypt_free_text(). gpucrypt_describe() starts the
@@ -102,19 +103,23 @@ const gpucrypt_algorithm* gpucrypt_algorithm_named(const char* name);
 /* ---- Order ---- */
 
 /* Return once the work is enqueued. The buffers must then stay valid until the stream has run it;
- * keys, IVs, structures and offsets are copied. Only one-shot and batch calls whose buffers are
- * all GPU or pinned memory can do this: any other call ignores the flag and blocks. */
+ * keys, IVs, nonces, structures and offsets are copied. If one of those is in pinned or GPU memory,
+ * which the stream may still be writing, the call first waits for the stream. Only one-shot and
+ * batch calls whose buffers are all GPU or pinned memory can be asynchronous: any other call
+ * ignores the flag and blocks. */
 #define GPUCRYPT_ASYNC 1U
 
-/* Orders a call after the work already on a CUDA stream. A NULL order blocks, and on GPU memory
- * follows the legacy default stream. A stream that is capturing a graph is refused. */
+/* Orders a call after the work already on a CUDA stream: a blocking call reads none of its inputs,
+ * wherever they are, before that work is done. A NULL order blocks, and on GPU memory follows the
+ * legacy default stream. A stream that is capturing a graph is refused. */
 typedef struct gpucrypt_order {
   void* stream; /* a cudaStream_t or CUstream of the device's primary context; NULL: the default */
   unsigned flags;
 } gpucrypt_order;
 
-/* Waits for the work on a stream, for programs that do not link CUDA. Fails if an asynchronous
- * call has failed since the last such wait. */
+/* Waits for the work on a stream, for programs that do not link CUDA. NULL is the default stream of
+ * the thread's current device and of each device in use. Fails if an asynchronous call on that
+ * stream has failed since the last such wait. */
 gpucrypt_status gpucrypt_synchronize(void* stream);
 
 /* ---- Memory ---- */
@@ -125,9 +130,9 @@ typedef enum gpucrypt_place {
   GPUCRYPT_GPU = 2
 } gpucrypt_place;
 
-/* Allocates memory aligned to 256 bytes. Pinned and GPU memory start the devices, and GPU memory
- * is on the first of them. Without a GPU, asking for pinned memory gives ordinary memory.
- * MEMORY_LIMIT does not count these allocations. */
+/* Allocates memory aligned to 256 bytes. Pinned and GPU memory start the devices. GPU memory is on
+ * the thread's current CUDA device, or else on the first that DEVICE selects. Without a GPU, asking
+ * for pinned memory gives ordinary memory. MEMORY_LIMIT does not count these allocations. */
 gpucrypt_status gpucrypt_alloc(void** memory, size_t size, gpucrypt_place place);
 
 /* Wipes and frees memory from gpucrypt_alloc(). NULL is ignored. */

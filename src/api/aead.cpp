@@ -21,14 +21,15 @@ size_t run(const Batch& batch, uint8_t* verdicts, const gpucrypt_order* given_or
   }
   const Output found =
       Locator().output(verdicts, verdicts == nullptr ? 0 : batch.count(), "the verdicts");
-  return batch.run(found, order_for(given_order, MemoryKinds(batch.buffers()).add(found)));
+  return batch.run(found,
+                   order_for(given_order, MemoryKinds(batch.buffers()).add(found), batch.copied()));
 }
 
 gpucrypt_status run_one(const char* aead, Direction direction, const gpucrypt_aead_item* item,
                         uint8_t* verdict, const gpucrypt_order* order) {
   return guarded([&] {
     const Algorithm& algorithm = algorithm_named(aead, GPUCRYPT_KIND_AEAD);
-    check_batch(&required(item, "the item"), 1);
+    check_batch(&required(item, "the item"), 1, order);
     const Batch batch(algorithm, direction, {item, 1});
     if (run(batch, verdict, order) != 0) fail(GPUCRYPT_ERROR_AUTHENTICATION, "{}", wrong_tag);
   });
@@ -38,7 +39,7 @@ gpucrypt_status run_many(const char* aead, Direction direction, const gpucrypt_a
                          size_t count, uint8_t* verdicts, const gpucrypt_order* order) {
   return guarded([&] {
     const Algorithm& algorithm = algorithm_named(aead, GPUCRYPT_KIND_AEAD);
-    check_batch(items, count);
+    check_batch(items, count, order);
     if (count == 0) return;
     const Batch batch(algorithm, direction, {items, count});
     if (const size_t rejected = run(batch, verdicts, order); rejected != 0) {

@@ -38,9 +38,8 @@ gpucrypt_status gpucrypt_aead_new(gpucrypt_aead** context, const char* aead,
     check_key_size(algorithm, key_size);
     check_nonce_size(algorithm, nonce_size);
     Locator locator;
-    const SecretBytes key_bytes = fetch_argument(locator, key, key_size, "the key", nullptr);
-    const SecretBytes nonce_bytes =
-        fetch_argument(locator, nonce, nonce_size, "the nonce", nullptr);
+    const SecretBytes key_bytes = fetch_bytes(locator.input(key, key_size, "the key"));
+    const SecretBytes nonce_bytes = fetch_bytes(locator.input(nonce, nonce_size, "the nonce"));
     *context = new gpucrypt_aead{{algorithm, way, key_bytes, nonce_bytes}};
   });
 }

@@ -4,12 +4,21 @@
 
 #include "src/crypto/cpu/implementation.h"
 #include "src/runtime/memory/copy.h"
+#include "src/runtime/memory/order.h"
 
 namespace gpucrypt::api {
 namespace {
 
 // No destructor, so that it outlasts exit handlers.
 thread_local char last_error[512];
+
+bool is_async(const gpucrypt_order* order) {
+  if (order == nullptr) return false;
+  if ((order->flags & ~GPUCRYPT_ASYNC) != 0) {
+    fail(GPUCRYPT_ERROR_ARGUMENT, "the order has unknown flags: {}", order->flags);
+  }
+  return order->flags == GPUCRYPT_ASYNC;
+}
 
 }  // namespace
 
@@ -32,16 +41,24 @@ const Algorithm& algorithm_named(const char* name, gpucrypt_kind kind) {
   return *algorithm;
 }
 
-Order order_for(const gpucrypt_order* order, const MemoryKinds& buffers) {
-  if (order == nullptr) return {};
-  if ((order->flags & ~GPUCRYPT_ASYNC) != 0) {
-    fail(GPUCRYPT_ERROR_ARGUMENT, "the order has unknown flags: {}", order->flags);
+Order order_for(const gpucrypt_order* given, const MemoryKinds& buffers,
+                const MemoryKinds& copied) {
+  Order order;
+  if (given != nullptr) {
+    // The default stream alone is no reason to start a device for ordinary memory.
+    const bool reachable = buffers.pinned || buffers.on_gpu();
+    order = {.follow = reachable || given->stream != nullptr,
+             .stream = given->stream,
+             .async = is_async(given) && reachable && !buffers.ordinary};
   }
-  // Ordinary memory and the default stream give no sign that CUDA is in use at all.
-  const bool reachable = buffers.pinned || buffers.on_gpu();
-  return {.follow = reachable || order->stream != nullptr,
-          .stream = order->stream,
-          .async = (order->flags & GPUCRYPT_ASYNC) != 0 && reachable && !buffers.ordinary};
+  const bool may_be_pending = copied.pinned || copied.on_gpu() || (copied.ordinary && !order.async);
+  // GPU memory makes a call follow the default stream, and the host may read its pinned buffers.
+  const bool follows_unasked = given == nullptr && buffers.on_gpu() && buffers.pinned;
+  if (may_be_pending || follows_unasked || (given != nullptr && !order.follow)) {
+    wait_for_turn({.follow = given != nullptr, .stream = order.stream},
+                  buffers.on_gpu() ? buffers : copied);
+  }
+  return order;
 }
 
 void check_apart(const Input& in, const Input& out) {
@@ -50,13 +67,16 @@ void check_apart(const Input& in, const Input& out) {
   }
 }
 
-void check_batch(const void* items, size_t count) {
+void check_batch(const void* items, size_t count, const gpucrypt_order* order) {
   if (count > GPUCRYPT_MAX_BATCH) {
     fail(GPUCRYPT_ERROR_LENGTH, "a batch has at most {} items, not {}", GPUCRYPT_MAX_BATCH, count);
   }
-  if (count != 0 && items == nullptr) fail(GPUCRYPT_ERROR_ARGUMENT, "the batch's array is null");
-  if (count != 0 && !Locator().input(items, 1, "the batch's array").on_host()) {
-    fail(GPUCRYPT_ERROR_ARGUMENT, "the batch's array must be in host memory");
+  if (count == 0) return;
+  const Input array = Locator().input(items, 1, "the batch's array");
+  if (!array.on_host()) fail(GPUCRYPT_ERROR_ARGUMENT, "the batch's array must be in host memory");
+  // With no order, only the array could tell whether the call follows the default stream.
+  if (array.place == Place::pinned || (order != nullptr && !is_async(order))) {
+    wait_for_stream(order != nullptr ? order->stream : nullptr);
   }
 }
 
@@ -66,12 +86,6 @@ Direction direction_of(gpucrypt_direction direction) {
     fail(GPUCRYPT_ERROR_ARGUMENT, "the direction must be GPUCRYPT_ENCRYPT or GPUCRYPT_DECRYPT");
   }
   return number == GPUCRYPT_ENCRYPT ? Direction::encrypt : Direction::decrypt;
-}
-
-SecretBytes fetch_argument(Locator& locator, const void* data, size_t size, const char* what,
-                           const gpucrypt_order* order) {
-  const Input found = locator.input(data, size, what);
-  return fetch_bytes(found, order_for(order, MemoryKinds().add(found)));
 }
 
 }  // namespace gpucrypt::api

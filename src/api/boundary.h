@@ -27,21 +27,22 @@ T& required(T* pointer, const char* what) {
 // The available algorithm of this kind that has this name.
 const Algorithm& algorithm_named(const char* name, gpucrypt_kind kind);
 
-// The order for a call on these buffers: all that the device reads or writes, small ones too.
+// The order for a call on these `buffers`: all that the device reads or writes, small ones too.
 // Streaming calls wrap it in blocking().
-Order order_for(const gpucrypt_order* order, const MemoryKinds& buffers);
+//
+// `copied` is where the keys, IVs and nonces are. The host reads those itself, so this first waits
+// for the stream if that may still write them. Read none of them earlier.
+Order order_for(const gpucrypt_order* order, const MemoryKinds& buffers,
+                const MemoryKinds& copied = {});
 
 // Throws unless `out` is exactly `in` or apart from it.
 void check_apart(const Input& in, const Input& out);
 
-// Throws if a batch is too long, or its array is null.
-void check_batch(const void* items, size_t count);
+// Throws if a batch is too long, or its array is null. Afterwards the array may be read: this waits
+// for the stream if that may still write it.
+void check_batch(const void* items, size_t count, const gpucrypt_order* order);
 
 // Throws if it is neither direction.
 Direction direction_of(gpucrypt_direction direction);
-
-// A host copy of a key or IV that may be anywhere. The caller has checked its size.
-SecretBytes fetch_argument(Locator& locator, const void* data, size_t size, const char* what,
-                           const gpucrypt_order* order);
 
 }  // namespace gpucrypt::api

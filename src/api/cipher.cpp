@@ -25,23 +25,20 @@ const Algorithm& cipher_named(const char* name, bool (*suits)(Mode) = nullptr,
   return algorithm;
 }
 
-// The arguments of one call, each checked as it is asked for.
+// The arguments of one call. All are checked and located before the first is read, since where they
+// are decides which stream may still be writing them.
 class Arguments {
  public:
-  Arguments(const Algorithm& algorithm, const gpucrypt_order* order)
-      : algorithm_(algorithm), order_(order) {}
+  explicit Arguments(const Algorithm& algorithm) : algorithm_(algorithm) {}
 
-  SecretBytes key(const void* data, size_t size) {
+  void locate_key(const void* data, size_t size) {
     check_key_size(algorithm_, size);
-    return fetch_argument(locator_, data, size, "the key", order_);
+    copied_.add(key_ = locator_.input(data, size, "the key"));
   }
 
-  Iv iv(const void* data, size_t size) {
+  void locate_iv(const void* data, size_t size) {
     check_iv_size(algorithm_, size);
-    Iv iv{};
-    const Input found = locator_.input(data, size, "the IV");
-    copy_bytes(found, {iv.data(), size}, found.on_host() ? Order{} : blocking(order()));
-    return iv;
+    copied_.add(iv_ = locator_.input(data, size, "the IV"));
   }
 
   Input input(const void* data, size_t size) {
@@ -55,27 +52,37 @@ class Arguments {
     return both;
   }
 
-  template <class Cipher>
-  void start(Cipher& cipher, Direction direction, const void* key_data, size_t key_size,
-             const void* iv_data, size_t iv_size) {
-    const SecretBytes checked_key = key(key_data, key_size);
-    cipher.init(direction, checked_key.data(), key_size, iv(iv_data, iv_size).data());
+  const MemoryKinds& buffers() const { return buffers_; }
+  const Input& located_key() const { return key_; }
+
+  // ---- Once all are located. ----
+
+  Order wait(const gpucrypt_order* given) const { return order_for(given, buffers_, copied_); }
+
+  CipherKey read_key(Direction direction, const Order& order) const {
+    return {algorithm_, direction, fetch_bytes(key_, order)};
   }
 
-  const MemoryKinds& memory_kinds() const { return memory_kinds_; }
-  Order order() const { return order_for(order_, memory_kinds_); }
+  template <class Cipher>
+  void start(Cipher& cipher, Direction direction, const Order& order) const {
+    Iv iv{};
+    copy_bytes(iv_, {iv.data(), iv_.size}, iv_.on_host() ? Order{} : blocking(order));
+    cipher.init(direction, fetch_bytes(key_, order).data(), key_.size, iv.data());
+  }
 
  private:
   template <class Byte>
   Buffer<Byte> seen(const Buffer<Byte>& buffer) {
-    memory_kinds_.add(buffer);
+    buffers_.add(buffer);
     return buffer;
   }
 
   const Algorithm& algorithm_;
-  const gpucrypt_order* order_;
   Locator locator_;
-  MemoryKinds memory_kinds_;
+  Input key_;
+  Input iv_;
+  MemoryKinds buffers_;
+  MemoryKinds copied_;
 };
 
 PaddedCipher& unfinished(gpucrypt_cipher* context) {
@@ -91,11 +98,14 @@ gpucrypt_status gpucrypt_crypt(const char* cipher, gpucrypt_direction direction,
                                void* out, size_t size, const gpucrypt_order* order) {
   return guarded([&] {
     const Algorithm& algorithm = cipher_named(cipher);
-    Arguments arguments(algorithm, order);
+    Arguments arguments(algorithm);
     CipherStream stream(algorithm);
-    arguments.start(stream, direction_of(direction), key, key_size, iv, iv_size);
+    arguments.locate_key(key, key_size);
+    arguments.locate_iv(iv, iv_size);
     const auto [from, to] = arguments.ends(in, out, size);
-    stream.run_once(from, to, arguments.order());
+    const Order turn = arguments.wait(order);
+    arguments.start(stream, direction_of(direction), turn);
+    stream.run_once(from, to, turn);
   });
 }
 
@@ -104,11 +114,14 @@ gpucrypt_status gpucrypt_keystream(const char* cipher, const void* key, size_t k
                                    const gpucrypt_order* order) {
   return guarded([&] {
     const Algorithm& algorithm = cipher_named(cipher, is_counter_mode, "a CTR cipher or ChaCha20");
-    Arguments arguments(algorithm, order);
+    Arguments arguments(algorithm);
     CipherStream stream(algorithm);
-    arguments.start(stream, Direction::encrypt, key, key_size, iv, iv_size);
+    arguments.locate_key(key, key_size);
+    arguments.locate_iv(iv, iv_size);
     const Output to = arguments.output(out, size);
-    stream.run_once({nullptr, size}, to, arguments.order());
+    const Order turn = arguments.wait(order);
+    arguments.start(stream, Direction::encrypt, turn);
+    stream.run_once({nullptr, size}, to, turn);
   });
 }
 
@@ -119,21 +132,23 @@ gpucrypt_status gpucrypt_xts_sectors(const char* cipher, gpucrypt_direction dire
   return guarded([&] {
     const Algorithm& algorithm = cipher_named(
         cipher, [](Mode mode) { return mode == Mode::xts; }, "an XTS cipher");
-    Arguments arguments(algorithm, order);
-    const CipherKey checked(algorithm, direction_of(direction), arguments.key(key, key_size));
+    Arguments arguments(algorithm);
+    arguments.locate_key(key, key_size);
     check_xts_unit(sector_size);
     if (size % sector_size != 0) {
       fail(GPUCRYPT_ERROR_LENGTH, "{} bytes are no whole number of sectors of {}", size,
            sector_size);
     }
     const auto [from, to] = arguments.ends(in, out, size);
+    const Order turn = arguments.wait(order);
+    const CipherKey checked = arguments.read_key(direction_of(direction), turn);
     if (size == 0) return;
     Iv first{};
     std::memcpy(first.data(), &first_sector, sizeof first_sector);
     Route route({.algorithm = algorithm,
                  .size = size,
-                 .memory_kinds = arguments.memory_kinds(),
-                 .order = arguments.order(),
+                 .memory_kinds = arguments.buffers(),
+                 .order = turn,
                  .divisible = size > sector_size});
     run_xts(route, checked, first, sector_size, from, to);
   });
@@ -145,12 +160,16 @@ gpucrypt_status gpucrypt_cbc_encrypt_batch(const char* cipher, const void* key, 
   return guarded([&] {
     const Algorithm& algorithm = cipher_named(
         cipher, [](Mode mode) { return mode == Mode::cbc; }, "a CBC cipher");
-    Arguments arguments(algorithm, order);
-    const CipherKey checked(algorithm, Direction::encrypt, arguments.key(key, key_size));
-    check_batch(items, count);
+    Arguments arguments(algorithm);
+    arguments.locate_key(key, key_size);
+    check_batch(items, count, order);
     if (count == 0) return;
-    CbcBatch batch(checked, {items, count});
-    batch.encrypt(order_for(order, batch.memory_kinds()));
+    CbcBatch batch(algorithm, {items, count});
+    const Order turn =
+        order_for(order, batch.memory_kinds(), batch.copied().add(arguments.located_key()));
+    const CipherKey checked = arguments.read_key(Direction::encrypt, turn);
+    batch.set_key(checked);
+    batch.encrypt(turn);
   });
 }
 
@@ -162,8 +181,10 @@ gpucrypt_status gpucrypt_cipher_new(gpucrypt_cipher** context, const char* ciphe
     const Algorithm& algorithm = cipher_named(
         cipher, [](Mode mode) { return mode != Mode::xts; }, "any cipher but XTS");
     auto made = std::make_unique<gpucrypt_cipher>(gpucrypt_cipher{PaddedCipher(algorithm)});
-    Arguments(algorithm, nullptr)
-        .start(made->cipher, direction_of(direction), key, key_size, iv, iv_size);
+    Arguments arguments(algorithm);
+    arguments.locate_key(key, key_size);
+    arguments.locate_iv(iv, iv_size);
+    arguments.start(made->cipher, direction_of(direction), arguments.wait(nullptr));
     made->cipher.set_padding(padding != 0);
     *context = made.release();
   });
@@ -174,11 +195,11 @@ gpucrypt_status gpucrypt_cipher_update(gpucrypt_cipher* context, const void* in,
   return guarded([&] {
     required(written, "the count of bytes written") = 0;
     PaddedCipher& cipher = unfinished(context);
-    Arguments arguments(cipher.stream().algorithm(), order);
+    Arguments arguments(cipher.stream().algorithm());
     const Input from = arguments.input(in, size);
     const Output to = arguments.output(out, cipher.output_size(size));
     check_apart(from, to);
-    cipher.update(from, to, blocking(arguments.order()));
+    cipher.update(from, to, blocking(arguments.wait(order)));
     *written = to.size;
   });
 }

@@ -4,6 +4,7 @@
 #include "src/crypto/batch/check.h"
 #include "src/crypto/hash/batch.h"
 #include "src/crypto/hash/hasher.h"
+#include "src/runtime/memory/copy.h"
 
 using namespace gpucrypt;
 using namespace gpucrypt::api;
@@ -16,14 +17,19 @@ namespace {
 
 const Algorithm& hash_named(const char* name) { return algorithm_named(name, GPUCRYPT_KIND_HASH); }
 
-// The rows are read from `array` while digests are written.
+// The messages are read from `array` while digests are written. Only an HMAC has a `key`.
 template <class Entry>
-void run_batch(const HashSpec& spec, const MessageList& rows, std::span<const Entry> array,
-               void* out, const gpucrypt_order* order) {
-  const Output to = Locator().output(out, rows.count() * spec.output_size(), "the output");
+void run_batch(const Algorithm& algorithm, const std::optional<Input>& key,
+               const MessageList& messages, std::span<const Entry> array, void* out,
+               const gpucrypt_order* given) {
+  const Output to = Locator().output(out, messages.count() * algorithm.digest_size, "the output");
   if (overlap(array_of(array), to))
     fail(GPUCRYPT_ERROR_ARGUMENT, "the output overlaps the batch's array");
-  hash_batch(spec, rows, to, order_for(order, MemoryKinds(rows.memory_kinds()).add(to)));
+  const Order order = order_for(given, MemoryKinds(messages.memory_kinds()).add(to),
+                                MemoryKinds().add(key.value_or(Input{})));
+  if (!key) return hash_batch(HashSpec::digest(algorithm), messages, to, order);
+  const SecretBytes secret = fetch_bytes(*key, order);
+  hash_batch(HashSpec::hmac(algorithm, {secret.data(), secret.size()}), messages, to, order);
 }
 
 }  // namespace
@@ -45,9 +51,9 @@ gpucrypt_status gpucrypt_digest_batch(const char* hash, const gpucrypt_message* 
                                       size_t count, void* digests, const gpucrypt_order* order) {
   return guarded([&] {
     const Algorithm& algorithm = hash_named(hash);
-    check_batch(messages, count);
-    run_batch(HashSpec::digest(algorithm), MessageList(messages, count), std::span(messages, count),
-              digests, order);
+    check_batch(messages, count, order);
+    run_batch(algorithm, {}, MessageList(messages, count), std::span(messages, count), digests,
+              order);
   });
 }
 
@@ -55,8 +61,8 @@ gpucrypt_status gpucrypt_digest_rows(const char* hash, const void* in, const uin
                                      size_t count, void* digests, const gpucrypt_order* order) {
   return guarded([&] {
     const Algorithm& algorithm = hash_named(hash);
-    check_batch(offsets, count);
-    run_batch(HashSpec::digest(algorithm), MessageList(in, offsets, count),
+    check_batch(offsets, count, order);
+    run_batch(algorithm, {}, MessageList(in, offsets, count),
               std::span(offsets, count == 0 ? 0 : count + 1), digests, order);
   });
 }
@@ -66,11 +72,9 @@ gpucrypt_status gpucrypt_hmac_batch(const char* hash, const void* key, size_t ke
                                     const gpucrypt_order* order) {
   return guarded([&] {
     const Algorithm& algorithm = hash_named(hash);
-    check_batch(messages, count);
-    Locator locator;
-    const SecretBytes secret = fetch_argument(locator, key, key_size, "the key", order);
-    run_batch(HashSpec::hmac(algorithm, {secret.data(), secret.size()}),
-              MessageList(messages, count), std::span(messages, count), macs, order);
+    check_batch(messages, count, order);
+    run_batch(algorithm, Locator().input(key, key_size, "the key"), MessageList(messages, count),
+              std::span(messages, count), macs, order);
   });
 }
 

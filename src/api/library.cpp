@@ -43,7 +43,7 @@ gpucrypt_status gpucrypt_set(const char* name, const char* value) {
   });
 }
 
-gpucrypt_status gpucrypt_start() { return guarded(start_devices); }
+gpucrypt_status gpucrypt_start() { return guarded(warm_up_devices); }
 
 gpucrypt_status gpucrypt_describe(char** json) {
   return guarded([&] {

@@ -7,8 +7,10 @@
 #include <cerrno>
 #include <chrono>
 #include <csignal>
+#include <future>
 
-#include "src/base/text.h"
+#include "src/base/cores.h"
+#include "src/base/error.h"
 
 namespace gpucrypt {
 namespace {
@@ -47,8 +49,20 @@ std::thread start_thread(const char* name, std::function<void()> body) {
   const BlockedSignals inherited_by_the_thread;
   return std::thread([name, body = std::move(body)] {
     pthread_setname_np(pthread_self(), name);
+    const cpu_set_t cores = process_affinity();
+    sched_setaffinity(0, sizeof cores, &cores);
     body();
   });
+}
+
+void run_on_own_thread(const std::function<void()>& body) {
+  const NoCancellation uncancelled;
+  std::packaged_task<void()> task(std::cref(body));
+  std::thread thread;
+  // A sandbox may forbid threads, and then the caller's stack has to do.
+  attempt([&] { thread = start_thread("gpucrypt-setup", std::ref(task)); }) ? thread.join()
+                                                                            : task();
+  task.get_future().get();
 }
 
 bool is_readable(const void* address) {

@@ -43,8 +43,13 @@ T& per_process() {
   return latest.compare_exchange_strong(known, fresh.get()) ? fresh.release()->value : known->value;
 }
 
-// Starts a named thread that takes none of the host's asynchronous signals.
+// Starts a named thread that takes none of the host's asynchronous signals, and is not bound to the
+// cores of the thread that started it.
 std::thread start_thread(const char* name, std::function<void()> body);
+
+// Runs `body` on such a thread, waits for it and passes on what it throws. This is for set-up that
+// needs a deep stack, which the caller may lack: an OpenSSL job has 32 KiB and no guard page.
+void run_on_own_thread(const std::function<void()>& body);
 
 // Keeps pthread_cancel() from unwinding this thread while it waits for something of ours.
 class NoCancellation {

@@ -1,7 +1,5 @@
 #include "src/device/device.h"
 
-#include "src/base/process.h"
-
 namespace gpucrypt::device {
 
 void EventReturner::operator()(Event* event) const noexcept {
@@ -54,11 +52,6 @@ void Device::drop_resources() noexcept {
   uploads_.clear();
   upload_stream_.reset();
   idle_events_.clear();
-}
-
-Location guess_location(const void* address) {
-  if (is_readable(address)) return {};
-  return {Place::gpu, 0, static_cast<const uint8_t*>(address), PTRDIFF_MAX};
 }
 
 void* allocate(Device& device, Place place, size_t size) { return device.allocate(place, size); }

@@ -6,10 +6,12 @@
 #include <mutex>
 #include <vector>
 
-#include "src/device/memory.h"
+#include "src/device/inspector.h"
 #include "src/device/stream.h"
 
 namespace gpucrypt::device {
+
+inline constexpr int max_devices = 64;
 
 struct Properties {
   int index = 0;
@@ -56,6 +58,9 @@ class Device {
   // address of pinned memory.
   virtual bool was_reset() const noexcept = 0;
 
+  // Loads every kernel now. Loading one at its first use waits for all that the device is running.
+  virtual void load_kernels() {}
+
   // The table in GPU memory, ready for what is enqueued on `user` from now on. The first caller
   // starts the upload; nobody waits for it on the host.
   const void* constants(const kernels::ConstantTable& table, Stream& user);
@@ -89,28 +94,15 @@ class Device {
   std::map<const void*, Upload> uploads_;
 };
 
-// The allocation that holds an address. For ordinary memory only `place` is known.
-struct Location {
-  Place place = Place::ordinary;
-  int device = 0;
-  const uint8_t* begin = nullptr;
-  size_t size = 0;
-};
-
-// For when no driver can be asked: what the CPU cannot read must be GPU memory.
-Location guess_location(const void* address);
-
 // A family of devices.
 class Backend {
  public:
   virtual ~Backend() = default;
 
-  // Starts the driver. Throws Error(GPUCRYPT_ERROR_NO_DEVICE), with the reason, in place of 0.
+  // The first starts the driver, and throws in place of giving 0. Both throw
+  // Error(GPUCRYPT_ERROR_NO_DEVICE) if asking again could not help, and a Fault if it might.
   virtual int count_devices() = 0;
   virtual std::shared_ptr<Device> open(int index) = 0;
-
-  // The device that a caller's stream belongs to; -1 if that is not known.
-  virtual int device_of_stream(void* /*handle*/) { return -1; }
 };
 
 }  // namespace gpucrypt::device

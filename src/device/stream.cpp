@@ -12,7 +12,7 @@ std::atomic<unsigned> streams_made{0};
 
 void trace_streams(TraceSink sink) { trace_sink = sink; }
 
-Stream::Stream() : number_(++streams_made) {}
+Stream::Stream(const Inspector& inspector) : inspector_(inspector), number_(++streams_made) {}
 
 template <class... Arguments>
 void Stream::trace(Format<Arguments...> format, const Arguments&... arguments) const {
@@ -22,12 +22,22 @@ void Stream::trace(Format<Arguments...> format, const Arguments&... arguments) c
 
 void Stream::copy(void* to, const void* from, size_t size) {
   trace("copy {} bytes", size);
-  do_copy(to, from, size);
+  auto* target = static_cast<uint8_t*>(to);
+  const auto* source = static_cast<const uint8_t*>(from);
+  for (size_t done = 0, piece = 0; done < size; done += piece) {
+    piece = inspector_.contiguous_size(source + done, size - done);
+    piece = inspector_.contiguous_size(target + done, piece);
+    do_copy(target + done, source + done, piece);
+  }
 }
 
 void Stream::zero(void* memory, size_t size) {
   trace("zero {} bytes", size);
-  do_zero(memory, size);
+  auto* target = static_cast<uint8_t*>(memory);
+  for (size_t done = 0, piece = 0; done < size; done += piece) {
+    piece = inspector_.contiguous_size(target + done, size - done);
+    do_zero(target + done, piece);
+  }
 }
 
 void Stream::launch(const Launch& launch) {

@@ -5,6 +5,7 @@
 
 #include "kernels/platform/kernel.h"
 #include "src/base/error.h"
+#include "src/device/inspector.h"
 
 namespace gpucrypt::device {
 
@@ -51,15 +52,16 @@ struct Launch {
   std::span<uint8_t> output = {};  // what FAULT=corrupt spoils
 };
 
-// Runs operations in order, later. A call that throws has enqueued nothing.
+// Runs operations in order, later.
 class Stream {
  public:
-  Stream();
+  explicit Stream(const Inspector& inspector);
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
   virtual ~Stream() = default;
 
-  // Between any two places.
+  // Between any two places. Either buffer may span several allocations, as one that is only partly
+  // pinned does.
   void copy(void* to, const void* from, size_t size);
 
   // Of pinned or GPU memory.
@@ -86,6 +88,7 @@ class Stream {
   template <class... Arguments>
   void trace(Format<Arguments...> format, const Arguments&... arguments) const;
 
+  const Inspector& inspector_;
   unsigned number_;
 };
 

@@ -1,4 +1,6 @@
-// Several devices at once.
+// Several devices at once, and devices that will not start.
+#include <unistd.h>
+
 #include "src/runtime/devices/startup.h"
 #include "src/runtime/report/monitor.h"
 #include "test/process/jobs.h"
@@ -56,6 +58,7 @@ TEST_F(SeveralDevices, GoOnWhenOneFails) {
 // DEVICE cannot list emulated devices, so these tests make the device set that a list would.
 transfer::DeviceSetConfig choosing_among_three(std::vector<int> listed) {
   return {.make_backend = [] { return device::emulated::make_backend({.devices = 3}); },
+          .inspector = device::emulated::inspector(),
           .devices = std::move(listed)};
 }
 
@@ -79,6 +82,55 @@ TEST(ChosenDevices, WithNoListHostDataGoesWhereGpuMemoryHasBeen) {
   devices.gpu_at(1);
   EXPECT_EQ(indexes_of(devices.usable()), std::vector{1});
   EXPECT_EQ(indexes_of(devices.opened()), std::vector{1});
+}
+
+TEST(ChosenDevices, HostDataGoesToEachThreadsCurrentDevice) {
+  transfer::DeviceSet devices(choosing_among_three({}), monitor());
+  for (const int current : {2, 1}) {
+    std::thread([&] {
+      device::emulated::set_current_device(current);
+      EXPECT_EQ(devices.state(), transfer::DeviceSet::State::idle);
+      EXPECT_EQ(indexes_of(devices.usable()), std::vector{current});
+    }).join();
+  }
+  EXPECT_EQ(indexes_of(devices.usable()), std::vector{2});
+  EXPECT_EQ(indexes_of(devices.opened()), (std::vector{1, 2}));
+}
+
+class FullAtStartUp : public SeveralDevices {
+ protected:
+  With full{{"DEVICE", "emulated"}, {"FAULT", "start:1"}, {"ROUTE", "auto"}, {"THRESHOLD", "0"}};
+};
+
+TEST_F(FullAtStartUp, IsTriedAgainAfterAWhile) {
+  const Tally tally;
+  EXPECT_TRUE(job.is_right(in));
+  EXPECT_EQ(tally.cpu_bytes("no_device"), in.size());
+  while (device_state() == DeviceState::absent) usleep(10'000);
+  EXPECT_TRUE(job.is_right(in));
+  EXPECT_EQ(tally.gpu_bytes(), in.size());
+}
+
+TEST_F(FullAtStartUp, IsTriedAgainAtOnceWhenAsked) {
+  EXPECT_EQ(gpucrypt_start(), GPUCRYPT_ERROR_NO_DEVICE);
+  EXPECT_OK(gpucrypt_start());
+}
+
+TEST(AsynchronousFailure, IsReportedOnceToItsOwnStreamAfterAChangeOfSettings) {
+  const With failing({{"DEVICE", "emulated"}, {"FAULT", "partial:2"}});
+  const Placed data(GPUCRYPT_GPU, Data(4096, 1));
+  device::Device& device = start_devices()->devices.first_usable().device();
+  const auto guilty = device.make_stream();
+  const auto innocent = device.make_stream();
+  const gpucrypt_order order{guilty->handle(), GPUCRYPT_ASYNC};
+  ASSERT_OK(gpucrypt_probe(data.data(), data.data(), data.size(), &order));
+  const With changed({{"FAULT", "none"}});
+  ASSERT_OK(gpucrypt_start());
+  EXPECT_OK(gpucrypt_synchronize(innocent->handle()));
+  EXPECT_OK(gpucrypt_synchronize(nullptr));
+  EXPECT_EQ(gpucrypt_synchronize(guilty->handle()), GPUCRYPT_ERROR_DEVICE);
+  EXPECT_TRUE(last_error_has("an asynchronous call failed"));
+  EXPECT_OK(gpucrypt_synchronize(guilty->handle()));
 }
 
 }  // namespace

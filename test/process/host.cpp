@@ -1,25 +1,28 @@
 // A host program that loads the plugin as users' programs do, and then behaves as its argument
 // says. process.sh runs it. It prints nothing unless something is wrong.
 #include <dirent.h>
-#include <dlfcn.h>
 #include <malloc.h>
-#include <openssl/err.h>
 #include <openssl/evp.h>
 #include <openssl/provider.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdint>
 #include <cstring>
+#include <filesystem>
+#include <fstream>
 #include <map>
 #include <string>
 #include <thread>
 #include <vector>
 
 #include "config.h"
+#include "test/process/host_support.h"
 
 #ifdef HAVE_ENGINE
 #include <openssl/engine.h>
@@ -28,13 +31,6 @@
 namespace {
 
 using Data = std::vector<uint8_t>;
-
-void require(bool holds, const char* what) {
-  if (holds) return;
-  std::fprintf(stderr, "failed: %s\n", what);
-  ERR_print_errors_fp(stderr);
-  _exit(1);
-}
 
 OSSL_LIB_CTX* library_with(const char* provider, OSSL_PROVIDER** loaded = nullptr) {
   OSSL_LIB_CTX* library = OSSL_LIB_CTX_new();
@@ -171,17 +167,50 @@ void stay_idle() {
   require(switches() - before < 20, "threads asleep");
 }
 
-template <class... Arguments>
-int cuda(const char* name, Arguments... arguments) {
-  static void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
-  return reinterpret_cast<int (*)(Arguments...)>(dlsym(driver, name))(arguments...);
+// An OpenSSL job's stack is 32 KiB, with no guard page below it. We may take half.
+void first_call_on_a_small_stack() {
+  constexpr uint8_t paint = 0xa5;
+  static Data stack(256 * 1024, paint);
+  ucontext_t job{};
+  ucontext_t main{};
+  ours();
+  getcontext(&job);
+  job.uc_stack = {.ss_sp = stack.data(), .ss_flags = 0, .ss_size = stack.size()};
+  job.uc_link = &main;
+  makecontext(
+      &job,
+      [] {
+        for (const char* name : {"aes-256-ctr", "aes-256-gcm"}) encrypt(ours(), name, 1 << 20);
+      },
+      0);
+  swapcontext(&main, &job);
+  const auto deepest =
+      std::find_if(stack.begin(), stack.end(), [](uint8_t byte) { return byte != paint; });
+  std::printf("%td bytes of stack\n", stack.end() - deepest);
+  require(stack.end() - deepest <= 16 * 1024, "a shallow stack");
 }
 
-void enter_cuda() {
-  void* context = nullptr;
-  require(cuda("cuInit", 0) == 0 && cuda("cuDevicePrimaryCtxRetain", &context, 0) == 0 &&
-              cuda("cuCtxSetCurrent", context) == 0,
-          "starting CUDA");
+void first_call_on_a_bound_thread() {
+  cpu_set_t all;
+  sched_getaffinity(0, sizeof all, &all);
+  std::thread([] {
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    sched_setaffinity(0, sizeof one, &one);
+    encrypt_and_compare(1 << 20);
+  }).join();
+  size_t workers = 0;
+  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
+    std::string name;
+    std::ifstream(task.path() / "comm") >> name;
+    if (name != "gpucrypt-worker") continue;
+    cpu_set_t own;
+    sched_getaffinity(std::stoi(task.path().filename()), sizeof own, &own);
+    require(CPU_EQUAL(&own, &all), "workers that may use every core");
+    ++workers;
+  }
+  require(workers > 0, "workers");
 }
 
 void exhaust_gpu_memory() {
@@ -245,6 +274,8 @@ int main(int argc, char** argv) {
       {"reload-provider", reload_provider},
       {"reload-engine", reload_engine},
       {"stay-idle", stay_idle},
+      {"first-call-on-a-small-stack", first_call_on_a_small_stack},
+      {"first-call-on-a-bound-thread", first_call_on_a_bound_thread},
       {"exhaust-gpu-memory", exhaust_gpu_memory},
       {"poison-context", poison_context},
       {"reset-and-leave-cuda", reset_and_leave_cuda},

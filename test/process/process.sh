@@ -43,6 +43,15 @@ survives() {
   test "$(stats_field stats algorithms aes-256-ctr cpu_reasons fault)" -gt 0
 }
 
+# beside_cuda NAME BEHAVIOUR
+beside_cuda() {
+  if [[ $GPUCRYPT_TEST_DEVICE == emulated* ]]; then
+    skip "$1" "needs a real GPU"
+  else
+    GPUCRYPT_ROUTE=gpu check "$1" "$GPUCRYPT_BUILD/test/process/cuda_host" "$2"
+  fi
+}
+
 check "children forked before the start each use the device" each_child_uses_the_device
 check "returning from main with work in flight" repeatedly silently exit-with-work-in-flight
 check "exiting during the background start" repeatedly exits_while_starting
@@ -54,6 +63,17 @@ else
   skip "100 loads, uses and unloads of the engine grow nothing" "this OpenSSL has no ENGINE"
 fi
 check "idle threads sleep" silently stay-idle
+check "the first call fits an OpenSSL job's stack" silently first-call-on-a-small-stack
+if (($(nproc) > 1)); then
+  check "one thread's affinity binds no worker" silently first-call-on-a-bound-thread
+else
+  skip "one thread's affinity binds no worker" "needs two cores"
+fi
+beside_cuda "GPU memory is mapped in pieces" map-memory-in-pieces
+beside_cuda "host memory is pinned in pieces" pin-memory-in-pieces
+beside_cuda "memory belongs to another context" use-another-context
+beside_cuda "the default stream is followed before any device starts" follow-the-default-stream
+beside_cuda "after the warm-up no call waits for an unrelated kernel" run-beside-an-endless-kernel
 if [[ $GPUCRYPT_TEST_DEVICE == emulated* ]]; then
   skip "GPU memory runs out" "needs a real GPU"
   skip "the host poisons the context" "needs a real GPU"

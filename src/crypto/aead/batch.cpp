@@ -41,6 +41,12 @@ Batch::Batch(const Algorithm& algorithm, Direction direction, std::span<const Gi
   find_large_buffers();
 }
 
+MemoryKinds Batch::copied() const {
+  MemoryKinds found;
+  for (const Kind kind : {keys, nonces}) fields_[kind].add_to(found);
+  return found;
+}
+
 void Batch::check_sizes(size_t first, size_t end) {
   const Given model = items_[0];
   const uint64_t longest_message = algorithm_.aead->longest_message;

@@ -18,6 +18,9 @@ class Batch {
   // All the buffers that are not copied at once.
   const MemoryKinds& buffers() const { return buffers_; }
 
+  // Where the keys and nonces are.
+  MemoryKinds copied() const;
+
   // `verdicts` is empty, or has a byte for each item. Returns how many were rejected, which an
   // asynchronous call cannot know and gives as 0.
   size_t run(const Output& verdicts, const Order& order) const;

@@ -98,7 +98,8 @@ class CbcBatchWork final : public transfer::Work {
     const std::vector<uint8_t> in = transfer::sample_bytes(96);
     std::vector<uint8_t> out(in.size());
     const Given items[] = {{&in[1], in.data(), out.data(), 32}, {&in[2], &in[32], &out[32], 64}};
-    const CbcBatch batch(key, items);
+    CbcBatch batch(key.algorithm(), items);
+    batch.set_key(key);
     CbcBatchWork sample(batch);
     run(sample);
     return out;
@@ -111,12 +112,12 @@ class CbcBatchWork final : public transfer::Work {
 
 }  // namespace
 
-CbcBatch::CbcBatch(const CipherKey& key, std::span<const Given> items)
-    : key_(key),
+CbcBatch::CbcBatch(const Algorithm& algorithm, std::span<const Given> items)
+    : algorithm_(algorithm),
       items_(items),
       fields_{{{"the input", Use::read, items, &Given::in, &Given::size},
                {"the output", Use::written, items, &Given::out, &Given::size},
-               {"the IV", Use::copied, items, &Given::iv, key.algorithm().iv_size}}} {
+               {"the IV", Use::copied, items, &Given::iv, algorithm.iv_size}}} {
   check_items(fields_, array_of(items),
               [this](size_t first, size_t end) { check_sizes(first, end); });
   for (const Kind kind : {inputs, outputs}) fields_[kind].add_to(memory_kinds_);
@@ -124,17 +125,23 @@ CbcBatch::CbcBatch(const CipherKey& key, std::span<const Given> items)
   longest_ = fields_[inputs].longest();
 }
 
+MemoryKinds CbcBatch::copied() const {
+  MemoryKinds found;
+  fields_[ivs].add_to(found);
+  return found;
+}
+
 void CbcBatch::check_sizes(size_t first, size_t end) const {
-  const size_t part_of_block = key_.algorithm().block_size - 1;
+  const size_t part_of_block = algorithm_.block_size - 1;
   for_each_item(first, end, count(), [&](size_t i) {
     const size_t size = items_[i].size;
-    if ((size & part_of_block) != 0) check_whole_blocks(key_.algorithm(), size);
+    if ((size & part_of_block) != 0) check_whole_blocks(algorithm_, size);
   });
 }
 
 // IVs that lie back to back in one allocation come in one copy.
 void CbcBatch::hold_ivs(const Order& order) {
-  const size_t size = key_.algorithm().iv_size;
+  const size_t size = algorithm_.iv_size;
   held_ivs_.resize(count() * size);
   Locator locator;
   for (size_t i = 0; i < count();) {
@@ -150,7 +157,7 @@ void CbcBatch::hold_ivs(const Order& order) {
 }
 
 kernels::Unit CbcBatch::iv(size_t index) const {
-  const size_t size = key_.algorithm().iv_size;
+  const size_t size = algorithm_.iv_size;
   const void* from = held_ivs_.empty() ? items_[index].iv : &held_ivs_[index * size];
   // Copies of a constant size are single moves.
   kernels::Unit iv = {};
@@ -179,8 +186,8 @@ void CbcBatch::encrypt_long_items_alone(const Order& order) {
       longest_ = std::max(longest_, in.size);
       continue;
     }
-    CipherStream stream(key_.algorithm());
-    stream.init(Direction::encrypt, key_.bytes().data(), key_.bytes().size(),
+    CipherStream stream(algorithm_);
+    stream.init(Direction::encrypt, key_->bytes().data(), key_->bytes().size(),
                 std::bit_cast<Iv>(iv(i)).data());
     stream.run_once(in, out, order);
     payload_ -= in.size;
@@ -194,7 +201,7 @@ void CbcBatch::encrypt(const Order& order) {
       overlap(fields_[ivs].address_range(), fields_[outputs].address_range()))
     hold_ivs(order);
   const auto choose_route = [&] {
-    return Route({.algorithm = key_.algorithm(),
+    return Route({.algorithm = algorithm_,
                   .size = payload_,
                   .memory_kinds = memory_kinds_,
                   .order = order,

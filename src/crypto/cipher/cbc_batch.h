@@ -10,11 +10,16 @@ namespace gpucrypt {
 class CbcBatch {
  public:
   // There is at least one item. Throws if one is wrong.
-  CbcBatch(const CipherKey& key, std::span<const gpucrypt_cbc_item> items);
+  CbcBatch(const Algorithm& algorithm, std::span<const gpucrypt_cbc_item> items);
 
+  // The key comes late, as it may be read only once the items have shown which stream to wait for.
+  void set_key(const CipherKey& key) { key_ = &key; }
   void encrypt(const Order& order);
 
-  const CipherKey& key() const { return key_; }
+  // Where the IVs are.
+  MemoryKinds copied() const;
+
+  const CipherKey& key() const { return *key_; }
   const MemoryKinds& memory_kinds() const { return memory_kinds_; }
   size_t count() const { return items_.size(); }
   size_t payload() const { return payload_; }
@@ -34,7 +39,8 @@ class CbcBatch {
   bool runs_alone(const Input& in, const Input& out) const;
   void encrypt_long_items_alone(const Order& order);
 
-  const CipherKey& key_;
+  const Algorithm& algorithm_;
+  const CipherKey* key_ = nullptr;
   std::span<const gpucrypt_cbc_item> items_;
   std::array<BatchField, kinds> fields_;
   std::vector<uint8_t> held_ivs_;

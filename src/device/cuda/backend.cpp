@@ -3,6 +3,7 @@
 #include "kernels/utility/utility.h"
 #include "src/base/process.h"
 #include "src/device/cuda/cuda_device.h"
+#include "src/device/cuda/primary_contexts.h"
 
 namespace gpucrypt::device::cuda {
 namespace {
@@ -45,10 +46,7 @@ std::shared_ptr<Device> start_device(int index, size_t most_shared_memory) {
     fail(GPUCRYPT_ERROR_NO_DEVICE, "{} has compute capability {}.{}, below 7.5", properties.name,
          properties.major, properties.minor);
   }
-  CUcontext context = nullptr;
-  check(cuda.cuDevicePrimaryCtxRetain(&context, handle), "starting the device");
-  stop_calls_at_exit();
-  auto device = std::make_shared<CudaDevice>(std::move(properties), context);
+  auto device = std::make_shared<CudaDevice>(std::move(properties), retain_primary_context(index));
   // Shows now whether this build has code that the device can run.
   device->function_for(kernels::copy_span);
   return device;
@@ -67,6 +65,11 @@ class CudaBackend final : public Backend {
     if (first_start.exchange(false)) stop_calls_at_exit();
     if (result == CUDA_SUCCESS) result = cuda.cuDeviceGetCount(&count);
     if (result == CUDA_SUCCESS && count == 0) result = CUDA_ERROR_NO_DEVICE;
+    // A driver that is short of memory or still starting may do better later.
+    if (result == CUDA_ERROR_OUT_OF_MEMORY || result == CUDA_ERROR_SYSTEM_NOT_READY ||
+        result == CUDA_ERROR_DEVICE_UNAVAILABLE) {
+      check(result, "starting CUDA");
+    }
     if (result != CUDA_SUCCESS)
       fail(GPUCRYPT_ERROR_NO_DEVICE, "starting CUDA: {}", describe(result));
     return count;
@@ -80,16 +83,6 @@ class CudaBackend final : public Backend {
     return device;
   }
 
-  int device_of_stream(void* handle) override {
-    const Driver& cuda = driver();
-    CUcontext context = nullptr;
-    CUdevice device = 0;
-    const DriverCall call;
-    if (cuda.stream_get_context(static_cast<CUstream>(handle), &context) != CUDA_SUCCESS) return -1;
-    check(ContextScope(Context(context))->cuCtxGetDevice(&device), "asking about the stream");
-    return device;
-  }
-
  private:
   size_t most_shared_memory_;
 };
@@ -100,29 +93,6 @@ bool is_built() { return true; }
 
 std::unique_ptr<Backend> make_backend(size_t most_shared_memory) {
   return std::make_unique<CudaBackend>(most_shared_memory);
-}
-
-Location locate(const void* address) {
-  const Driver* cuda = driver_if_loaded();
-  if (cuda == nullptr) return {};
-  unsigned type = 0;
-  int device = 0;
-  const uint8_t* begin = nullptr;
-  size_t size = 0;
-  unsigned managed = 0;
-  CUpointer_attribute questions[] = {
-      CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
-      CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE,
-      CU_POINTER_ATTRIBUTE_IS_MANAGED};
-  void* answers[] = {&type, &device, &begin, &size, &managed};
-  const CUresult result = cuda->cuPointerGetAttributes(std::size(questions), questions, answers,
-                                                       reinterpret_cast<CUdeviceptr>(address));
-  // A child of a host that had started CUDA is told that it has not.
-  if (result == CUDA_ERROR_NOT_INITIALIZED && fork_generation() == 0) return {};
-  if (result != CUDA_SUCCESS) return guess_location(address);
-  if (type == 0) return {};
-  const bool on_host = type == CU_MEMORYTYPE_HOST && managed == 0;
-  return {on_host ? Place::pinned : Place::gpu, std::max(device, 0), begin, size};
 }
 
 }  // namespace gpucrypt::device::cuda

@@ -11,7 +11,6 @@ bool is_built();
 // for smaller cards.
 std::unique_ptr<Backend> make_backend(size_t most_shared_memory);
 
-// Starts nothing: where nobody in the process has started CUDA, all memory is ordinary.
-Location locate(const void* address);
+const Inspector& inspector();
 
 }  // namespace gpucrypt::device::cuda

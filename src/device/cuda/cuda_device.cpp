@@ -1,5 +1,6 @@
 #include "src/device/cuda/cuda_device.h"
 
+#include "src/device/cuda/backend.h"
 #include "src/device/cuda/images.h"
 
 namespace gpucrypt::device::cuda {
@@ -57,10 +58,11 @@ class CudaEvent final : public Event {
 
 class CudaStream final : public Stream {
  public:
-  explicit CudaStream(CudaDevice& device) : device_(device), owned_(true) {
+  explicit CudaStream(CudaDevice& device) : Stream(inspector()), device_(device), owned_(true) {
     check(scope()->cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING), "creating a stream");
   }
-  CudaStream(CudaDevice& device, CUstream borrowed) : device_(device), stream_(borrowed) {}
+  CudaStream(CudaDevice& device, CUstream borrowed)
+      : Stream(inspector()), device_(device), stream_(borrowed) {}
   ~CudaStream() override {
     if (owned_) attempt([this] { scope()->cuStreamDestroy(stream_); });
   }
@@ -74,7 +76,7 @@ class CudaStream final : public Stream {
     const CUresult result = scope()->cuMemcpyAsync(on_device(to), on_device(from), size, stream_);
     if (result == CUDA_ERROR_INVALID_VALUE) {
       throw Fault(Fault::Kind::unsuited, GPUCRYPT_ERROR_ARGUMENT,
-                  "the driver cannot copy this buffer: is only part of it pinned?");
+                  "the driver cannot copy this buffer");
     }
     check(result, "copying");
   }
@@ -116,13 +118,8 @@ std::unique_ptr<Stream> CudaDevice::make_stream() { return std::make_unique<Cuda
 std::unique_ptr<Stream> CudaDevice::borrow_stream(void* handle) {
   auto* stream = static_cast<CUstream>(handle);
   const ContextScope cuda(context_);
-  CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
-  const CUresult result = cuda->cuStreamIsCapturing(stream, &capture);
-  if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT || capture != CU_STREAM_CAPTURE_STATUS_NONE) {
-    fail(GPUCRYPT_ERROR_ARGUMENT, "the stream is capturing a graph, which cannot hold this call");
-  }
+  refuse_capturing(cuda, stream);
   CUcontext owner = nullptr;
-  if (result != CUDA_ERROR_INVALID_HANDLE) check(result, "asking about the stream");
   if (cuda->stream_get_context(stream, &owner) != CUDA_SUCCESS || owner != context_.handle()) {
     fail(GPUCRYPT_ERROR_ARGUMENT, "the stream is not in the primary context of device {}",
          properties().index);
@@ -163,16 +160,42 @@ void CudaDevice::release(Place place, void* memory) noexcept {
 CUfunction CudaDevice::function_for(const kernels::Kernel& kernel) {
   const std::lock_guard lock(functions_lock_);
   if (const auto found = functions_.find(&kernel); found != functions_.end()) return found->second;
-  const ContextScope cuda(context_);
-  const void* image = image_holding(kernel);
-  CUmodule& module = modules_[image];
-  if (module == nullptr) check(cuda->cuModuleLoadData(&module, image), "loading the kernels");
   CUfunction function = nullptr;
-  check(cuda->cuModuleGetFunction(&function, module, kernel.name), "finding a kernel");
-  check(cuda->cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                 static_cast<int>(kernel.shared_bytes)),
-        "reserving shared memory");
+  run_on_own_thread([&] {
+    const ContextScope cuda(context_);
+    check(cuda->cuModuleGetFunction(&function, module_for(image_holding(kernel)), kernel.name),
+          "finding a kernel");
+    check(cuda->cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                   static_cast<int>(kernel.shared_bytes)),
+          "reserving shared memory");
+  });
   return functions_[&kernel] = function;
+}
+
+void CudaDevice::load_kernels() {
+  const std::lock_guard lock(functions_lock_);
+  if (has_all_kernels_) return;
+  run_on_own_thread([this] {
+    const ContextScope cuda(context_);
+    for (const KernelImage* image = kernel_images; image->unit != nullptr; ++image) {
+      CUmodule module = module_for(image->data);
+      // The driver puts off loading each function of a module, too.
+      unsigned count = 0;
+      if (cuda->module_function_count(&count, module) != CUDA_SUCCESS) continue;
+      std::vector<CUfunction> functions(count);
+      check(cuda->module_functions(functions.data(), count, module), "listing the kernels");
+      for (CUfunction function : functions)
+        check(cuda->load_function(function), "loading a kernel");
+    }
+  });
+  has_all_kernels_ = true;
+}
+
+CUmodule CudaDevice::module_for(const void* image) {
+  if (const auto found = modules_.find(image); found != modules_.end()) return found->second;
+  CUmodule module = nullptr;
+  check(ContextScope(context_)->cuModuleLoadData(&module, image), "loading the kernels");
+  return modules_[image] = module;
 }
 
 }  // namespace gpucrypt::device::cuda

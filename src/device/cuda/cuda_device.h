@@ -16,6 +16,7 @@ class CudaDevice final : public Device {
   std::unique_ptr<Stream> make_stream() override;
   std::unique_ptr<Stream> borrow_stream(void* handle) override;
   bool was_reset() const noexcept override;
+  void load_kernels() override;
   void* allocate(Place place, size_t size) override;
   void release(Place place, void* memory) noexcept override;
 
@@ -26,11 +27,13 @@ class CudaDevice final : public Device {
 
  private:
   std::unique_ptr<Event> make_event(Timing timing) override;
+  CUmodule module_for(const void* image);
 
   Context context_;
   std::mutex functions_lock_;
   std::unordered_map<const void*, CUmodule> modules_;
   std::unordered_map<const kernels::Kernel*, CUfunction> functions_;
+  bool has_all_kernels_ = false;
 };
 
 }  // namespace gpucrypt::device::cuda

@@ -30,6 +30,12 @@ void resolve(void* library, const char* name, Function& function) {
   }
 }
 
+template <class... Arguments>
+void resolve_optional(void* library, const char* name, CUresult (*&function)(Arguments...)) {
+  function = reinterpret_cast<CUresult (*)(Arguments...)>(dlsym(library, name));
+  if (function == nullptr) function = [](Arguments...) { return CUDA_ERROR_NOT_SUPPORTED; };
+}
+
 // Whether a library may have been loaded since this last returned true.
 bool libraries_changed(unsigned long long& loads_seen) {
   unsigned long long loads = 0;
@@ -54,6 +60,12 @@ const Driver& driver() {
   auto functions = std::make_unique<Driver>();
 #define GPUCRYPT_RESOLVE(name) resolve(library, GPUCRYPT_QUOTE(name), functions->name);
   GPUCRYPT_DRIVER_FUNCTIONS(GPUCRYPT_RESOLVE)
+#define GPUCRYPT_RESOLVE_OPTIONAL(name) \
+  resolve_optional(library, GPUCRYPT_QUOTE(name), functions->name);
+  GPUCRYPT_OPTIONAL_DRIVER_FUNCTIONS(GPUCRYPT_RESOLVE_OPTIONAL)
+  resolve_optional(library, "cuModuleGetFunctionCount", functions->module_function_count);
+  resolve_optional(library, "cuModuleEnumerateFunctions", functions->module_functions);
+  resolve_optional(library, "cuFuncLoad", functions->load_function);
   resolve(library, "cuEventElapsedTime", functions->event_elapsed_time);
   resolve(library, "cuStreamGetCtx", functions->stream_get_context);
   if (!loaded.compare_exchange_strong(known, functions.get())) return *known;
@@ -69,8 +81,10 @@ const Driver* driver_if_loaded() {
   thread_local unsigned long long loads_seen = 0;
   if (const Driver* known = loaded.load(std::memory_order_acquire)) return known;
   if (questions > most_questions) return nullptr;
-  if (++questions > most_questions ||
-      (libraries_changed(loads_seen) && dlopen(library_name, RTLD_LAZY | RTLD_NOLOAD) != nullptr)) {
+  if (++questions > most_questions) {
+    attempt([] { run_on_own_thread(driver); });
+  } else if (libraries_changed(loads_seen) &&
+             dlopen(library_name, RTLD_LAZY | RTLD_NOLOAD) != nullptr) {
     attempt(driver);
   }
   return loaded.load(std::memory_order_acquire);
@@ -85,6 +99,10 @@ std::string describe(CUresult result) {
 
 void check(CUresult result, const char* action) {
   if (result == CUDA_SUCCESS) return;
+  if (result == CUDA_ERROR_NO_BINARY_FOR_GPU || result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION) {
+    throw Fault(Fault::Kind::broken, GPUCRYPT_ERROR_NO_DEVICE,
+                text("{}: {}", action, describe(result)));
+  }
   Fault::Kind kind = Fault::Kind::broken;
   if (result == CUDA_ERROR_OUT_OF_MEMORY) kind = Fault::Kind::out_of_memory;
   if (result == CUDA_ERROR_DEINITIALIZED) kind = Fault::Kind::exiting;
@@ -132,9 +150,11 @@ bool Context::was_reset() const {
   return reset;
 }
 
-ContextScope::ContextScope(const Context& context) : driver_(driver()) {
-  if (context.was_reset()) throw reset_fault();
-  check(driver_.cuCtxPushCurrent(context.handle()), "entering the device's context");
+ContextScope::ContextScope(const Context& context)
+    : ContextScope(context.was_reset() ? throw reset_fault() : context.handle()) {}
+
+ContextScope::ContextScope(CUcontext context) : driver_(driver()) {
+  check(driver_.cuCtxPushCurrent(context), "entering the device's context");
   driver_.cuThreadExchangeStreamCaptureMode(&capture_mode_);
 }
 
@@ -142,6 +162,15 @@ ContextScope::~ContextScope() {
   driver_.cuThreadExchangeStreamCaptureMode(&capture_mode_);
   CUcontext left = nullptr;
   driver_.cuCtxPopCurrent(&left);
+}
+
+void refuse_capturing(const ContextScope& cuda, CUstream stream) {
+  CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
+  const CUresult result = cuda->cuStreamIsCapturing(stream, &capture);
+  if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT || capture != CU_STREAM_CAPTURE_STATUS_NONE) {
+    fail(GPUCRYPT_ERROR_ARGUMENT, "the stream is capturing a graph, which cannot hold this call");
+  }
+  if (result != CUDA_ERROR_INVALID_HANDLE) check(result, "asking about the stream");
 }
 
 }  // namespace gpucrypt::device::cuda

@@ -16,7 +16,10 @@
   X(cuModuleLoadData) X(cuModuleGetFunction) X(cuFuncSetAttribute) X(cuLaunchKernel)              \
   X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamWaitEvent)                \
   X(cuStreamIsCapturing) X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery)      \
-  X(cuEventSynchronize) X(cuCtxGetId)
+  X(cuEventSynchronize) X(cuCtxGetId) X(cuCtxGetCurrent)
+
+// Those that gpucrypt can do without. One that the driver lacks gives CUDA_ERROR_NOT_SUPPORTED.
+#define GPUCRYPT_OPTIONAL_DRIVER_FUNCTIONS(X) X(cuDevicePrimaryCtxGetState) X(cuDevicePrimaryCtxRelease)
 // clang-format on
 
 namespace gpucrypt::device::cuda {
@@ -25,12 +28,18 @@ struct Driver {
   // NOLINTBEGIN(bugprone-macro-parentheses,readability-identifier-naming)
 #define GPUCRYPT_DECLARE(name) decltype(&::name) name;
   GPUCRYPT_DRIVER_FUNCTIONS(GPUCRYPT_DECLARE)
+  GPUCRYPT_OPTIONAL_DRIVER_FUNCTIONS(GPUCRYPT_DECLARE)
 #undef GPUCRYPT_DECLARE
   // NOLINTEND(bugprone-macro-parentheses,readability-identifier-naming)
 
   // Later headers rename these two to versions that CUDA 12.0's driver lacks.
   CUresult (*event_elapsed_time)(float*, CUevent, CUevent);
   CUresult (*stream_get_context)(CUstream, CUcontext*);
+
+  // Optional, and unknown to the headers of CUDA before 12.4.
+  CUresult (*module_function_count)(unsigned*, CUmodule);
+  CUresult (*module_functions)(CUfunction*, unsigned, CUmodule);
+  CUresult (*load_function)(CUfunction);
 };
 
 // Loads the driver if need be. Throws Error(GPUCRYPT_ERROR_NO_DEVICE) if there is none.
@@ -76,10 +85,11 @@ class Context {
 };
 
 // Makes a context current for some calls, and then restores the host's: possibly none. Meanwhile
-// this thread's calls cannot break a graph capture elsewhere in the process. Throws after a reset.
+// this thread's calls cannot break a graph capture elsewhere in the process.
 class ContextScope {
  public:
-  explicit ContextScope(const Context& context);
+  explicit ContextScope(CUcontext context);
+  explicit ContextScope(const Context& context);  // throws after a reset
   ContextScope(const ContextScope&) = delete;
   ContextScope& operator=(const ContextScope&) = delete;
   ~ContextScope();
@@ -91,5 +101,8 @@ class ContextScope {
   const Driver& driver_;
   CUstreamCaptureMode capture_mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
+
+// Throws if work on the stream would end up in a graph, or would break the capture of one.
+void refuse_capturing(const ContextScope& cuda, CUstream stream);
 
 }  // namespace gpucrypt::device::cuda

@@ -8,7 +8,7 @@
 #include "src/base/process.h"
 #include "src/base/secret.h"
 #include "src/device/emulated/heap.h"
-#include "src/device/emulated/scheduler.h"
+#include "src/device/emulated/streams.h"
 
 namespace gpucrypt::device::emulated {
 namespace {
@@ -19,6 +19,7 @@ constexpr unsigned emulated_sms = 3;
 std::atomic<unsigned> resets{0};
 
 Heap& heap() { return per_process<Heap>(); }
+Streams& streams() { return per_process<Streams>(); }
 Scheduler& scheduler() { return per_process<Scheduler>(); }
 
 // What the devices of one backend share.
@@ -33,7 +34,8 @@ class Machine {
 
   void fail_if_due(FaultKind kind, const char* action) {
     if (!is_due(kind)) return;
-    throw Fault(kind == FaultKind::alloc ? Fault::Kind::out_of_memory : Fault::Kind::broken,
+    const bool is_full = kind == FaultKind::alloc || kind == FaultKind::start;
+    throw Fault(is_full ? Fault::Kind::out_of_memory : Fault::Kind::broken,
                 text("{}: injected fault", action));
   }
 
@@ -72,7 +74,7 @@ struct EmulatedEvent final : Event {
 class EmulatedStream final : public Stream {
  public:
   EmulatedStream(std::shared_ptr<Machine> machine, std::shared_ptr<Queue> queue)
-      : machine_(std::move(machine)), queue_(std::move(queue)) {}
+      : Stream(inspector()), machine_(std::move(machine)), queue_(std::move(queue)) {}
 
   void* handle() override { return queue_.get(); }
 
@@ -161,22 +163,21 @@ class EmulatedDevice final : public Device {
                 .shared_memory = machine->options().shared_memory,
                 .can_map_host_memory = machine->options().can_map_host_memory,
                 .emulated = true}),
-        machine_(std::move(machine)),
-        default_queue_(make_queue()) {}
+        machine_(std::move(machine)) {
+    streams().open_default(index, machine_->options().reorder_seed);
+  }
   ~EmulatedDevice() override { drop_resources(); }
 
   std::unique_ptr<Stream> make_stream() override {
-    return std::make_unique<EmulatedStream>(machine_, make_queue());
+    return std::make_unique<EmulatedStream>(
+        machine_, streams().make(properties().index, machine_->options().reorder_seed));
   }
 
   std::unique_ptr<Stream> borrow_stream(void* handle) override {
-    // As in CUDA, the handles 0, 1 and 2 name default streams.
-    std::shared_ptr<Queue> queue = default_queue_;
-    if (reinterpret_cast<uintptr_t>(handle) > 2) {
-      const std::lock_guard lock(queues_lock_);
-      queue = queues_[handle].lock();
+    const auto queue = streams().find(handle, properties().index).front();
+    if (queue->device != properties().index) {
+      fail(GPUCRYPT_ERROR_ARGUMENT, "the stream is not one of this device's");
     }
-    if (queue == nullptr) fail(GPUCRYPT_ERROR_ARGUMENT, "the stream is not one of this device's");
     return std::make_unique<EmulatedStream>(machine_, queue);
   }
 
@@ -198,19 +199,7 @@ class EmulatedDevice final : public Device {
     return std::make_unique<EmulatedEvent>(machine_);
   }
 
-  std::shared_ptr<Queue> make_queue() {
-    auto queue = std::make_shared<Queue>();
-    queue->reorder_state = machine_->options().reorder_seed;
-    const std::lock_guard lock(queues_lock_);
-    std::erase_if(queues_, [](const auto& entry) { return entry.second.expired(); });
-    queues_[queue.get()] = queue;
-    return queue;
-  }
-
   std::shared_ptr<Machine> machine_;
-  std::mutex queues_lock_;
-  std::map<void*, std::weak_ptr<Queue>> queues_;
-  std::shared_ptr<Queue> default_queue_;
   unsigned resets_before_ = resets;
 };
 
@@ -220,6 +209,7 @@ class EmulatedBackend final : public Backend {
 
   int count_devices() override { return machine_->options().devices; }
   std::shared_ptr<Device> open(int index) override {
+    machine_->fail_if_due(FaultKind::start, "starting the device");
     return std::make_shared<EmulatedDevice>(index, machine_);
   }
 
@@ -232,8 +222,6 @@ class EmulatedBackend final : public Backend {
 std::unique_ptr<Backend> make_backend(const Options& options) {
   return std::make_unique<EmulatedBackend>(options);
 }
-
-Location locate(const void* address) { return heap().locate(address); }
 
 std::vector<Location> allocations() { return heap().allocations(); }
 

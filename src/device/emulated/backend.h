@@ -9,7 +9,7 @@
 
 namespace gpucrypt::device::emulated {
 
-enum class FaultKind { none, alloc, copy, launch, wait, partial, corrupt };
+enum class FaultKind { none, start, alloc, copy, launch, wait, partial, corrupt };
 
 struct Options {
   int devices = 1;
@@ -30,10 +30,26 @@ struct Options {
 
 std::unique_ptr<Backend> make_backend(const Options& options);
 
-Location locate(const void* address);
+const Inspector& inspector();
+
+// As cudaSetDevice() does for the calling thread; -1 leaves it with no device.
+void set_current_device(int device);
 
 // Every live pinned and GPU allocation.
 std::vector<Location> allocations();
+
+// As a program's own calls to the driver would, this pins ordinary memory, or divides GPU memory
+// into mappings, until it ends. What the pieces leave out of a GPU allocation is not mapped.
+class Remapping {
+ public:
+  explicit Remapping(std::vector<Location> pieces);
+  Remapping(const Remapping&) = delete;
+  Remapping& operator=(const Remapping&) = delete;
+  ~Remapping();
+
+ private:
+  std::vector<Location> pieces_;
+};
 
 // As a program resets a real device: pinned memory can no longer be read or written.
 void reset_devices();

@@ -10,6 +10,11 @@ class Heap {
  public:
   void* allocate(Place place, int device, size_t size);
   void release(void* memory) noexcept;
+
+  // Mappings hide the allocation that they lie in, if there is one.
+  void map(const Location& mapping);
+  void unmap(const Location& mapping) noexcept;
+
   Location locate(const void* address);
   std::vector<Location> allocations();
 
@@ -34,6 +39,7 @@ class Heap {
   uint8_t* region_ = nullptr;
   size_t region_used_ = 0;
   std::map<const uint8_t*, Location> live_;
+  std::map<const uint8_t*, Location> mappings_;
 };
 
 }  // namespace gpucrypt::device::emulated

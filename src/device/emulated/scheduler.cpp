@@ -33,6 +33,13 @@ Mark Scheduler::enqueue(const std::shared_ptr<Queue>& queue, Operation operation
   return mark;
 }
 
+void Scheduler::set_reorder_seed(const std::shared_ptr<Queue>& queue,
+                                 std::optional<unsigned> seed) {
+  const std::lock_guard lock(lock_);
+  queue->reorder_state = seed;
+  if (!seed) demand({queue, queue->enqueued});
+}
+
 void Scheduler::demand(const Mark& mark) {
   if (is_reached(mark)) return;
   mark.queue->demanded = std::max(mark.queue->demanded, mark.position);

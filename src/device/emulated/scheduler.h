@@ -25,8 +25,11 @@ struct Operation {
   Mark after = {};
 };
 
-// Only the Scheduler touches this.
+// Only the Scheduler changes this.
 struct Queue {
+  Queue(int index, std::optional<unsigned> seed) : device(index), reorder_state(seed) {}
+
+  const int device;
   std::optional<unsigned> reorder_state;
   std::deque<Operation> operations;
   uint64_t enqueued = 0;
@@ -38,6 +41,8 @@ struct Queue {
 class Scheduler {
  public:
   Mark enqueue(const std::shared_ptr<Queue>& queue, Operation operation);
+
+  void set_reorder_seed(const std::shared_ptr<Queue>& queue, std::optional<unsigned> seed);
 
   // Both throw a Fault, once, if an operation of the mark's queue has failed.
   void wait(const Mark& mark);

@@ -29,11 +29,34 @@ std::unique_ptr<device::Backend> make_backend(const Settings& chosen) {
   return device::cuda::make_backend(is_default ? SIZE_MAX : shared);
 }
 
+// Even with no device selected there is one: taking GPU memory for ordinary would crash the host.
+const device::Inspector& inspector_for(const Settings& chosen) {
+  return chosen.device_kind == DeviceKind::emulated ? device::emulated::inspector()
+                                                    : device::cuda::inspector();
+}
+
+std::shared_ptr<Resources> make_resources(const Settings& chosen) {
+  transfer::DeviceSetConfig config{.make_backend = [&chosen] { return make_backend(chosen); },
+                                   .inspector = inspector_for(chosen),
+                                   .all_devices = chosen.all_devices,
+                                   .devices = chosen.devices,
+                                   .method = chosen.transfer};
+  return std::make_shared<Resources>(std::move(config), monitor(), effective_buffer_size(),
+                                     chosen.memory_limit);
+}
+
 class Runtime {
  public:
-  DeviceState state() const {
-    const Known known = known_;
-    return known.epoch == device_settings_epoch() ? known.state : DeviceState::idle;
+  DeviceState state() {
+    // Read first: a start that ends in between must not look as if it had never begun.
+    const bool starting = starting_;
+    std::unique_lock lock(lock_);
+    const auto resources = epoch_ == device_settings_epoch() ? resources_ : nullptr;
+    lock.unlock();
+    const auto state = resources != nullptr ? resources->devices.state() : DeviceSet::State::idle;
+    if (state == DeviceSet::State::idle)
+      return starting ? DeviceState::starting : DeviceState::idle;
+    return state == DeviceSet::State::absent ? DeviceState::absent : DeviceState::ready;
   }
 
   std::shared_ptr<Resources> resources() {
@@ -41,38 +64,38 @@ class Runtime {
     std::shared_ptr<Resources> outdated;
     const std::lock_guard lock(lock_);
     if (const unsigned epoch = device_settings_epoch(); resources_ == nullptr || epoch != epoch_) {
-      const Settings& chosen = settings();
       outdated = std::move(resources_);
       if (outdated != nullptr) outdated->slots.close();
-      resources_ = std::make_shared<Resources>(
-          transfer::DeviceSetConfig{.make_backend = [&chosen] { return make_backend(chosen); },
-                                    .all_devices = chosen.all_devices,
-                                    .devices = chosen.devices,
-                                    .method = chosen.transfer},
-          monitor(), effective_buffer_size(), chosen.memory_limit);
+      resources_ = make_resources(settings());
       epoch_ = epoch;
+      std::erase_if(all_, [](const auto& each) { return each.expired(); });
+      all_.emplace_back(resources_);
     }
     return resources_;
   }
 
-  std::shared_ptr<Resources> existing_resources() {
+  // With those of earlier settings that something still holds.
+  std::vector<std::shared_ptr<Resources>> all_resources() {
+    std::vector<std::shared_ptr<Resources>> alive;
     const std::lock_guard lock(lock_);
-    return resources_;
-  }
-
-  void start(Resources& resources, unsigned epoch) {
-    if (state() == DeviceState::ready) return;
-    resources.devices.start();
-    known_ = {epoch, resources.devices.opened().empty() ? DeviceState::absent : DeviceState::ready};
+    for (const auto& each : all_) {
+      if (auto resources = each.lock()) alive.push_back(std::move(resources));
+    }
+    return alive;
   }
 
   void start_in_background() {
     const std::lock_guard lock(starter_lock_);
-    if (state() != DeviceState::idle || is_exiting()) return;
+    if (starting_ || state() != DeviceState::idle || is_exiting()) return;
     const NoCancellation uncancelled;
     if (starter_.joinable()) starter_.join();
-    known_ = {device_settings_epoch(), DeviceState::starting};
-    starter_ = start_thread("gpucrypt-start", [] { attempt(try_start_devices); });
+    const auto start = [this, current = inspector().current_device()] {
+      attempt([&] { current_resources()->devices.start(current); });
+      starting_ = false;
+    };
+    starting_ = true;
+    // Without a thread to spare, the CPU simply carries on.
+    if (!attempt([&] { starter_ = start_thread("gpucrypt-start", start); })) starting_ = false;
   }
 
   void wait_for_background_start() {
@@ -81,17 +104,13 @@ class Runtime {
   }
 
  private:
-  struct Known {
-    unsigned epoch = 0;
-    DeviceState state = DeviceState::idle;
-  };
-
   std::mutex lock_;
   std::shared_ptr<Resources> resources_;
+  std::vector<std::weak_ptr<Resources>> all_;
   unsigned epoch_ = 0;
-  alignas(sizeof(Known)) std::atomic<Known> known_{Known{0, DeviceState::idle}};
   std::mutex starter_lock_;
   std::thread starter_;
+  std::atomic<bool> starting_{false};
 };
 
 Runtime& runtime() { return per_process<Runtime>(); }
@@ -131,42 +150,57 @@ std::shared_ptr<Resources> current_resources() {
 }
 
 std::shared_ptr<Resources> start_devices() {
-  const unsigned epoch = device_settings_epoch();
   auto resources = current_resources();
-  runtime().start(*resources, epoch);
+  // Starts them, and throws the reason if none is usable.
   if (resources->devices.state() != DeviceSet::State::ready) resources->devices.usable();
   return resources;
 }
 
 std::shared_ptr<Resources> try_start_devices() {
-  if (device_ban() || device_state() == DeviceState::absent) return nullptr;
-  const unsigned epoch = device_settings_epoch();
+  if (device_ban()) return nullptr;
   auto resources = current_resources();
-  runtime().start(*resources, epoch);
-  return resources->devices.state() == DeviceSet::State::ready ? resources : nullptr;
+  DeviceSet& devices = resources->devices;
+  DeviceSet::State state = devices.state();
+  if (state == DeviceSet::State::idle) {
+    devices.start(inspector().current_device());
+    state = devices.state();
+  }
+  return state == DeviceSet::State::ready ? resources : nullptr;
+}
+
+void warm_up_devices() {
+  const auto resources = current_resources();
+  resources->devices.start(inspector().current_device(), DeviceSet::Retry::now);
+  for (const transfer::Gpu* gpu : resources->devices.usable()) gpu->device().load_kernels();
 }
 
 void start_devices_in_background() {
   finish_starting_before_exit();
-  // Without a thread to spare, the CPU simply carries on.
-  attempt([] { runtime().start_in_background(); });
-}
-
-bool has_opened_a_device() {
-  const auto resources = runtime().existing_resources();
-  return resources != nullptr && !resources->devices.opened().empty();
+  runtime().start_in_background();
 }
 
 void collect_finished_work() {
   if (device_ban()) return;
-  if (const auto resources = runtime().existing_resources()) resources->slots.collect_finished();
+  for (const auto& resources : runtime().all_resources()) resources->slots.collect_finished();
 }
 
-device::Location locate_address(const void* address) {
+void report_stream_fault(void* stream, const device::Fault& fault) {
+  const int index = inspector().device_of_stream(stream);
+  for (const auto& resources : runtime().all_resources()) {
+    const std::vector<transfer::Gpu*> gpus = resources->devices.opened();
+    for (transfer::Gpu* gpu : gpus) {
+      if (gpu->properties().index == index || (index < 0 && gpus.size() == 1)) gpu->report(fault);
+    }
+  }
+}
+
+const device::Inspector& inspector() { return inspector_for(settings()); }
+
+device::Location locate_address(const void* address, size_t size) {
   if (device_ban()) return device::guess_location(address);
-  // Even with no device selected: taking GPU memory for ordinary would crash the host.
-  const bool emulated = settings().device_kind == DeviceKind::emulated;
-  return emulated ? device::emulated::locate(address) : device::cuda::locate(address);
+  device::Location found = inspector().locate_range(address, size);
+  if (found.host_only) found.place = Place::ordinary;
+  return found;
 }
 
 }  // namespace gpucrypt

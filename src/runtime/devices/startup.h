@@ -11,7 +11,7 @@ namespace gpucrypt {
 
 enum class DeviceState { idle, starting, ready, absent };
 
-// Takes no lock. A `ready` device set may still have failed since.
+// For the calling thread's host data. A `ready` device may have failed since it started.
 DeviceState device_state();
 
 // Why this process must not touch a device at all, if it must not.
@@ -25,14 +25,21 @@ std::shared_ptr<transfer::Resources> current_resources();
 std::shared_ptr<transfer::Resources> start_devices();
 std::shared_ptr<transfer::Resources> try_start_devices();
 
+// As start_devices(), but it waits for no back-off, and loads every kernel.
+void warm_up_devices();
+
 void start_devices_in_background();
 
-bool has_opened_a_device();
-
-// Settles the asynchronous calls that have ended, for the statistics.
+// Settles the asynchronous calls that have ended, under these settings or earlier ones.
 void collect_finished_work();
 
-// Starts nothing.
-device::Location locate_address(const void* address);
+// Tells the device, if it is open, that a wait for one of the caller's streams has failed.
+void report_stream_fault(void* stream, const device::Fault& fault);
+
+// For the kind of device that the settings choose. It must not be asked under a ban.
+const device::Inspector& inspector();
+
+// The memory that begins at `address`, as far as `size` bytes need it. Starts nothing.
+device::Location locate_address(const void* address, size_t size = 1);
 
 }  // namespace gpucrypt

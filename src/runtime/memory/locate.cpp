@@ -17,7 +17,7 @@ Input Locator::ask(const uint8_t* first, size_t size, const char* what) {
   if (size > PTRDIFF_MAX || address + size < address) {
     fail(GPUCRYPT_ERROR_ARGUMENT, "{} of {} bytes passes the end of memory", what, size);
   }
-  device::Location found = locate_address(first);
+  device::Location found = locate_address(first, size);
   if (found.place == Place::ordinary) {
     found.begin = first - address % page_size;
     found.size = page_size;

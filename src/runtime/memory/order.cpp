@@ -1,9 +1,24 @@
 #include "src/runtime/memory/order.h"
 
 #include "src/runtime/devices/startup.h"
-#include "src/runtime/settings/settings.h"
+#include "src/transfer/staging/async_failures.h"
 
 namespace gpucrypt {
+namespace {
+
+template <class Wait>
+void run_wait(void* stream, Wait wait) {
+  // A forked child has no streams, and in an exiting process they may be gone.
+  if (device_ban()) return;
+  try {
+    wait();
+  } catch (const device::Fault& fault) {
+    report_stream_fault(stream, fault);
+    throw;
+  }
+}
+
+}  // namespace
 
 void on_stream(const Order& order, const MemoryKinds& data,
                const std::function<void(device::Stream&)>& enqueue) {
@@ -20,26 +35,34 @@ void on_stream(const Order& order, const MemoryKinds& data,
 }
 
 void wait_for_turn(const Order& order, const MemoryKinds& data) {
-  if (!data.on_gpu() && !order.follow) return;
-  const bool may_wait = !device_ban() && settings().device_kind != DeviceKind::none;
-  // Streams do not write ordinary memory behind the host's back.
-  if (!data.on_gpu() && !data.pinned && !may_wait) return;
-  on_stream(blocking(order), data, [](device::Stream& /*stream*/) {});
+  if (data.on_gpu()) {
+    on_stream(blocking(order), data, [](device::Stream& /*stream*/) {});
+  } else if (order.follow) {
+    wait_for_stream(order.stream);
+  }
+}
+
+void wait_for_stream(void* stream) {
+  run_wait(stream, [&] { inspector().wait_for_stream(stream); });
 }
 
 void synchronize(void* stream) {
-  if (stream == nullptr && !has_opened_a_device()) return;
-  const auto resources = current_resources();
-  if (stream != nullptr) {
-    wait_for_turn({.follow = true, .stream = stream}, {.pinned = true});
-  } else {
-    for (const transfer::Gpu* gpu : resources->devices.opened())
-      wait_for_turn({}, {.gpu = gpu->properties().index});
+  std::exception_ptr failed_wait;
+  try {
+    if (stream != nullptr) {
+      wait_for_stream(stream);
+    } else {
+      run_wait(stream, [] { inspector().wait_for_default_streams(); });
+    }
+  } catch (const device::Fault&) {
+    // A failed call of ours is the likely cause, and must not be reported a second time later.
+    failed_wait = std::current_exception();
   }
-  resources->slots.collect_finished();
-  if (const std::string cause = resources->slots.take_failure(); !cause.empty()) {
+  collect_finished_work();
+  if (const std::string cause = transfer::take_async_failure(stream); !cause.empty()) {
     fail(GPUCRYPT_ERROR_DEVICE, "an asynchronous call failed: {}", cause);
   }
+  if (failed_wait != nullptr) std::rethrow_exception(failed_wait);
 }
 
 }  // namespace gpucrypt

@@ -165,7 +165,8 @@ bool parse_fault(string_view value, Settings& settings) {
   if (is_word(value, "none")) return true;
   const auto [kind, count] = cut_at_colon(value);
   return parse_choice(kind,
-                      {{"alloc", FaultKind::alloc},
+                      {{"start", FaultKind::start},
+                       {"alloc", FaultKind::alloc},
                        {"copy", FaultKind::copy},
                        {"launch", FaultKind::launch},
                        {"wait", FaultKind::wait},
@@ -230,7 +231,7 @@ constexpr SettingDefinition definitions[] = {
      "log each stream operation", false, parse_trace},
     {"STATS", "", "a file, or off", "append the statistics as a line of JSON when the process ends",
      false, parse_stats},
-    {"FAULT", "none", "none, or alloc, copy, launch, wait, partial or corrupt with :N",
+    {"FAULT", "none", "none, or start, alloc, copy, launch, wait, partial or corrupt with :N",
      "fail the Nth such operation of the emulated device", true, parse_fault},
     {"EMULATION", "default",
      "default, or a list of blocking, reorder:SEED, shared:SIZE, no-mapping",

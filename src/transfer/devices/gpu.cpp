@@ -92,7 +92,7 @@ void Gpu::self_test_once(const kernels::Kernel& kernel, const std::function<void
     if (tested_.contains(&kernel)) return;
   }
   // Unlocked, since the check needs a slot. Threads that race here each run it.
-  check();
+  run_on_own_thread(check);
   const std::lock_guard lock(lock_);
   tested_.insert(&kernel);
 }

@@ -4,8 +4,17 @@
 #include <utility>
 
 #include "src/base/process.h"
+#include "src/transfer/staging/async_failures.h"
 
 namespace gpucrypt::transfer {
+namespace {
+
+void report_failure(const Slot& slot, const device::Fault& fault) {
+  slot.gpu().report(fault);
+  keep_async_failure(slot.use().stream, fault.what());
+}
+
+}  // namespace
 
 void SlotReturner::operator()(Slot* slot) const noexcept {
   std::unique_ptr<Slot> owned(slot);
@@ -75,7 +84,8 @@ void SlotPool::discard(std::vector<std::unique_ptr<Slot>> slots,
 SlotHandle SlotPool::acquire(Gpu& gpu, size_t bytes) {
   const size_t capacity = capacity_for(bytes);
   std::unique_lock lock(lock_);
-  settle_finished(lock);
+  while (!in_flight_.empty() && settle_if_finished(0, lock)) {
+  }
   if (waiting_ == 0) {
     if (Slot* slot = find(gpu, capacity, limit_, lock)) return {slot, {this}};
   }
@@ -129,42 +139,34 @@ void SlotPool::abandon_to_stream(SlotHandle handle) {
 
 void SlotPool::settle(std::unique_ptr<Slot> slot, std::unique_lock<std::mutex>& lock) {
   lock.unlock();
-  std::string failure;
   try {
     slot->finish();
   } catch (const device::Fault& fault) {
-    slot->gpu().report(fault);
-    failure = fault.what();
+    report_failure(*slot, fault);
   }
   slot->clean();
   lock.lock();
-  if (!failure.empty()) failure_ = failure;
   put_back(std::move(slot));
 }
 
-void SlotPool::settle_finished(std::unique_lock<std::mutex>& lock) {
-  while (!in_flight_.empty()) {
-    Slot& oldest = *in_flight_.front();
-    try {
-      if (!oldest.is_done()) return;
-    } catch (const device::Fault& fault) {
-      oldest.gpu().report(fault);
-      failure_ = fault.what();
-    }
-    std::unique_ptr<Slot> slot = std::move(in_flight_.front());
-    in_flight_.pop_front();
-    settle(std::move(slot), lock);
+// Returns false, and does nothing, if the task is still running.
+bool SlotPool::settle_if_finished(size_t index, std::unique_lock<std::mutex>& lock) {
+  try {
+    if (!in_flight_[index]->is_done()) return false;
+  } catch (const device::Fault& fault) {
+    report_failure(*in_flight_[index], fault);
   }
+  std::unique_ptr<Slot> slot = std::move(in_flight_[index]);
+  in_flight_.erase(in_flight_.begin() + static_cast<long>(index));
+  settle(std::move(slot), lock);
+  return true;
 }
 
 void SlotPool::collect_finished() {
   std::unique_lock lock(lock_);
-  settle_finished(lock);
-}
-
-std::string SlotPool::take_failure() {
-  const std::lock_guard lock(lock_);
-  return std::exchange(failure_, {});
+  for (size_t index = 0; index < in_flight_.size();) {
+    if (!settle_if_finished(index, lock)) ++index;
+  }
 }
 
 void SlotPool::put_back(std::unique_ptr<Slot> slot) {

@@ -38,11 +38,8 @@ class SlotPool {
   // Takes back a slot whose task is still running.
   void abandon_to_stream(SlotHandle handle);
 
-  // Settles asynchronous tasks that have ended.
+  // Settles asynchronous tasks that have ended, and keeps their failures.
   void collect_finished();
-
-  // The cause, once, if an asynchronous task has failed.
-  std::string take_failure();
 
   // Frees the idle slots, and any that come back later.
   void close();
@@ -54,7 +51,7 @@ class SlotPool {
   Slot* find(Gpu& gpu, size_t capacity, size_t largest, std::unique_lock<std::mutex>& lock);
   void discard(std::vector<std::unique_ptr<Slot>> slots, std::unique_lock<std::mutex>& lock);
   void settle(std::unique_ptr<Slot> slot, std::unique_lock<std::mutex>& lock);
-  void settle_finished(std::unique_lock<std::mutex>& lock);
+  bool settle_if_finished(size_t index, std::unique_lock<std::mutex>& lock);
   void put_back(std::unique_ptr<Slot> slot);
 
   const size_t limit_;
@@ -67,7 +64,6 @@ class SlotPool {
   std::atomic<unsigned> waiting_{0};
   uint64_t next_ticket_ = 0;
   uint64_t served_ticket_ = 0;
-  std::string failure_;
   bool closed_ = false;
 };
 
