@@ -83,6 +83,14 @@ typedef enum gpucrypt_kind {
   GPUCRYPT_KIND_HASH = 3
 } gpucrypt_kind;
 
+/* An algorithm's flags. A serial direction of a cipher gains nothing from a GPU. */
+#define GPUCRYPT_SERIAL_ENCRYPTION 1U
+#define GPUCRYPT_SERIAL_DECRYPTION 2U
+#define GPUCRYPT_CBC_BATCHES 4U        /* gpucrypt_cbc_encrypt_batch() takes it */
+#define GPUCRYPT_XTS_SECTORS 8U        /* gpucrypt_xts_sectors() takes it */
+#define GPUCRYPT_EXTENDABLE_OUTPUT 16U /* a hash whose digest may have any size */
+#define GPUCRYPT_TREE_HASH 32U         /* a hash whose one message is parallel work */
+
 /* The library owns these; later versions may add fields at the end. */
 typedef struct gpucrypt_algorithm {
   const char* name;
@@ -92,6 +100,7 @@ typedef struct gpucrypt_algorithm {
   size_t iv_size;     /* the usual one */
   size_t block_size;  /* 1 for a cipher that takes any length */
   size_t digest_size; /* of a hash, or an AEAD's full tag */
+  unsigned flags;
 } gpucrypt_algorithm;
 
 /* The algorithm at `index`, counting from 0; NULL past the last. */

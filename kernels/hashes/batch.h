@@ -1,7 +1,7 @@
 // The kernel that hashes a row with each thread: a batch, or the next part of one stream.
 #pragma once
 
-#include "kernels/hashes/row_reader.h"
+#include "kernels/hashes/message_reader.h"
 
 namespace gpucrypt::kernels {
 

@@ -1,9 +1,9 @@
 #include "kernels/hashes/blake3.h"
 
+#include "kernels/hashes/batch.h"
 #include "kernels/hashes/blake3_tree.h"
 #include "kernels/hashes/catalog.h"
 #include "kernels/hashes/on_host.h"
-#include "kernels/hashes/rows.h"
 
 namespace gpucrypt::kernels {
 

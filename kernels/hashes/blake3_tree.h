@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/hashes/blake3_serial.h"
-#include "kernels/hashes/row_reader.h"
+#include "kernels/hashes/message_reader.h"
 
 namespace gpucrypt::kernels {
 

@@ -7,7 +7,7 @@
 //   least_padding   how many bytes must follow it; zeros fill the block
 //   stack_words     scratch that one message needs
 //   absorb(State&, Block&, const Position&)    may change the block, and completes the last one
-// rows.h and on_host.h are templates over such a type.
+// batch.h and on_host.h are templates over such a type.
 #pragma once
 
 #include "kernels/platform/kernel.h"

@@ -1,8 +1,8 @@
 #include "kernels/hashes/sha1.h"
 
+#include "kernels/hashes/batch.h"
 #include "kernels/hashes/catalog.h"
 #include "kernels/hashes/on_host.h"
-#include "kernels/hashes/rows.h"
 
 namespace gpucrypt::kernels {
 

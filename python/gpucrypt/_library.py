@@ -22,6 +22,7 @@ class Algorithm(ctypes.Structure):
         ("iv_size", c_size_t),
         ("block_size", c_size_t),
         ("digest_size", c_size_t),
+        ("flags", c_uint),
     ]
 
 

@@ -3,29 +3,22 @@
 
 #include <gpucrypt.h>
 
+#include <array>
 #include <string>
 #include <vector>
 
+#include "src/algorithms/aead_rows.h"
+#include "src/algorithms/cipher_rows.h"
+#include "src/algorithms/hash_rows.h"
+
 namespace gpucrypt {
-
-namespace kernels {
-struct BlockCipher;
-}
-struct AeadScheme;
-struct HashScheme;
-
-enum class Mode { ecb, cbc, cfb, ofb, ctr, xts, chacha20, gcm, poly1305, hash };
-
-// GB/s on one core, and in an H100's memory. The router starts from these.
-struct Rates {
-  double cpu;
-  double gpu;
-};
 
 struct Algorithm {
   std::string name;          // as `openssl enc` and `dgst` spell it
   std::string aliases = {};  // OpenSSL's other names and OID, separated by colons
-  Mode mode;
+  gpucrypt_kind kind;
+  const char* mode_name = "";
+  unsigned evp_mode = 0;
   size_t key_size = 0;
   size_t longest_key = 0;  // 0 unless keys may have any size up to this
   size_t iv_size = 0;
@@ -33,29 +26,48 @@ struct Algorithm {
   size_t digest_size = 0;
   Rates rates;
   bool needs_openssl = true;  // false if we have a CPU path of our own
-  const kernels::BlockCipher* cipher = nullptr;
-  const AeadScheme* aead = nullptr;
-  const HashScheme* hash = nullptr;
   unsigned index = 0;
 
-  gpucrypt_kind kind() const;
-  const char* mode_name() const;
+  // Under a cipher or an AEAD, unless that is a stream cipher.
+  const kernels::BlockCipher* cipher = nullptr;
+
+  // Of a cipher. The mode is a copy, since calls that take nanoseconds read it.
+  CipherMode mode = {};
+  CipherKernels cipher_kernels = {};
+
+  // Of an AEAD.
+  const AeadMode* aead = nullptr;
+  const kernels::Aead* aead_kernels = nullptr;
+  const Algorithm* keystream = nullptr;
+
+  // Of a hash.
+  const HashRow* hash = nullptr;
+
+  bool is_hash() const { return kind == GPUCRYPT_KIND_HASH; }
+  bool encrypts() const { return kind == GPUCRYPT_KIND_CIPHER || kind == GPUCRYPT_KIND_AEAD; }
+  bool is_stream_cipher() const { return encrypts() && cipher == nullptr; }
+
+  // As gpucrypt_algorithm gives them.
+  unsigned flags() const;
 
   // The name and then the aliases.
   std::vector<std::string_view> names() const;
 };
 
-inline constexpr unsigned max_algorithms = 128;
+inline constexpr size_t algorithm_count = [] {
+  size_t count = std::size(aead_rows) + std::size(hash_rows);
+  for (const CipherFamily& family : cipher_families) count += family.rows.size();
+  return count;
+}();
+
+// By Algorithm::index.
+template <class T>
+using PerAlgorithm = std::array<T, algorithm_count>;
 
 // With those that this OpenSSL leaves without a CPU path: see is_available().
 const std::vector<Algorithm>& algorithms();
 
 // By any of its names, in any letter case. Null if there is none.
 const Algorithm* find_algorithm(std::string_view name);
-
-// Each family adds its rows.
-void add_ciphers(std::vector<Algorithm>& table);
-void add_aeads(std::vector<Algorithm>& table);
-void add_hashes(std::vector<Algorithm>& table);
 
 }  // namespace gpucrypt

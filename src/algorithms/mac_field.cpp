@@ -1,10 +1,10 @@
-#include "src/crypto/aead/mac_field.h"
+#include "src/algorithms/mac_field.h"
 
 #include <cstring>
 
 #include "kernels/aead/field.h"
 #include "kernels/aead/poly1305.h"
-#include "src/crypto/aead/host_ghash.h"
+#include "src/algorithms/host_ghash.h"
 
 namespace gpucrypt {
 namespace {
@@ -43,7 +43,8 @@ template <auto Function, class... Arguments>
 
 template <class Field>
 constexpr MacField describe_field() {
-  return {Field::add,
+  return {Field::from_unit,
+          Field::add,
           unrolled<Field::multiply>,
           unrolled<kernels::power<Field>>,
           unrolled<kernels::fold<Field>>,

@@ -10,6 +10,7 @@ namespace gpucrypt {
 struct MacField {
   using Element = kernels::Element;
 
+  Element (*from_unit)(const kernels::Unit& unit);
   Element (*add)(const Element& a, const Element& b);
   Element (*multiply)(const Element& a, const Element& b);
   Element (*power)(Element base, uint64_t exponent);

@@ -31,10 +31,10 @@ const Algorithm& algorithm_named(const char* name, gpucrypt_kind kind) {
   const Algorithm* algorithm = find_algorithm(&required(name, "the algorithm's name"));
   if (algorithm == nullptr)
     fail(GPUCRYPT_ERROR_ALGORITHM, "there is no algorithm {}", in_quotes(name));
-  if (algorithm->kind() != kind) {
+  if (algorithm->kind != kind) {
     constexpr const char* kinds[] = {"", "a cipher without authentication", "an AEAD", "a hash"};
     fail(GPUCRYPT_ERROR_ALGORITHM, "{} is {}, but this call takes {}", algorithm->name,
-         kinds[algorithm->kind()], kinds[kind]);
+         kinds[algorithm->kind], kinds[kind]);
   }
   if (!is_available(*algorithm))
     fail(GPUCRYPT_ERROR_ALGORITHM, "this OpenSSL lacks {}", algorithm->name);

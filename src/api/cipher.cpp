@@ -2,7 +2,7 @@
 #include "src/api/boundary.h"
 #include "src/crypto/cipher/cbc_batch.h"
 #include "src/crypto/cipher/padded.h"
-#include "src/crypto/cipher/xts.h"
+#include "src/crypto/cipher/xts_work.h"
 #include "src/runtime/memory/copy.h"
 #include "src/runtime/memory/order.h"
 
@@ -16,10 +16,10 @@ struct gpucrypt_cipher {
 
 namespace {
 
-const Algorithm& cipher_named(const char* name, bool (*suits)(Mode) = nullptr,
+const Algorithm& cipher_named(const char* name, bool (*suits)(const Algorithm&) = nullptr,
                               const char* takes = "") {
   const Algorithm& algorithm = algorithm_named(name, GPUCRYPT_KIND_CIPHER);
-  if (suits != nullptr && !suits(algorithm.mode)) {
+  if (suits != nullptr && !suits(algorithm)) {
     fail(GPUCRYPT_ERROR_ALGORITHM, "this call takes {}, not {}", takes, algorithm.name);
   }
   return algorithm;
@@ -113,7 +113,9 @@ gpucrypt_status gpucrypt_keystream(const char* cipher, const void* key, size_t k
                                    const void* iv, size_t iv_size, void* out, size_t size,
                                    const gpucrypt_order* order) {
   return guarded([&] {
-    const Algorithm& algorithm = cipher_named(cipher, is_counter_mode, "a CTR cipher or ChaCha20");
+    const Algorithm& algorithm = cipher_named(
+        cipher, [](const Algorithm& row) { return row.mode.has_counter(); },
+        "a CTR cipher or ChaCha20");
     Arguments arguments(algorithm);
     CipherStream stream(algorithm);
     arguments.locate_key(key, key_size);
@@ -131,7 +133,7 @@ gpucrypt_status gpucrypt_xts_sectors(const char* cipher, gpucrypt_direction dire
                                      const gpucrypt_order* order) {
   return guarded([&] {
     const Algorithm& algorithm = cipher_named(
-        cipher, [](Mode mode) { return mode == Mode::xts; }, "an XTS cipher");
+        cipher, [](const Algorithm& row) { return row.mode.has_tweak(); }, "an XTS cipher");
     Arguments arguments(algorithm);
     arguments.locate_key(key, key_size);
     check_xts_unit(sector_size);
@@ -159,7 +161,8 @@ gpucrypt_status gpucrypt_cbc_encrypt_batch(const char* cipher, const void* key, 
                                            const gpucrypt_order* order) {
   return guarded([&] {
     const Algorithm& algorithm = cipher_named(
-        cipher, [](Mode mode) { return mode == Mode::cbc; }, "a CBC cipher");
+        cipher, [](const Algorithm& row) { return row.cipher_kernels.encrypt_batch != nullptr; },
+        "a CBC cipher");
     Arguments arguments(algorithm);
     arguments.locate_key(key, key_size);
     check_batch(items, count, order);
@@ -179,7 +182,7 @@ gpucrypt_status gpucrypt_cipher_new(gpucrypt_cipher** context, const char* ciphe
   return guarded([&] {
     required(context, "the result") = nullptr;
     const Algorithm& algorithm = cipher_named(
-        cipher, [](Mode mode) { return mode != Mode::xts; }, "any cipher but XTS");
+        cipher, [](const Algorithm& row) { return !row.mode.has_tweak(); }, "any cipher but XTS");
     auto made = std::make_unique<gpucrypt_cipher>(gpucrypt_cipher{PaddedCipher(algorithm)});
     Arguments arguments(algorithm);
     arguments.locate_key(key, key_size);

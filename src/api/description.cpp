@@ -20,18 +20,12 @@ constexpr bool has_engine = false;
 #endif
 
 const char* work_on_gpu(const Algorithm& algorithm) {
-  switch (algorithm.mode) {
-    case Mode::cbc:
-      return "decryption; batches of encryption";
-    case Mode::cfb:
-      return "decryption";
-    case Mode::ofb:
-      return "nothing";
-    case Mode::hash:
-      return algorithm.needs_openssl ? "batches" : "single messages and batches";
-    default:
-      return "encryption and decryption";
-  }
+  const unsigned flags = algorithm.flags();
+  if (algorithm.is_hash())
+    return (flags & GPUCRYPT_TREE_HASH) != 0 ? "single messages and batches" : "batches";
+  if ((flags & GPUCRYPT_SERIAL_DECRYPTION) != 0) return "nothing";
+  if ((flags & GPUCRYPT_SERIAL_ENCRYPTION) == 0) return "encryption and decryption";
+  return (flags & GPUCRYPT_CBC_BATCHES) != 0 ? "decryption; batches of encryption" : "decryption";
 }
 
 void describe_devices(Json& description) {
@@ -76,7 +70,7 @@ std::string description_json() {
     if (!is_available(algorithm)) continue;
     constexpr const char* kinds[] = {"", "cipher", "aead", "hash"};
     description["algorithms"].push_back({{"name", algorithm.name},
-                                         {"kind", kinds[algorithm.kind()]},
+                                         {"kind", kinds[algorithm.kind]},
                                          {"engine", has_engine && engine_lists(algorithm)},
                                          {"provider", provider_offers(algorithm)},
                                          {"gpu", work_on_gpu(algorithm)}});

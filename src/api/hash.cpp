@@ -2,8 +2,8 @@
 #include "src/api/boundary.h"
 #include "src/base/process.h"
 #include "src/crypto/batch/check.h"
-#include "src/crypto/hash/batch.h"
 #include "src/crypto/hash/hasher.h"
+#include "src/crypto/hash/one_shot.h"
 #include "src/runtime/memory/copy.h"
 
 using namespace gpucrypt;

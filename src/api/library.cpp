@@ -24,8 +24,8 @@ const std::vector<gpucrypt_algorithm>& public_rows() {
   static const auto& rows = *[] {
     auto made = std::make_unique<std::vector<gpucrypt_algorithm>>();
     for (const Algorithm& row : algorithms()) {
-      made->push_back({row.name.c_str(), row.kind(), row.mode_name(), row.key_size, row.iv_size,
-                       row.block_size, row.digest_size});
+      made->push_back({row.name.c_str(), row.kind, row.mode_name, row.key_size, row.iv_size,
+                       row.block_size, row.digest_size, row.flags()});
     }
     return made.release();
   }();

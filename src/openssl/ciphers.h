@@ -7,9 +7,6 @@
 
 namespace gpucrypt {
 
-// EVP_CIPH_CBC_MODE and its kin.
-unsigned evp_mode(const Algorithm& algorithm);
-
 // EVP makes random keys for these.
 bool is_des(const Algorithm& algorithm);
 

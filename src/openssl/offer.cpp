@@ -1,9 +1,5 @@
 #include "src/openssl/offer.h"
 
-#include <openssl/evp.h>
-
-#include "src/algorithms/hash_scheme.h"
-#include "src/openssl/ciphers.h"
 #include "src/runtime/settings/settings.h"
 
 namespace gpucrypt {
@@ -12,7 +8,7 @@ namespace {
 using Preset = Offer::Preset;
 
 const Offer& offer_for(const Algorithm& algorithm) {
-  return algorithm.mode == Mode::hash ? settings().digests : settings().ciphers;
+  return algorithm.is_hash() ? settings().digests : settings().ciphers;
 }
 
 bool engine_lists_digest(Preset preset, const Algorithm& algorithm) {
@@ -25,11 +21,10 @@ bool engine_lists_digest(Preset preset, const Algorithm& algorithm) {
 
 // OpenSSL 3 passes no parameters to an engine's cipher, and gets none from it.
 bool engine_lists_cipher(Preset preset, const Algorithm& algorithm) {
-  const unsigned mode = evp_mode(algorithm);
   // GMAC and CMS would fail. Worse, an IV length given as a parameter would go unseen.
-  if (mode == EVP_CIPH_GCM_MODE) return false;
+  if (algorithm.aead != nullptr && algorithm.aead->openssl_manages_nonce) return false;
   // These have no IV that a program could ask for, as sshd does after each key exchange.
-  return preset != Preset::system || mode == EVP_CIPH_ECB_MODE || mode == EVP_CIPH_STREAM_CIPHER;
+  return preset != Preset::system || algorithm.iv_size == 0 || algorithm.is_stream_cipher();
 }
 
 }  // namespace
@@ -45,8 +40,8 @@ bool engine_lists(const Algorithm& algorithm) {
   const Offer& offer = offer_for(algorithm);
   if (offer.listed[algorithm.index]) return true;
   if (offer.preset == Preset::none) return false;
-  return algorithm.kind() == GPUCRYPT_KIND_HASH ? engine_lists_digest(offer.preset, algorithm)
-                                                : engine_lists_cipher(offer.preset, algorithm);
+  return algorithm.is_hash() ? engine_lists_digest(offer.preset, algorithm)
+                             : engine_lists_cipher(offer.preset, algorithm);
 }
 
 }  // namespace gpucrypt

@@ -91,7 +91,7 @@ std::vector<Case> expand(const std::string& suite, const Selection& base, const 
   std::vector<Case> cases;
   for (const gpucrypt_algorithm* algorithm : choose_algorithms(!suite.empty(), base, given)) {
     Workload work{algorithm, GPUCRYPT_ENCRYPT, Shape::call, 0, default_item_size};
-    if (work.has_mode("xts")) work.shape = Shape::batch;
+    if (work.has_sectors()) work.shape = Shape::batch;
     cases.push_back({suite, work, all_places[0], FrontEnd::api, "", "", "", 1, false});
   }
 

@@ -17,8 +17,8 @@ std::vector<const gpucrypt_algorithm*> all_algorithms() {
 }
 
 bool is_serial(const gpucrypt_algorithm& algorithm, gpucrypt_direction direction) {
-  const std::string_view mode = algorithm.mode;
-  return mode == "ofb" || (direction == GPUCRYPT_ENCRYPT && (mode == "cbc" || mode == "cfb"));
+  return has_flag(algorithm, direction == GPUCRYPT_ENCRYPT ? GPUCRYPT_SERIAL_ENCRYPTION
+                                                           : GPUCRYPT_SERIAL_DECRYPTION);
 }
 
 }  // namespace gpucrypt::cli

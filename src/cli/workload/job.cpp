@@ -63,7 +63,7 @@ const uint8_t* Job::key(size_t message) const { return &material_[work_.is_aead(
 
 Job::Iv Job::iv(size_t message) const {
   Iv iv{};
-  if (work_.has_mode("xts")) {
+  if (work_.has_sectors()) {
     const uint64_t sector = htole64(message);
     std::memcpy(iv.data(), &sector, sizeof sector);
   } else {
@@ -85,7 +85,7 @@ void Job::lay_out_batch() {
       offsets_.push_back(i * size);
     } else if (work_.is_hash()) {
       messages_.push_back({in_ + i * size, size});
-    } else if (work_.has_mode("cbc")) {
+    } else if (work_.has_cbc_batches()) {
       cbc_items_.push_back({iv, in_ + i * size, out_ + i * size, size});
     }
   }
@@ -149,7 +149,7 @@ void Job::call_cipher() {
   if (!work_.is_batch()) {
     check(gpucrypt_crypt(cipher.name, work_.direction, key(0), cipher.key_size, iv(0).data(),
                          cipher.iv_size, in_, out_, work_.size, nullptr));
-  } else if (work_.has_mode("xts")) {
+  } else if (work_.has_sectors()) {
     check(gpucrypt_xts_sectors(cipher.name, work_.direction, key(0), cipher.key_size, 0, work_.item,
                                in_, out_, work_.size, nullptr));
   } else {

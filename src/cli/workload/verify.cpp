@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <map>
 #include <numeric>
 #include <random>
 
@@ -26,6 +27,21 @@ void add_to_counter(Iterator byte, Iterator end, uint64_t amount) {
     *byte = static_cast<uint8_t>(amount);
     amount >>= 8;
   }
+}
+
+// How a mode's IV moves with the offset, worked out apart from the library that is being checked.
+// A mode that is not listed is checked from its start.
+enum class Seek { none, big_endian_counter, chacha_counter, last_ciphertext };
+
+Seek seek_of(const gpucrypt_algorithm& algorithm) {
+  static const std::map<std::string_view, Seek> by_mode = {
+      {"ecb", Seek::last_ciphertext},  // of which its empty IV takes nothing
+      {"cbc", Seek::last_ciphertext},
+      {"cfb", Seek::last_ciphertext},
+      {"ctr", Seek::big_endian_counter},
+      {"stream", Seek::chacha_counter}};
+  const auto found = by_mode.find(algorithm.mode);
+  return found == by_mode.end() ? Seek::none : found->second;
 }
 
 // One thread's means of checking parts of a job.
@@ -59,18 +75,19 @@ class Verifier {
   Job::Iv iv_at(size_t offset) const {
     Job::Iv iv = job_.iv(0);
     const size_t size = work_.algorithm->iv_size;
-    if (work_.has_mode("ctr")) {
+    const Seek seek = seek_of(*work_.algorithm);
+    if (seek == Seek::big_endian_counter) {
       add_to_counter(iv.rend() - size, iv.rend(), offset / size);
-    } else if (work_.has_mode("stream")) {
+    } else if (seek == Seek::chacha_counter) {
       add_to_counter(iv.begin(), iv.begin() + sizeof(uint64_t), offset / chacha_block);
-    } else if (offset > 0) {  // CBC and CFB decryption go on from the last block of ciphertext
+    } else if (offset > 0) {
       std::copy_n(input_ + (offset - size) % work_.buffer_size(), size, iv.begin());
     }
     return iv;
   }
 
   void check_span(size_t offset, size_t end) {
-    const bool undivided = work_.is_hash() || work_.has_mode("xts");
+    const bool undivided = work_.is_hash() || work_.has_sectors();
     const size_t held = work_.buffer_size();  // a run leaves only its last item
     while (offset < end) {
       const size_t at = offset % held;
@@ -100,8 +117,8 @@ class Verifier {
 };
 
 bool can_seek(const Workload& work) {
-  return work.algorithm->kind == GPUCRYPT_KIND_CIPHER && !work.is_batch() &&
-         !work.has_mode("xts") && !is_serial(*work.algorithm, work.direction) &&
+  return seek_of(*work.algorithm) != Seek::none && !work.is_batch() &&
+         !is_serial(*work.algorithm, work.direction) &&
          (work.shape != Shape::run || work.item % chacha_block == 0);
 }
 

@@ -16,11 +16,11 @@ bool Workload::is_possible() const {
   if (messages() > GPUCRYPT_MAX_BATCH) return false;
   if (is_hash()) return direction == GPUCRYPT_ENCRYPT;
   if (shape == Shape::rows) return false;
-  if (has_mode("xts")) {
+  if (has_sectors()) {
     return (shape == Shape::call || is_batch()) && item >= smallest_sector &&
            item <= largest_sector;
   }
-  return !is_batch() || is_aead() || (has_mode("cbc") && direction == GPUCRYPT_ENCRYPT);
+  return !is_batch() || is_aead() || (has_cbc_batches() && direction == GPUCRYPT_ENCRYPT);
 }
 
 Workload Workload::resized(size_t wanted) const {

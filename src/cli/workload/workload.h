@@ -46,7 +46,8 @@ struct Workload {
 
   bool is_hash() const { return algorithm->kind == GPUCRYPT_KIND_HASH; }
   bool is_aead() const { return algorithm->kind == GPUCRYPT_KIND_AEAD; }
-  bool has_mode(std::string_view mode) const { return algorithm->mode == mode; }
+  bool has_sectors() const { return (algorithm->flags & GPUCRYPT_XTS_SECTORS) != 0; }
+  bool has_cbc_batches() const { return (algorithm->flags & GPUCRYPT_CBC_BATCHES) != 0; }
   bool is_batch() const { return shape == Shape::batch || shape == Shape::rows; }
 
   size_t items() const { return size / item; }

@@ -1,6 +1,7 @@
 #include "src/crypto/aead/batch.h"
 
 #include "src/crypto/aead/batch_work.h"
+#include "src/crypto/aead/sizes.h"
 #include "src/crypto/aead/whole_work.h"
 #include "src/crypto/batch/check.h"
 #include "src/crypto/batch/per_item.h"

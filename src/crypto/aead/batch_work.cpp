@@ -61,7 +61,7 @@ class BatchTask final : public transfer::Task {
  public:
   BatchTask(const Batch& batch, const ItemRange& items, const Output& verdicts)
       : batch_(batch),
-        aead_(batch.algorithm().aead->kernels),
+        aead_(*batch.algorithm().aead_kernels),
         sealing_(batch.direction() == Direction::encrypt),
         first_(items.first),
         end_(items.end()),
@@ -227,7 +227,7 @@ std::unique_ptr<transfer::Task> BatchWork::next(const transfer::Budget& budget) 
   if (packer_.is_done()) return nullptr;
   const size_t room = budget.staged ? 2 * budget.bytes + Slot::spare / 2
                                     : std::min(most_unstaged_bytes, settings().memory_limit / 8);
-  const bool expands_keys = batch_.algorithm().aead->kernels.expands_keys;
+  const bool expands_keys = batch_.algorithm().aead_kernels->expands_keys;
   const bool sealing = batch_.direction() == Direction::encrypt;
   std::optional<ItemNeeds> unstaged;
   if (batch_.is_uniform()) {

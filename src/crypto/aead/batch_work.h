@@ -13,7 +13,7 @@ class BatchWork final : public transfer::Work {
             size_t total, const MemoryKinds& data);
 
   std::unique_ptr<transfer::Task> next(const transfer::Budget& budget) override;
-  const kernels::Kernel& kernel() const override { return *batch_.algorithm().aead->kernels.batch; }
+  const kernels::Kernel& kernel() const override { return *batch_.algorithm().aead_kernels->batch; }
   std::vector<uint8_t> known_answer(const Runner& run) const override;
 
  private:

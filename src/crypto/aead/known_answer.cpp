@@ -1,6 +1,5 @@
 #include "src/crypto/aead/known_answer.h"
 
-#include "src/crypto/aead/scheme.h"
 #include "src/transfer/self_test.h"
 
 namespace gpucrypt {

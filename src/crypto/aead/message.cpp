@@ -6,6 +6,19 @@
 
 namespace gpucrypt {
 
+// A part takes two passes, which only a slow cipher hides.
+bool keeps_pace_in_parts(const Algorithm& algorithm) { return algorithm.rates.cpu < 1; }
+
+Call call_for_part(const Algorithm& algorithm, uint64_t position, const Input& in,
+                   const Output& out, const Order& order) {
+  const bool has_many_threads = std::min<size_t>(settings().threads, in.size / mib) >= 4;
+  return {.algorithm = algorithm,
+          .size = in.size,
+          .memory_kinds = MemoryKinds().add(in, position).add(out, position),
+          .order = order,
+          .suits_cpu_threads = has_many_threads || keeps_pace_in_parts(algorithm)};
+}
+
 void Message::append(uint64_t& position, size_t size, const kernels::Element& total) {
   const uint64_t new_units = kernels::units_in(position + size) - kernels::units_in(position);
   const bool is_first = aad_size_ == 0 && size_ == 0;

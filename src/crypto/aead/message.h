@@ -5,6 +5,13 @@
 
 namespace gpucrypt {
 
+// Whether the CPU does a part of a message about as fast as OpenSSL does a whole one.
+bool keeps_pace_in_parts(const Algorithm& algorithm);
+
+// The call for a part of one message, which starts at `position`.
+Call call_for_part(const Algorithm& algorithm, uint64_t position, const Input& in,
+                   const Output& out, const Order& order);
+
 // If a call throws, the message must be dropped.
 class Message {
  public:

@@ -1,9 +1,7 @@
 #include "src/crypto/aead/message_key.h"
 
-#include "kernels/aead/chacha20.h"
-#include "kernels/aead/ghash.h"
-#include "kernels/aead/poly1305.h"
-#include "kernels/modes/keystream.h"
+#include <bit>
+
 #include "src/crypto/aead/openssl_aead.h"
 #include "src/crypto/cipher/cpu_cipher.h"
 #include "src/transfer/grid.h"
@@ -15,29 +13,21 @@ using kernels::Element;
 using kernels::Unit;
 using kernels::unit_size;
 
-constexpr uint8_t zeros[2 * unit_size] = {};
+constexpr uint8_t zeros[unit_size] = {};
 
 // Below this, setting up OpenSSL's GHASH costs more than it saves.
 constexpr size_t worth_gmac = 256;
 
-uint8_t* bytes_of(Unit& unit) { return reinterpret_cast<uint8_t*>(&unit); }
-
 }  // namespace
 
 MessageKey::MessageKey(const Algorithm& algorithm, Bytes key, Bytes nonce)
-    : algorithm_(&algorithm), cipher_key_(keystream_of(algorithm), Direction::encrypt, key) {
-  Secret<std::array<Unit, 2>> pads;
-  if (is_gcm()) {
-    apply_keystream({}, 0, {zeros, unit_size}, bytes_of(pads[0]));
-    secrets_.field_key = kernels::Ghash::from_unit(pads[0]);
-    secrets_.first_counter = kernels::gcm_first_counter(field_key(), nonce.data(), nonce.size());
-    apply_keystream(secrets_.first_counter, 0, {zeros, unit_size}, bytes_of(pads[1]));
-  } else {
-    std::copy(nonce.begin(), nonce.end(), bytes_of(secrets_.first_counter) + sizeof(uint32_t));
-    apply_keystream(secrets_.first_counter, 0, {zeros, 2 * unit_size}, bytes_of(pads[0]));
-    secrets_.field_key = kernels::Poly1305::key_from(pads[0]);
-  }
-  secrets_.mask = pads[1];
+    : algorithm_(&algorithm), cipher_key_(*algorithm.keystream, Direction::encrypt, key) {
+  const auto keystream = [this](const Unit& counter, std::span<Unit> out) {
+    std::fill(out.begin(), out.end(), Unit{});
+    auto* bytes = reinterpret_cast<uint8_t*>(out.data());
+    apply_keystream(counter, 0, {bytes, out.size_bytes()}, bytes);
+  };
+  algorithm.aead->derive(nonce, keystream, secrets_);
 }
 
 Element MessageKey::shifted(const Element& total, uint64_t units) const {
@@ -45,10 +35,7 @@ Element MessageKey::shifted(const Element& total, uint64_t units) const {
 }
 
 Unit MessageKey::counter_at(uint64_t position) const {
-  const uint64_t blocks = 1 + position / block_size();
-  return is_gcm() ? kernels::add_to_counter<kernels::CounterWidth::bits_32>(secrets_.first_counter,
-                                                                            blocks)
-                  : kernels::add_to_chacha_counter(secrets_.first_counter, blocks);
+  return algorithm_->aead->add_to_counter(secrets_.first_counter, 1 + position / block_size());
 }
 
 void MessageKey::apply_keystream(const Unit& counter, unsigned skip, Bytes in, uint8_t* out) const {
@@ -67,24 +54,21 @@ Element MessageKey::total_by_gmac(unsigned skip, Bytes text) const {
   gmac.feed({zeros, skip}, nullptr);
   gmac.feed(text, nullptr);
   const Secret<Unit> of_text = gmac.take_tag();
-  return kernels::Ghash::from_unit(
+  return field().from_unit(
       field().tag(field_key(), of_text ^ of_nothing, {}, skip + text.size(), 0));
 }
 
 Element MessageKey::total_of(uint64_t position, Bytes text) const {
   const unsigned skip = position % unit_size;
-  if (is_gcm() && text.size() >= worth_gmac) return total_by_gmac(skip, text);
+  if (algorithm_->aead->has_gmac && text.size() >= worth_gmac) return total_by_gmac(skip, text);
   return field().multiply(field().sum(field_key(), skip, text), field_key());
 }
 
 Element MessageKey::crypt(Direction direction, uint64_t position, Bytes in, uint8_t* out) const {
   const Element total = direction == Direction::decrypt ? total_of(position, in) : Element{};
-  // Where GCM's counter wraps, CTR's would carry.
   const Unit counter = counter_at(position);
-  const uint64_t blocks_left = (uint64_t{1} << 32) - kernels::byte_swap(counter.w[3]);
-  const size_t head =
-      is_gcm() ? std::min<uint64_t>(in.size(), blocks_left * unit_size - skip_at(position))
-               : in.size();
+  const size_t head = std::min<uint64_t>(
+      in.size(), algorithm_->aead->blocks_before_wrap(counter) * block_size() - skip_at(position));
   apply_keystream(counter, skip_at(position), in.first(head), out);
   if (head < in.size())
     apply_keystream(counter_at(position + head), 0, in.subspan(head), out + head);
@@ -101,7 +85,7 @@ void MessageKey::prepare_for_devices() {
     for (size_t i = 1; i < powers.size(); ++i)
       powers[i] = field().multiply(powers[i / 2], powers[(i - 1) / 2]);
   };
-  const unsigned warps = algorithm_->aead->kernels.bulk->threads / kernels::warp_size;
+  const unsigned warps = algorithm_->aead_kernels->bulk->threads / kernels::warp_size;
   fill(made->lanes, field_key());
   made->warps[0] = field().power(field_key(), 0);
   fill({made->warps + 1, warps}, made->lanes[kernels::warp_size - 1]);
@@ -110,7 +94,7 @@ void MessageKey::prepare_for_devices() {
 
 MessageKey::Shares MessageKey::plan_shares(const transfer::Slot& slot, uint64_t position,
                                            size_t size, bool over_bus) const {
-  const kernels::Kernel& kernel = *algorithm_->aead->kernels.bulk;
+  const kernels::Kernel& kernel = *algorithm_->aead_kernels->bulk;
   // Each thread of a team ends with a slow product, so a call's only launch is quickest in small
   // teams. Staged chunks each keep to a few blocks, which are costly to set up.
   const transfer::Grid grid =
@@ -135,7 +119,7 @@ void MessageKey::launch(transfer::Slot& slot, Direction direction, uint64_t posi
   params.direction = direction;
   params.sums = sums;
   params.powers = *powers_;
-  slot.launch(*algorithm_->aead->kernels.bulk, shares.count, params);
+  slot.launch(*algorithm_->aead_kernels->bulk, shares.count, params);
 }
 
 Element MessageKey::total_of(const Shares& shares, const Element* sums) const {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "src/base/secret.h"
-#include "src/crypto/aead/mac_field.h"
-#include "src/crypto/aead/scheme.h"
+#include "src/crypto/cipher/key.h"
+#include "src/runtime/routing/router.h"
 
 namespace gpucrypt {
 
@@ -55,21 +55,14 @@ class MessageKey {
   Element total_of(const Shares& shares, const Element* sums) const;
 
  private:
-  struct Secrets {
-    kernels::Unit first_counter;
-    Element field_key;
-    kernels::Unit mask;
-  };
-
-  bool is_gcm() const { return algorithm_->mode == Mode::gcm; }
-  unsigned block_size() const { return is_gcm() ? 16 : 64; }
+  unsigned block_size() const { return 1U << cipher_key_.algorithm().mode.counter_shift; }
   kernels::Unit counter_at(uint64_t position) const;
   void apply_keystream(const kernels::Unit& counter, unsigned skip, Bytes in, uint8_t* out) const;
   Element total_by_gmac(unsigned skip, Bytes text) const;
 
   const Algorithm* algorithm_;
   CipherKey cipher_key_;
-  Secret<Secrets> secrets_;
+  Secret<AeadSecrets> secrets_;
   std::shared_ptr<const Secret<kernels::KeyPowers>> powers_;
 };
 

@@ -1,7 +1,8 @@
 // Whole messages on one of the default provider's AEADs.
 #pragma once
 
-#include "src/crypto/aead/scheme.h"
+#include "src/crypto/aead/sizes.h"
+#include "src/crypto/cipher/key.h"
 #include "src/crypto/cpu/context.h"
 
 namespace gpucrypt {

@@ -70,7 +70,7 @@ void PartWork::add(const kernels::Element& total, uint64_t end) {
   total_ = key_.field().add(total_, shifted);
 }
 
-const kernels::Kernel& PartWork::kernel() const { return *key_.algorithm().aead->kernels.bulk; }
+const kernels::Kernel& PartWork::kernel() const { return *key_.algorithm().aead_kernels->bulk; }
 
 // The host compares tags on this route, so the device only has to give the right one both ways.
 std::vector<uint8_t> PartWork::known_answer(const Runner& run) const {

@@ -38,7 +38,7 @@ class WholeWork::WholeTask final : public transfer::Task {
     end.share = shares.length;
     if (aad != nullptr) {
       const uint32_t units = kernels::units_in(item.aad.size);
-      const unsigned team = slot.variant_of(*key.algorithm().aead->kernels.bulk).threads;
+      const unsigned team = slot.variant_of(*key.algorithm().aead_kernels->bulk).threads;
       key.launch(slot, Direction::decrypt, 0, {aad, nullptr, item.aad.size, 0},
                  {1, units, units, team}, sums++);
     }

@@ -17,7 +17,7 @@ class WholeWork final : public transfer::Work {
             const Output& verdict, const MemoryKinds& data);
 
   std::unique_ptr<transfer::Task> next(const transfer::Budget& budget) override;
-  const kernels::Kernel& kernel() const override { return *key_.algorithm().aead->kernels.end; }
+  const kernels::Kernel& kernel() const override { return *key_.algorithm().aead_kernels->end; }
   std::vector<uint8_t> known_answer(const Runner& run) const override;
 
  private:

@@ -19,7 +19,7 @@ using Given = gpucrypt_cbc_item;
 using Use = BatchField::Use;
 
 const kernels::Kernel& batch_kernel(const CipherKey& key) {
-  return *key.algorithm().cipher->cbc_encrypt_batch;
+  return *key.algorithm().cipher_kernels.encrypt_batch;
 }
 
 struct CbcBatchTask final : transfer::Task {

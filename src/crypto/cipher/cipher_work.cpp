@@ -15,7 +15,7 @@ using kernels::warp_size;
 // Bounds the scratch for chained decryption in place.
 constexpr unsigned most_runs = 16384;
 
-bool is_chained(Mode mode) { return mode == Mode::cbc || mode == Mode::cfb; }
+bool is_chained(const CipherMode& mode) { return mode.feedback == Feedback::ciphertext; }
 
 bool maps_host(const transfer::Slot& slot) {
   return slot.gpu().method().slot_path() == transfer::Path::mapped_slot;
@@ -83,7 +83,7 @@ class CipherTask final : public transfer::Task {
   // Where the CPU would copy the data in and out anyway, one pass of XOR is half the work, and the
   // bus carries half as much.
   bool sends_keystream_alone(const transfer::Slot& slot) const {
-    return is_counter_mode(key_.algorithm().mode) && !is_sample_ && in_.data != nullptr &&
+    return key_.algorithm().mode.has_counter() && !is_sample_ && in_.data != nullptr &&
            in_.on_host() && out_.place == Place::ordinary && maps_host(slot);
   }
 
@@ -139,7 +139,7 @@ std::unique_ptr<transfer::Task> CipherWork::next(const transfer::Budget& budget)
                                            budget.staged, is_sample_);
   done_ += size;
   const Algorithm& algorithm = key_.algorithm();
-  if (is_counter_mode(algorithm.mode)) {
+  if (algorithm.mode.has_counter()) {
     advance(algorithm.mode, position_, size);
   } else if (is_chained(algorithm.mode) && done_ != payload) {
     copy_bytes(in.from(size - algorithm.iv_size), {position_.iv.data(), algorithm.iv_size});

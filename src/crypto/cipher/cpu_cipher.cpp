@@ -23,7 +23,8 @@ size_t feed_back(const Algorithm& algorithm, Direction direction, Position& posi
   for (size_t i = 0; i < length; ++i) {
     const uint8_t given = in[i];
     out[i] = given ^ state[i];
-    if (algorithm.mode == Mode::cfb) state[i] = direction == Direction::encrypt ? out[i] : given;
+    if (algorithm.mode.feedback == Feedback::ciphertext)
+      state[i] = direction == Direction::encrypt ? out[i] : given;
   }
   position.used = (position.used + length) & (algorithm.iv_size - 1);
   return length;
@@ -41,7 +42,7 @@ void OpenSslCipher::start(Bytes key, const Position& position) {
   unfinished_.iv = {};
   unfinished_.used = 0;
   if (position.used == 0) return;
-  if (is_counter_mode(algorithm.mode)) {
+  if (algorithm.mode.has_counter()) {
     Secret<std::array<uint8_t, 64>> skipped;
     return crypt(skipped.data(), skipped.data(), position.used);
   }

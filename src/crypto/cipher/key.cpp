@@ -3,7 +3,6 @@
 #include <openssl/crypto.h>
 #include <openssl/proverr.h>
 
-#include "kernels/aead/catalog.h"
 #include "kernels/ciphers/catalog.h"
 #include "src/crypto/cpu/refusal.h"
 #include "src/transfer/self_test.h"
@@ -66,7 +65,7 @@ void check_whole_blocks(const Algorithm& algorithm, size_t size) {
 CipherKey::CipherKey(const Algorithm& algorithm, Direction direction, Bytes key)
     : algorithm_(algorithm), direction_(direction), size_(key.size()) {
   check_key_size(algorithm, size_);
-  if (algorithm.mode == Mode::xts && direction == Direction::encrypt &&
+  if (algorithm.mode.refuses_equal_halves && direction == Direction::encrypt &&
       CRYPTO_memcmp(key.data(), key.data() + size_ / 2, size_ / 2) == 0) {
     refuse(PROV_R_XTS_DUPLICATED_KEYS, GPUCRYPT_ERROR_KEY,
            "the two halves of an XTS key must differ");
@@ -76,11 +75,10 @@ CipherKey::CipherKey(const Algorithm& algorithm, Direction direction, Bytes key)
 
 const ExpandedKey& CipherKey::expanded() const {
   if (expanded_ == nullptr) {
-    const Mode mode = algorithm_.mode;
-    const bool inverts = mode == Mode::ecb || mode == Mode::cbc || mode == Mode::xts;
+    const CipherMode& mode = algorithm_.mode;
     expanded_ = std::make_shared<ExpandedKey>(algorithm_.cipher,
-                                              bytes().first(mode == Mode::xts ? size_ / 2 : size_),
-                                              inverts ? direction_ : Direction::encrypt);
+                                              bytes().first(mode.has_tweak() ? size_ / 2 : size_),
+                                              mode.uses_inverse ? direction_ : Direction::encrypt);
   }
   return *expanded_;
 }
@@ -91,27 +89,6 @@ const ExpandedKey& CipherKey::expanded_second() const {
                                                      Direction::encrypt);
   }
   return *expanded_second_;
-}
-
-const kernels::Kernel* CipherKey::kernel() const {
-  const kernels::BlockCipher* cipher = algorithm_.cipher;
-  const bool encrypting = direction_ == Direction::encrypt;
-  switch (algorithm_.mode) {
-    case Mode::ecb:
-      return encrypting ? cipher->ecb_encrypt : cipher->ecb_decrypt;
-    case Mode::cbc:
-      return encrypting ? nullptr : cipher->cbc_decrypt;
-    case Mode::cfb:
-      return encrypting ? nullptr : cipher->cfb_decrypt;
-    case Mode::ctr:
-      return cipher->ctr;
-    case Mode::xts:
-      return encrypting ? cipher->xts_encrypt : cipher->xts_decrypt;
-    case Mode::chacha20:
-      return &kernels::chacha20;
-    default:
-      return nullptr;
-  }
 }
 
 CipherKey CipherKey::sample() const {

@@ -46,7 +46,7 @@ class CipherKey {
   const ExpandedKey& expanded_second() const;
 
   // Null where the mode is serial in this direction.
-  const kernels::Kernel* kernel() const;
+  const kernels::Kernel* kernel() const { return kernel_of(algorithm_, direction_); }
 
   // The same cipher and direction under a fixed key, for known answers.
   CipherKey sample() const;

@@ -19,24 +19,23 @@ struct Position {
   unsigned used = 0;  // bytes of the block in use
 };
 
-inline bool is_counter_mode(Mode mode) { return mode == Mode::ctr || mode == Mode::chacha20; }
-
-// Whether each block needs the result of the one before, so that there is no kernel.
-inline bool is_serial(Mode mode, Direction direction) {
-  return mode == Mode::ofb ||
-         ((mode == Mode::cbc || mode == Mode::cfb) && direction == Direction::encrypt);
+// Null where each block needs the result of the one before.
+inline const kernels::Kernel* kernel_of(const Algorithm& algorithm, Direction direction) {
+  return direction == Direction::encrypt ? algorithm.cipher_kernels.encrypt
+                                         : algorithm.cipher_kernels.decrypt;
 }
 
 // What the cipher underneath turns out at a time: always a power of two.
 inline unsigned inner_block_size(const Algorithm& algorithm) {
-  return algorithm.mode == Mode::chacha20 ? 64 : algorithm.cipher->block_size;
+  return algorithm.mode.has_counter() ? 1U << algorithm.mode.counter_shift
+                                      : algorithm.cipher->block_size;
 }
 
-// CTR counts over all 128 bits, big-endian. OpenSSL's ChaCha20 counts over 64, little-endian.
-inline void add_blocks(Mode mode, Iv& counter, uint64_t blocks) {
+// These two are for modes with a counter.
+inline void add_blocks(const CipherMode& mode, Iv& counter, uint64_t blocks) {
   uint64_t half[2];
   std::memcpy(half, counter.data(), sizeof half);
-  if (mode == Mode::chacha20) {
+  if (mode.counter == Counter::little_endian_64) {
     half[0] += blocks;
   } else {
     const uint64_t low = __builtin_bswap64(half[1]) + blocks;
@@ -46,12 +45,11 @@ inline void add_blocks(Mode mode, Iv& counter, uint64_t blocks) {
   std::memcpy(counter.data(), half, sizeof half);
 }
 
-// For counter modes.
-inline void advance(Mode mode, Position& position, uint64_t bytes) {
-  const unsigned bits = mode == Mode::chacha20 ? 6 : 4;
+inline void advance(const CipherMode& mode, Position& position, uint64_t bytes) {
+  const unsigned shift = mode.counter_shift;
   const uint64_t total = position.used + bytes;
-  add_blocks(mode, position.iv, total >> bits);
-  position.used = total & ((1U << bits) - 1);
+  add_blocks(mode, position.iv, total >> shift);
+  position.used = total & ((1U << shift) - 1);
 }
 
 }  // namespace gpucrypt

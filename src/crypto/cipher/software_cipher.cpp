@@ -24,8 +24,8 @@ class SoftwareCipher final : public CpuCipher {
   void read_iv(Iv& iv) override { iv = position_.iv; }
 
   void crypt(const uint8_t* in, uint8_t* out, size_t size) override {
-    if (mode_ == Mode::ecb) return apply(in, out, size);
-    if (mode_ != Mode::cbc) return crypt_with_feedback(in, out, size);
+    if (!mode_.has_feedback()) return apply(in, out, size);
+    if (!mode_.takes_whole_blocks) return crypt_with_feedback(in, out, size);
     encrypting() ? encrypt_cbc(in, out, size) : decrypt_cbc(in, out, size);
   }
 
@@ -66,7 +66,7 @@ class SoftwareCipher final : public CpuCipher {
     }
   }
 
-  Mode mode_;
+  const CipherMode& mode_;
   const kernels::BlockCipher& cipher_;
   unsigned block_;
   std::optional<CipherKey> key_;

@@ -3,7 +3,7 @@
 #include <openssl/proverr.h>
 
 #include "src/crypto/cipher/cipher_work.h"
-#include "src/crypto/cipher/xts.h"
+#include "src/crypto/cipher/xts_work.h"
 #include "src/runtime/memory/copy.h"
 #include "src/runtime/memory/locate.h"
 #include "src/runtime/memory/order.h"
@@ -42,18 +42,18 @@ const CipherKey& CipherStream::key() const {
 void CipherStream::init(Direction direction, const uint8_t* key, size_t key_size,
                         const uint8_t* iv) {
   window_.reset();
-  const Mode mode = algorithm_.mode;
+  const CipherMode& mode = algorithm_.mode;
   if (iv != nullptr && algorithm_.iv_size != 0) {
     has_iv_ = true;
     // Sizes that are constant copy without a call.
     algorithm_.iv_size == 8 ? std::memcpy(original_iv_.data(), iv, 8)
                             : std::memcpy(original_iv_.data(), iv, sizeof(Iv));
   }
-  if (iv != nullptr || !is_counter_mode(mode)) {
+  if (iv != nullptr || !mode.has_counter()) {
     position_.iv = original_iv_;
     position_.used = 0;
     iv_is_with_cpu_ = false;
-  } else if (mode == Mode::ctr || key != nullptr) {
+  } else if (mode.counts_block_in_use || key != nullptr) {
     // OpenSSL drops the rest of a block, which its CTR has already counted.
     position_ = Position{reported_position().iv};
   }
@@ -72,17 +72,17 @@ void CipherStream::init(Direction direction, const uint8_t* key, size_t key_size
 
 void CipherStream::restart() {
   window_.reset();
-  serial_ = is_serial(algorithm_.mode, direction_);
+  serial_ = kernel_of(algorithm_, direction_) == nullptr;
   calls_ = 0;
   const bool usable = key_ && !lacks_tweak() && failure_.empty();
-  quick_bytes_ = !usable                            ? 0
-                 : is_counter_mode(algorithm_.mode) ? bytes_between_reviews(algorithm_)
-                                                    : SIZE_MAX;
+  quick_bytes_ = !usable                         ? 0
+                 : algorithm_.mode.has_counter() ? bytes_between_reviews(algorithm_)
+                                                 : SIZE_MAX;
 }
 
 void CipherStream::set_reported_position(Position position) {
   position.used = algorithm_.block_size == 1 ? position.used % inner_block_size(algorithm_) : 0;
-  if (algorithm_.mode == Mode::ctr && position.used != 0) {
+  if (algorithm_.mode.counts_block_in_use && position.used != 0) {
     for (auto byte = position.iv.rbegin(); byte != position.iv.rend() && (*byte)-- == 0;) ++byte;
   }
   position_ = position;
@@ -117,7 +117,7 @@ void CipherStream::crypt_with_feedback(const uint8_t* in, uint8_t* out, size_t s
     };
     auto next = last_block(in);
     cpu_->crypt(in, out, size);
-    if (algorithm_.mode == Mode::ofb) {
+    if (algorithm_.mode.feedback == Feedback::keystream) {
       next = {next[0] ^ last_block(out)[0], next[1] ^ last_block(out)[1]};
     } else if (direction_ == Direction::encrypt) {
       next = last_block(out);
@@ -146,7 +146,7 @@ void CipherStream::update_by_route(const Input& in, const Output& out, const Ord
     refuse(PROV_R_CIPHER_OPERATION_FAILED, GPUCRYPT_ERROR_IV, "{} has not been given an IV",
            algorithm_.name);
   }
-  if (algorithm_.mode == Mode::xts) check_xts_unit(out.size);
+  if (algorithm_.mode.has_tweak()) check_xts_unit(out.size);
   check_whole_blocks(algorithm_, out.size);
   if (out.size == 0) return;
   try {
@@ -161,7 +161,7 @@ void CipherStream::update_by_route(const Input& in, const Output& out, const Ord
 void CipherStream::dispatch(Input in, Output out, const Order& order, bool is_last) {
   const size_t call_size = out.size;
   const bool overlapping = overlap_partly(in, out);
-  const bool in_run = is_counter_mode(algorithm_.mode) && call_size <= largest_in_a_run &&
+  const bool in_run = algorithm_.mode.has_counter() && call_size <= largest_in_a_run &&
                       in.data != nullptr && in.on_host() && out.on_host() && !order.follow &&
                       !overlapping && !is_last;
   if (window_ != nullptr && in_run) {
@@ -203,12 +203,13 @@ void CipherStream::review_run(size_t call_size, double cpu_rate) {
 
 void CipherStream::run_parallel(const Input& in, const Output& out, const Order& order,
                                 bool is_last) {
-  const Mode mode = algorithm_.mode;
+  const CipherMode& mode = algorithm_.mode;
   const size_t block = inner_block_size(algorithm_);
   const size_t size = out.size;
-  // CFB's kernel takes whole blocks, which leaves a head and a tail.
-  const size_t head = mode == Mode::cfb ? std::min(size, (block - position_.used) % block) : 0;
-  const size_t bulk = mode == Mode::cfb ? round_down(size - head, block) : size;
+  // A kernel with feedback takes whole blocks, which in CFB leaves a head and a tail.
+  const bool has_ends = mode.has_feedback() && !mode.takes_whole_blocks;
+  const size_t head = has_ends ? std::min(size, (block - position_.used) % block) : 0;
+  const size_t bulk = has_ends ? round_down(size - head, block) : size;
   const Order bulk_order = bulk == size && is_last ? order : blocking(order);
   run_on_host(in.slice(0, head), out.slice(0, head), order, Reason::partial_block);
 
@@ -219,16 +220,16 @@ void CipherStream::run_parallel(const Input& in, const Output& out, const Order&
                  .size = bulk,
                  .memory_kinds = MemoryKinds().add(from).add(to),
                  .order = bulk_order,
-                 .divisible = mode != Mode::xts});
+                 .divisible = !mode.has_tweak()});
     if (route.stays_here() && from.data != nullptr) {
       route.run_here([&] { crypt_here(from.data, to.data, bulk); });
-    } else if (mode == Mode::xts) {
+    } else if (mode.has_tweak()) {
       run_xts(route, *key_, position_.iv, bulk, from, to);
     } else {
       Position after = position();
-      if (is_counter_mode(mode)) {
+      if (mode.has_counter()) {
         advance(mode, after, bulk);
-      } else if (mode != Mode::ecb && (!is_last || bulk != size)) {
+      } else if (mode.has_feedback() && (!is_last || bulk != size)) {
         copy_bytes(from.from(bulk - block), {after.iv.data(), block}, bulk_order);
       }
       CipherWork work(*key_, position_, from, to);

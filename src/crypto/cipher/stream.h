@@ -6,7 +6,7 @@
 
 #include "src/crypto/cipher/cpu_cipher.h"
 #include "src/crypto/cipher/keystream_window.h"
-#include "src/crypto/cipher/xts.h"
+#include "src/crypto/cipher/xts_work.h"
 #include "src/runtime/report/statistics.h"
 
 namespace gpucrypt {
@@ -79,7 +79,7 @@ class CipherStream {
   void crypt_with_feedback(const uint8_t* in, uint8_t* out, size_t size);
   void prepare_cpu();
   void restart();
-  bool lacks_tweak() const { return !has_iv_ && algorithm_.mode == Mode::xts; }
+  bool lacks_tweak() const { return !has_iv_ && algorithm_.mode.has_tweak(); }
 
   enum class CpuState { current, needs_position, needs_key };
 
@@ -104,14 +104,14 @@ class CipherStream {
 // Follows the position itself, since asking OpenSSL costs more than a small call does.
 [[gnu::always_inline]] inline void CipherStream::crypt_here(const uint8_t* in, uint8_t* out,
                                                             size_t size) {
-  const Mode mode = algorithm_.mode;
-  if (mode == Mode::xts) check_xts_unit(size);
+  const CipherMode& mode = algorithm_.mode;
+  if (mode.has_tweak()) check_xts_unit(size);
   if (size == 0) return;
   if (cpu_state_ != CpuState::current) prepare_cpu();
-  if (is_counter_mode(mode)) {
+  if (mode.has_counter()) {
     advance(mode, position_, size);
     cpu_->crypt(in, out, size);
-  } else if (mode == Mode::ecb || mode == Mode::xts) {
+  } else if (!mode.has_feedback()) {
     cpu_->crypt(in, out, size);
   } else {
     crypt_with_feedback(in, out, size);
@@ -128,7 +128,8 @@ inline const Position& CipherStream::position() const {
 
 inline Position CipherStream::reported_position() const {
   Position reported = position();
-  if (algorithm_.mode == Mode::ctr && reported.used != 0) add_blocks(Mode::ctr, reported.iv, 1);
+  if (algorithm_.mode.counts_block_in_use && reported.used != 0)
+    add_blocks(algorithm_.mode, reported.iv, 1);
   return reported;
 }
 

@@ -1,4 +1,4 @@
-#include "src/crypto/cipher/xts.h"
+#include "src/crypto/cipher/xts_work.h"
 
 #include <openssl/proverr.h>
 

@@ -24,7 +24,7 @@ Implementation resolve(const Algorithm& algorithm, const OSSL_ALGORITHM& entry,
   const auto bind = [&]<class Function>(Function*& function, int id) {
     function = made.find<Function>(id);
   };
-  if (algorithm.kind() == GPUCRYPT_KIND_HASH) {
+  if (algorithm.is_hash()) {
     bind(made.new_context, OSSL_FUNC_DIGEST_NEWCTX);
     bind(made.duplicate, OSSL_FUNC_DIGEST_DUPCTX);
     bind(made.copy, digest_copy_id);
@@ -99,7 +99,7 @@ class PrivateProvider {
 
   OSSL_LIB_CTX* context_;
   OSSL_PROVIDER* provider_ = nullptr;
-  std::array<Implementation, max_algorithms> by_index_{};
+  PerAlgorithm<Implementation> by_index_{};
 };
 
 // Without a lock, which a fork could leave held: of threads that race, one wins.
@@ -121,7 +121,7 @@ const Implementation* default_implementation(const Algorithm& algorithm) {
 
 const Implementation* openssl_implementation(const Algorithm& algorithm) {
   const Implementation* found = default_implementation(algorithm);
-  if (found != nullptr || algorithm.kind() != GPUCRYPT_KIND_CIPHER) return found;
+  if (found != nullptr || algorithm.kind != GPUCRYPT_KIND_CIPHER) return found;
   return load_once(legacy_provider, "legacy").find(algorithm);
 }
 

@@ -1,6 +1,6 @@
-#include "src/crypto/hash/message_list_work.h"
+#include "src/crypto/hash/batch_work.h"
 
-#include "src/crypto/hash/places.h"
+#include "src/crypto/hash/digest_memory.h"
 #include "src/runtime/report/monitor.h"
 #include "src/transfer/self_test.h"
 

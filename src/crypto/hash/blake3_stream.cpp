@@ -2,7 +2,8 @@
 
 #include "src/crypto/hash/blake3_source_work.h"
 #include "src/crypto/hash/blake3_work.h"
-#include "src/crypto/hash/places.h"
+#include "src/crypto/hash/digest_memory.h"
+#include "src/crypto/hash/tree_hash.h"
 #include "src/runtime/memory/order.h"
 #include "src/runtime/routing/router.h"
 #include "src/transfer/pipeline.h"
@@ -152,5 +153,13 @@ void blake3_digest(const Algorithm& algorithm, const Input& in, const Output& di
   add_tiles(&algorithm, in, order, stack);
   write_from_host(digest, order, [&](uint8_t* to) { stack.finish(to, digest.size); });
 }
+
+constexpr TreeHash blake3_tree = {
+    .begin = [](const Algorithm* routed_as) -> std::unique_ptr<HashStream> {
+      return std::make_unique<Blake3Stream>(routed_as);
+    },
+    .digest = blake3_digest,
+    .digest_on_cpu = blake3_on_cpu,
+};
 
 }  // namespace gpucrypt

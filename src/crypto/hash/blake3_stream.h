@@ -21,7 +21,7 @@ class Blake3Stream final : public HashStream {
     return std::make_unique<Blake3Stream>(*this);
   }
   void update(Input in, const Order& order) override;
-  void update_from(const HashSource& source, uint64_t size);
+  void update_from(const HashSource& source, uint64_t size) override;
   void finish(uint8_t* digest, size_t size) override;
   void squeeze(uint8_t* out, size_t size) override;
 

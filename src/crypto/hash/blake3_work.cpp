@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "src/crypto/hash/blake3_stack.h"
-#include "src/crypto/hash/places.h"
+#include "src/crypto/hash/digest_memory.h"
 #include "src/transfer/self_test.h"
 
 namespace gpucrypt {

@@ -1,7 +1,6 @@
 #include "src/crypto/hash/hash_spec.h"
 
-#include "src/crypto/hash/blake3_stream.h"
-#include "src/crypto/hash/blake3_work.h"
+#include "src/crypto/hash/tree_hash.h"
 
 namespace gpucrypt {
 
@@ -71,18 +70,19 @@ void HashSpec::outer_hash(uint8_t* digest, OpenSslHash& scratch) const {
 
 void HashSpec::hash_on_cpu(const Input& prefix, const Input& row, uint8_t* digest,
                            OpenSslHash& scratch) const {
-  if (!algorithm_->hash->is_tree) {
+  const TreeHash* tree = algorithm_->hash->tree;
+  if (tree == nullptr) {
     scratch.start(*algorithm_);
     if (prefix.size != 0) scratch.update(prefix.data, prefix.size);
     scratch.update(row.data, row.size);
     scratch.finish(digest, output_size());
   } else if (prefix.size == 0) {
-    blake3_on_cpu(row.data, row.size, digest, output_size());
+    tree->digest_on_cpu(row.data, row.size, digest, output_size());
   } else {
-    Blake3Stream stream(nullptr);
-    stream.update(prefix, {});
-    stream.update(row, {});
-    stream.finish(digest, output_size());
+    const auto stream = tree->begin(nullptr);
+    stream->update(prefix, {});
+    stream->update(row, {});
+    stream->finish(digest, output_size());
   }
 }
 

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "src/algorithms/hash_scheme.h"
+#include "src/algorithms/algorithm.h"
 #include "src/base/secret.h"
 #include "src/crypto/hash/openssl_hash.h"
 #include "src/device/buffer.h"

@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "src/crypto/hash/blake3_stream.h"
-#include "src/crypto/hash/places.h"
+#include "src/crypto/hash/digest_memory.h"
 #include "src/crypto/hash/serial_stream.h"
+#include "src/crypto/hash/tree_hash.h"
 #include "src/runtime/devices/startup.h"
 #include "src/runtime/memory/copy.h"
 #include "src/runtime/memory/order.h"
@@ -51,8 +51,8 @@ Hasher& Hasher::operator=(const Hasher& other) {
 void Hasher::begin(size_t first_size) {
   const Settings& current = settings();
   current.raise_error();
-  if (algorithm_.hash->is_tree) {
-    stream_ = std::make_unique<Blake3Stream>(&algorithm_);
+  if (const TreeHash* tree = algorithm_.hash->tree) {
+    stream_ = tree->begin(&algorithm_);
   } else if (const auto reason = why_openssl(current, algorithm_, first_size)) {
     reason_ = *reason;
     openssl_.start(algorithm_);
@@ -91,13 +91,12 @@ void Hasher::route_update(const Input& in, const Order& order) {
 void Hasher::update_from(const HashSource& source, uint64_t size) {
   if (size == 0) return route_update({}, {});
   const Stage stage = enter(size);
-  if (algorithm_.hash->is_tree) {
-    static_cast<Blake3Stream&>(*stream_).update_from(source, size);
-  } else {
-    read_in_pieces(source, 0, size, mib, [&](const uint8_t* piece, size_t length) {
-      stage == Stage::on_openssl ? update_openssl({piece, length}, {})
-                                 : stream_->update({piece, length}, {});
+  if (stage == Stage::on_openssl) {
+    read_in_pieces(source, 0, size, mib, [this](const uint8_t* piece, size_t length) {
+      update_openssl({piece, length}, {});
     });
+  } else {
+    stream_->update_from(source, size);
   }
   stage_ = stage;
 }

@@ -46,7 +46,8 @@ class Hasher {
     if (stage_ == Stage::on_openssl) return false;
     const Settings& current = settings();
     return size >= current.shortcuts[algorithm_.index].below &&
-           (stream_ != nullptr || algorithm_.hash->is_tree || current.policy == Policy::gpu);
+           (stream_ != nullptr || algorithm_.hash->tree != nullptr ||
+            current.policy == Policy::gpu);
   }
 
   // As update(), with the first `size` bytes of a source.

@@ -1,11 +1,11 @@
-#include "src/crypto/hash/batch.h"
+#include "src/crypto/hash/one_shot.h"
 
 #include <bit>
 
-#include "src/crypto/hash/blake3_stream.h"
+#include "src/crypto/hash/batch_work.h"
+#include "src/crypto/hash/digest_memory.h"
 #include "src/crypto/hash/hasher.h"
-#include "src/crypto/hash/message_list_work.h"
-#include "src/crypto/hash/places.h"
+#include "src/crypto/hash/tree_hash.h"
 #include "src/runtime/memory/order.h"
 #include "src/runtime/report/monitor.h"
 
@@ -20,7 +20,7 @@ constexpr double lone_call_seconds = 40e-6;
 // No row of this size is worth a second look.
 constexpr size_t short_row = 8 * kib;
 
-// A BLAKE3 row of this size keeps all threads busy by itself.
+// A tree's row of this size keeps all threads busy by itself.
 constexpr size_t huge_row = 16 * mib;
 
 // The longest row that the kernel and a slot can take.
@@ -33,7 +33,7 @@ size_t longest_possible(const HashSpec& spec, const MessageList& rows, const Ord
 
 // The limit, of the powers of two and `most`, with which the batch and the longer rows end soonest.
 size_t quickest_limit(const Algorithm& algorithm, const MessageList& rows, size_t most) {
-  const double seconds_per_byte = algorithm.hash->is_tree ? 0 : 1e-9 / algorithm.rates.cpu;
+  const double seconds_per_byte = algorithm.hash->tree != nullptr ? 0 : 1e-9 / algorithm.rates.cpu;
   std::array<double, 65> lone_seconds{};  // by the bits of the size less one
   for (size_t i = 0; i < rows.count(); ++i) {
     const size_t size = rows[i].size;
@@ -58,7 +58,7 @@ size_t quickest_limit(const Algorithm& algorithm, const MessageList& rows, size_
 size_t row_limit(const HashSpec& spec, const MessageList& rows, const Order& order,
                  const Route& route) {
   const Algorithm& algorithm = spec.algorithm();
-  const bool tree = algorithm.hash->is_tree;
+  const bool tree = algorithm.hash->tree != nullptr;
   if (!route.on_gpu()) return tree ? huge_row : SIZE_MAX;
   const size_t most = longest_possible(spec, rows, order);
   // Alone, a row must be no slower, and must not block a caller who asked not to be blocked.
@@ -70,7 +70,7 @@ size_t row_limit(const HashSpec& spec, const MessageList& rows, const Order& ord
 void hash_alone(const HashSpec& spec, const Input& row, const Output& out, const Order& order) {
   if (!spec.is_hmac())
     return hash_message(spec.algorithm(), row, out,
-                        spec.algorithm().hash->is_tree ? order : blocking(order));
+                        spec.algorithm().hash->tree != nullptr ? order : blocking(order));
   Hasher inner(spec.algorithm());
   inner.update(spec.inner_key());
   inner.update(row, order);
@@ -106,7 +106,8 @@ void hash_apart(const HashSpec& spec, const MessageList& rows, size_t limit, con
 
 void hash_message(const Algorithm& algorithm, const Input& in, const Output& digest,
                   const Order& order) {
-  if (algorithm.hash->is_tree) return blake3_digest(algorithm, in, digest, order);
+  if (const TreeHash* tree = algorithm.hash->tree)
+    return tree->digest(algorithm, in, digest, order);
   if (order.async) return hash_batch(HashSpec::digest(algorithm), MessageList(in), digest, order);
   Hasher hasher(algorithm);
   hasher.update(in, order);

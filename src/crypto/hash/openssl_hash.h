@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "src/algorithms/hash_scheme.h"
+#include "src/algorithms/algorithm.h"
 #include "src/crypto/cpu/context.h"
 
 namespace gpucrypt {

@@ -1,6 +1,6 @@
 #include "src/crypto/hash/serial_stream.h"
 
-#include "src/crypto/hash/message_list_work.h"
+#include "src/crypto/hash/batch_work.h"
 #include "src/crypto/hash/openssl_state.h"
 #include "src/runtime/report/monitor.h"
 #include "src/runtime/report/statistics.h"

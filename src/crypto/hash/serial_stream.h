@@ -2,7 +2,7 @@
 // kept on the host, where the kernel's own code can carry it on.
 #pragma once
 
-#include "src/algorithms/hash_scheme.h"
+#include "src/algorithms/algorithm.h"
 #include "src/crypto/hash/openssl_hash.h"
 #include "src/crypto/hash/pending_input.h"
 #include "src/crypto/hash/stream.h"

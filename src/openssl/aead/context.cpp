@@ -42,8 +42,10 @@ bool ends_on_null_input(const Algorithm& algorithm) {
 }  // namespace
 
 AeadContext::AeadContext(const Algorithm& algorithm, OSSL_LIB_CTX* library)
-    : AeadStream(algorithm, Stage::with_openssl), library_(library), lacks_iv_(is_gcm()) {
-  if (is_gcm()) stage_ = Stage::movable;
+    : AeadStream(algorithm, Stage::with_openssl),
+      library_(library),
+      lacks_iv_(openssl_manages_nonce()) {
+  if (openssl_manages_nonce()) stage_ = Stage::movable;
 }
 
 void AeadContext::restart() {
@@ -51,7 +53,7 @@ void AeadContext::restart() {
   size_ = 0;
   aad_.clear();
   message_.reset();
-  if (is_gcm()) nonce_size_ = 0;
+  if (openssl_manages_nonce()) nonce_size_ = 0;
 }
 
 // For a change in mid-message, after which OpenSSL's output would mean nothing.
@@ -72,7 +74,7 @@ bool AeadContext::init(Direction direction, Bytes key, Bytes iv, const OSSL_PARA
     has_key_ = true;
   }
   if (iv.data() != nullptr) {
-    if (!is_gcm()) {
+    if (!openssl_manages_nonce()) {
       nonce_size_ = iv.size();
       std::copy(iv.begin(), iv.end(), nonce_.begin());
     }
@@ -81,8 +83,8 @@ bool AeadContext::init(Direction direction, Bytes key, Bytes iv, const OSSL_PARA
     // A key that comes after the IV completes a message's start. Any later one is OpenSSL's to
     // judge, and it begins ChaCha20-Poly1305 afresh.
     const bool has_begun =
-        stage_ != Stage::movable || !aad_.empty() || (is_gcm() && nonce_size_ != 0);
-    if (!is_gcm() && stage_ == Stage::moved) stage_ = Stage::with_openssl;
+        stage_ != Stage::movable || !aad_.empty() || (openssl_manages_nonce() && nonce_size_ != 0);
+    if (!openssl_manages_nonce() && stage_ == Stage::moved) stage_ = Stage::with_openssl;
     if (has_begun) abandon();
   }
   return params == nullptr || set_params(params);
@@ -150,7 +152,8 @@ bool AeadContext::set_params(const OSSL_PARAM params[]) {
   const bool accepted = openssl_.set_params(params);
   if (params == nullptr) return accepted;
   if (!openssl_only_) note_params(params, accepted);
-  if (accepted && (counts_ivs_ || openssl_only_) && is_gcm() && direction_ == Direction::encrypt) {
+  if (accepted && (counts_ivs_ || openssl_only_) && openssl_manages_nonce() &&
+      direction_ == Direction::encrypt) {
     if (const OSSL_PARAM* fixed =
             OSSL_PARAM_locate_const(params, OSSL_CIPHER_PARAM_AEAD_TLS1_IV_FIXED))
       generate_iv_after(fixed->data_size);
@@ -172,13 +175,14 @@ void AeadContext::note_params(const OSSL_PARAM params[], bool accepted) {
     if (is_named(*param, OSSL_CIPHER_PARAM_AEAD_TLS1_AAD)) {
       keep_with_openssl(Reason::tls);
     } else if (is_named(*param, OSSL_CIPHER_PARAM_AEAD_TLS1_IV_FIXED)) {
-      if (!is_gcm()) return keep_with_openssl(Reason::tls);
+      if (!openssl_manages_nonce()) return keep_with_openssl(Reason::tls);
       counts_ivs_ = true;
       if (accepted) lacks_iv_ = false;
       accepted ? restart() : abandon();
-    } else if (is_gcm() && is_named(*param, OSSL_CIPHER_PARAM_AEAD_TLS1_SET_IV_INV)) {
+    } else if (openssl_manages_nonce() &&
+               is_named(*param, OSSL_CIPHER_PARAM_AEAD_TLS1_SET_IV_INV)) {
       accepted ? restart() : abandon();
-    } else if (!is_gcm() && accepted && is_named(*param, OSSL_CIPHER_PARAM_IVLEN) &&
+    } else if (!openssl_manages_nonce() && accepted && is_named(*param, OSSL_CIPHER_PARAM_IVLEN) &&
                OSSL_PARAM_get_size_t(param, &size) == 1 && size != usual_nonce_size) {
       keep_with_openssl(Reason::begun_on_cpu);
     }
@@ -189,7 +193,8 @@ template <class Ending>
 bool AeadContext::end_message(const Ending& ending) {
   return run_step([&] {
     const bool is_moved = stage_ == Stage::moved;
-    if (is_moved && !is_gcm() && openssl_.get_size(OSSL_CIPHER_PARAM_AEAD_TAGLEN) == 0)
+    if (is_moved && algorithm_.aead->openssl_hides_tag_size &&
+        openssl_.get_size(OSSL_CIPHER_PARAM_AEAD_TAGLEN) == 0)
       hides_tag_size_ = true;
     const bool ended =
         is_moved ? end_with_tag(openssl_, direction_, message_->tag(), tag_without_data_, ending)
@@ -215,7 +220,8 @@ bool AeadContext::process_in_full(Entry entry, const Input& in, const Output& ou
   if (out.size < in.size) return pass();
   if (lacks_iv_ && has_key_ && (in.size != 0 || entry == Entry::cipher)) generate_missing_iv();
   if (in.data == nullptr &&
-      (in.size != 0 || (entry == Entry::cipher && (is_gcm() || ends_on_null_input(algorithm_))))) {
+      (in.size != 0 ||
+       (entry == Entry::cipher && (openssl_manages_nonce() || ends_on_null_input(algorithm_))))) {
     return end_message(pass);
   }
   return run_step([&] {
@@ -231,7 +237,7 @@ bool AeadContext::process_in_full(Entry entry, const Input& in, const Output& ou
 
 bool AeadContext::move_message() {
   if (!has_key_) return false;
-  if (is_gcm()) {
+  if (openssl_manages_nonce()) {
     // Empty AAD lets OpenSSL refuse an IV that is spent or missing.
     size_t written = 0;
     if (!call_openssl(Entry::cipher, {nonce_.data(), 0}, {}, &written)) return false;

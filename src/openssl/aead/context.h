@@ -39,7 +39,7 @@ class AeadContext final : private AeadStream {
   bool finish(size_t* written);
 
  private:
-  bool is_gcm() const { return algorithm_.mode == Mode::gcm; }
+  bool openssl_manages_nonce() const { return algorithm_.aead->openssl_manages_nonce; }
   bool expects_gpu_memory() const override { return settings().gpu_pointers; }
   bool move_message() override;
 

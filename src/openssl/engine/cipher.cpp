@@ -24,11 +24,9 @@ State& state_of(const EVP_CIPHER_CTX* context) {
   return *static_cast<State*>(EVP_CIPHER_CTX_get_cipher_data(context));
 }
 
-bool keeps_own_iv(Mode mode) { return mode == Mode::xts || mode == Mode::chacha20; }
-
 void find_iv(EVP_CIPHER_CTX* context, State& state) {
   const Algorithm& algorithm = state.stream->algorithm();
-  const bool shared = algorithm.iv_size != 0 && !keeps_own_iv(algorithm.mode);
+  const bool shared = algorithm.iv_size != 0 && !algorithm.mode.has_custom_iv;
   state.iv = shared ? EVP_CIPHER_CTX_iv_noconst(context) : nullptr;
 }
 
@@ -116,7 +114,7 @@ int clean_up(EVP_CIPHER_CTX* context) {
 
 EVP_CIPHER* make_cipher(const Algorithm& algorithm, int nid) {
   unsigned long flags = 0;
-  if (keeps_own_iv(algorithm.mode)) flags |= EVP_CIPH_CUSTOM_IV;
+  if (algorithm.mode.has_custom_iv) flags |= EVP_CIPH_CUSTOM_IV;
   if (algorithm.longest_key != 0) flags |= EVP_CIPH_VARIABLE_LENGTH;
   if (is_des(algorithm)) flags |= EVP_CIPH_RAND_KEY;
   return make_method(algorithm, nid, flags, {init, crypt, control, clean_up, sizeof(State)});

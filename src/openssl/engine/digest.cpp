@@ -1,7 +1,6 @@
 // The engine's digests.
 #include <utility>
 
-#include "src/algorithms/hash_scheme.h"
 #include "src/openssl/digests.h"
 #include "src/openssl/engine/errors.h"
 #include "src/openssl/engine/methods.h"

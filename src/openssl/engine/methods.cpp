@@ -6,7 +6,6 @@
 
 #include "src/base/process.h"
 #include "src/crypto/cpu/implementation.h"
-#include "src/openssl/ciphers.h"
 #include "src/openssl/engine/errors.h"
 #include "src/openssl/offer.h"
 #include "src/runtime/settings/settings.h"
@@ -51,7 +50,7 @@ const std::unordered_map<int, const Algorithm*>& by_nid() {
 int list_nids(bool digests, const int** nids) {
   std::map<unsigned, int> in_table_order;
   for (const auto& [nid, algorithm] : by_nid()) {
-    if ((algorithm->mode == Mode::hash) == digests && engine_lists(*algorithm)) {
+    if ((digests ? algorithm->is_hash() : algorithm->encrypts()) && engine_lists(*algorithm)) {
       in_table_order[algorithm->index] = nid;
     }
   }
@@ -67,11 +66,12 @@ int list_nids(bool digests, const int** nids) {
 // Null unless the NID is one of our ciphers or digests, as asked.
 template <class Method>
 const Method* method_for(int nid, Method* (*make)(const Algorithm&, int), void (*free)(Method*)) {
-  static std::array<std::atomic<Method*>, max_algorithms> made;
+  static PerAlgorithm<std::atomic<Method*>> made;
   const auto found = by_nid().find(nid);
   if (found == by_nid().end()) return nullptr;
   const Algorithm& algorithm = *found->second;
-  if ((algorithm.mode == Mode::hash) != std::is_same_v<Method, EVP_MD>) return nullptr;
+  if (!(std::is_same_v<Method, EVP_MD> ? algorithm.is_hash() : algorithm.encrypts()))
+    return nullptr;
   Method* known = made[algorithm.index];
   if (known != nullptr) return known;
   Method* fresh = make(algorithm, nid);
@@ -81,7 +81,7 @@ const Method* method_for(int nid, Method* (*make)(const Algorithm&, int), void (
 }
 
 EVP_CIPHER* make_any_cipher(const Algorithm& algorithm, int nid) {
-  return (algorithm.kind() == GPUCRYPT_KIND_AEAD ? make_aead : make_cipher)(algorithm, nid);
+  return (algorithm.kind == GPUCRYPT_KIND_AEAD ? make_aead : make_cipher)(algorithm, nid);
 }
 
 const EVP_CIPHER* cipher_for(int nid) {
@@ -101,7 +101,7 @@ EVP_CIPHER* make_method(const Algorithm& algorithm, int nid, unsigned long flags
   if (cipher == nullptr) throw std::bad_alloc();
   EVP_CIPHER_meth_set_iv_length(cipher, static_cast<int>(algorithm.iv_size));
   EVP_CIPHER_meth_set_flags(
-      cipher, flags | evp_mode(algorithm) | EVP_CIPH_ALWAYS_CALL_INIT | EVP_CIPH_CUSTOM_COPY);
+      cipher, flags | algorithm.evp_mode | EVP_CIPH_ALWAYS_CALL_INIT | EVP_CIPH_CUSTOM_COPY);
   EVP_CIPHER_meth_set_impl_ctx_size(cipher, functions.state_size);
   EVP_CIPHER_meth_set_init(cipher, functions.init);
   EVP_CIPHER_meth_set_do_cipher(cipher, functions.crypt);
@@ -132,18 +132,19 @@ void prepare_methods() {
   // Every call on every thread reads its method. One made at first use would share a cache line
   // with that caller's context, which every call writes.
   for (const auto& [nid, algorithm] : by_nid()) {
-    algorithm->mode == Mode::hash ? (void)digest_for(nid) : (void)cipher_for(nid);
+    if (algorithm->is_hash()) digest_for(nid);
+    if (algorithm->encrypts()) cipher_for(nid);
   }
   add_missing_cipher_names();
   for (const auto& [nid, algorithm] : by_nid()) {
-    if (algorithm->needs_openssl || algorithm->kind() != GPUCRYPT_KIND_HASH) continue;
+    if (algorithm->needs_openssl || !algorithm->is_hash()) continue;
     if (EVP_get_digestbyname(algorithm->name.c_str()) == nullptr) EVP_add_digest(digest_for(nid));
   }
 }
 
 void add_missing_cipher_names() {
   for (const Algorithm& algorithm : algorithms()) {
-    if (algorithm.needs_openssl || algorithm.kind() == GPUCRYPT_KIND_HASH) continue;
+    if (algorithm.needs_openssl || !algorithm.encrypts()) continue;
     if (EVP_get_cipherbyname(algorithm.name.c_str()) == nullptr)
       EVP_add_cipher(cipher_for(find_nid(algorithm)));
   }

@@ -64,7 +64,7 @@ const OSSL_PARAM* list_parameters(const Algorithm& algorithm, void* /*context*/,
 }
 
 int get_legacy_constants(const Algorithm& algorithm, OSSL_PARAM params[]) {
-  return give_numbers(params, {{OSSL_CIPHER_PARAM_MODE, evp_mode(algorithm)},
+  return give_numbers(params, {{OSSL_CIPHER_PARAM_MODE, algorithm.evp_mode},
                                {OSSL_CIPHER_PARAM_KEYLEN, algorithm.key_size},
                                {OSSL_CIPHER_PARAM_IVLEN, algorithm.iv_size},
                                {OSSL_CIPHER_PARAM_BLOCK_SIZE, algorithm.block_size},
@@ -87,7 +87,7 @@ int get_parameter(CipherContext& context, OSSL_PARAM& param) {
   const string_view name = param.key;
   if (name == OSSL_CIPHER_PARAM_KEYLEN) return OSSL_PARAM_set_size_t(&param, context.key_size);
   if (name == OSSL_CIPHER_PARAM_IVLEN) return OSSL_PARAM_set_size_t(&param, algorithm.iv_size);
-  if (algorithm.mode == Mode::chacha20) {
+  if (algorithm.is_stream_cipher()) {
     // It has few parameters, and which ones depends on OpenSSL's version.
     const auto* known =
         list_parameters<OSSL_FUNC_CIPHER_GETTABLE_CTX_PARAMS>(algorithm, nullptr, nullptr);
@@ -101,8 +101,8 @@ int get_parameter(CipherContext& context, OSSL_PARAM& param) {
     const Position position = stream.reported_position();
     context.shown_iv = position.iv;
     // Like CTR, OpenSSL 4's ChaCha20 has already counted the block in use.
-    if (algorithm.mode == Mode::chacha20 && position.used != 0)
-      add_blocks(Mode::chacha20, context.shown_iv, 1);
+    if (algorithm.mode.has_counter() && !algorithm.mode.counts_block_in_use && position.used != 0)
+      add_blocks(algorithm.mode, context.shown_iv, 1);
     return set_iv(param, context.shown_iv, algorithm.iv_size);
   }
   if (name == OSSL_CIPHER_PARAM_TLS_MAC) return OSSL_PARAM_set_octet_ptr(&param, nullptr, 0);
@@ -150,12 +150,12 @@ void set_parameter(CipherContext& context, const OSSL_PARAM& param) {
     }
     return number;
   };
-  const bool is_plain = algorithm.mode != Mode::xts && algorithm.mode != Mode::chacha20;
+  const bool is_plain = !algorithm.mode.has_custom_iv;
   if (name == OSSL_CIPHER_PARAM_KEYLEN) {
     if (algorithm.longest_key != 0) context.key_size = value();
     if (!is_plain) check_key_size(algorithm, value());
   } else if (name == OSSL_CIPHER_PARAM_IVLEN) {
-    if (algorithm.mode == Mode::chacha20) check_iv_size(algorithm, value());
+    if (algorithm.is_stream_cipher()) check_iv_size(algorithm, value());
   } else if (!is_plain) {
     return;
   } else if (name == OSSL_CIPHER_PARAM_PADDING) {

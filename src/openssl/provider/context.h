@@ -99,8 +99,8 @@ struct Binder<Function> {
 // `Function(algorithm, ...)`.
 template <auto Function>
 OSSL_DISPATCH bound_entry(int id, const Algorithm& algorithm) {
-  return entry(id,
-               Binder<Function>::pick(algorithm.index, std::make_index_sequence<max_algorithms>()));
+  return entry(
+      id, Binder<Function>::pick(algorithm.index, std::make_index_sequence<algorithm_count>()));
 }
 
 }  // namespace gpucrypt::provider

@@ -21,9 +21,15 @@ namespace gpucrypt::provider {
 namespace {
 
 Functions functions_of(const Algorithm& algorithm) {
-  if (algorithm.kind() == GPUCRYPT_KIND_AEAD) return aead_functions(algorithm);
-  if (algorithm.mode == Mode::hash) return digest_functions(algorithm);
-  return cipher_functions(algorithm);
+  switch (algorithm.kind) {
+    case GPUCRYPT_KIND_CIPHER:
+      return cipher_functions(algorithm);
+    case GPUCRYPT_KIND_AEAD:
+      return aead_functions(algorithm);
+    case GPUCRYPT_KIND_HASH:
+      return digest_functions(algorithm);
+  }
+  fail(GPUCRYPT_ERROR_INTERNAL, "the provider has no functions for {}", algorithm.name);
 }
 
 // A partial list of names would split OpenSSL's own entry for the algorithm in two.
@@ -40,7 +46,7 @@ struct Provider : Context {
       list(algorithm, names_of(algorithm), functions_of(algorithm));
       // HMAC refuses a digest that is marked as extendable, and Python then asks for a length. Yet
       // `openssl dgst -xoflen` needs the mark, so BLAKE3 has it under a second name.
-      if (algorithm.mode == Mode::hash && !algorithm.needs_openssl) {
+      if (algorithm.is_hash() && algorithm.hash->is_extendable && !algorithm.needs_openssl) {
         list(algorithm, names_of(algorithm) + "-XOF", extendable_digest_functions(algorithm));
       }
     }
@@ -57,7 +63,7 @@ struct Provider : Context {
 
   void list(const Algorithm& algorithm, std::string all_names, Functions entries) {
     entries.push_back({});
-    (algorithm.mode == Mode::hash ? digests : ciphers)
+    (algorithm.is_hash() ? digests : ciphers)
         .push_back({names.emplace_back(std::move(all_names)).c_str(), "provider=gpucrypt",
                     functions.emplace_back(std::move(entries)).data(), nullptr});
   }

@@ -50,7 +50,7 @@ std::unique_ptr<ByteCounts<uint64_t>> total_byte_counts() {
   auto total = std::make_unique<ByteCounts<uint64_t>>();
   for (ThreadCounters* counters = per_process<AllThreadCounters>().first; counters != nullptr;
        counters = counters->next) {
-    for (size_t row = 0; row < max_algorithms; ++row) {
+    for (size_t row = 0; row < algorithm_count; ++row) {
       for (size_t column = 0; column <= gpu_column; ++column) {
         (*total)[row][column] += counters->counts[row][column].load(std::memory_order_relaxed);
       }

@@ -12,7 +12,7 @@ namespace gpucrypt {
 
 // By algorithm: a column for each Reason, and last the GPU's.
 template <class Count>
-using ByteCounts = std::array<std::array<Count, reason_names.size() + 1>, max_algorithms>;
+using ByteCounts = PerAlgorithm<std::array<Count, reason_names.size() + 1>>;
 
 inline constexpr size_t gpu_column = reason_names.size();
 

@@ -28,7 +28,7 @@ constexpr auto relaxed = std::memory_order_relaxed;
 
 constexpr size_t size_classes = 20;
 constexpr size_t routes = 3;
-using Corrections = Correction[max_algorithms][2][size_classes][routes];
+using Corrections = Correction[algorithm_count][2][size_classes][routes];
 
 }  // namespace
 
@@ -41,11 +41,11 @@ double on_threads(const Call& call, unsigned threads) {
 
 double on_gpu(const Call& call, unsigned threads) {
   const unsigned stagers = call.memory_kinds.ordinary ? useful_threads(call, threads) : 1;
-  const Mode mode = call.algorithm.mode;
-  const bool one_way = mode == Mode::hash || mode == Mode::ctr || mode == Mode::chacha20;
+  const bool only_sends = call.algorithm.is_hash();
+  const bool one_way = only_sends || call.algorithm.mode.has_counter();
   const double gain = one_way ? one_way_gain : 1;
-  const double staged = std::min(stagers * staging_thread_rate * gain,
-                                 staging_rate * (mode == Mode::hash ? 1 : gain));
+  const double staged =
+      std::min(stagers * staging_thread_rate * gain, staging_rate * (only_sends ? 1 : gain));
   const double bus = call.memory_kinds.ordinary ? staged : pinned_rate;
   return gpu_call_seconds + (stagers > 1 ? waking_seconds : 0) +
          seconds(call.serial_bytes, gpu_thread_rate) +

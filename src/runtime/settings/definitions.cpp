@@ -143,7 +143,7 @@ bool parse_offer(string_view value, bool digests, Offer& offer) {
       continue;
     }
     const Algorithm& algorithm = algorithm_in_list(name);
-    if ((algorithm.mode == Mode::hash) != digests) return false;
+    if (!(digests ? algorithm.is_hash() : algorithm.encrypts())) return false;
     offer.listed.set(algorithm.index);
   }
   return has_preset || offer.listed.any();

@@ -21,7 +21,7 @@ struct Offer {
   enum class Preset { none, standard, system, all };
 
   Preset preset = Preset::standard;
-  std::bitset<max_algorithms> listed;
+  std::bitset<algorithm_count> listed;
 };
 
 // Calls on host memory below this size go to the CPU without asking the router.
@@ -40,7 +40,7 @@ struct Settings {
   size_t memory_limit = 0;
   unsigned threads = 0;
   Policy policy = Policy::automatic;
-  std::array<std::optional<size_t>, max_algorithms> thresholds;
+  PerAlgorithm<std::optional<size_t>> thresholds;
   bool gpu_pointers = false;
   Offer ciphers;
   Offer digests;
@@ -53,7 +53,7 @@ struct Settings {
   std::string error;
 
   // By algorithm, for work that has a kernel; and for work that has none.
-  std::array<Shortcut, max_algorithms> shortcuts;
+  PerAlgorithm<Shortcut> shortcuts;
   Shortcut serial_shortcut;
 
   // In the order of setting_definitions().

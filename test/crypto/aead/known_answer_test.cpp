@@ -54,7 +54,7 @@ class AeadSelfTest : public AeadTest {
   bool is_caught(Path path, Flaw flaw) {
     const With fresh_device{{"EMULATION", "reorder:" + std::to_string(++devices_)}};
     Algorithm algorithm = *find_algorithm(name);
-    const kernels::Aead& sound = algorithm.aead->kernels;
+    const kernels::Aead& sound = *algorithm.aead_kernels;
     tampering = {&sound, flaw};
     kernels::Kernel bulk = *sound.bulk;
     kernels::Kernel end = *sound.end;
@@ -63,8 +63,7 @@ class AeadSelfTest : public AeadTest {
     end.emulate = flawed_end;
     batch.emulate = flawed_batch;
     const kernels::Aead flawed = {sound.cipher, sound.expands_keys, &bulk, &end, &batch};
-    const AeadScheme scheme = {flawed, algorithm.aead->field, algorithm.aead->longest_message};
-    algorithm.aead = &scheme;
+    algorithm.aead_kernels = &flawed;
 
     const PlacedItem placed(plain_sample(name, random, 100), true, {});
     const Tally tally;

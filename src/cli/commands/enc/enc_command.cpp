@@ -22,7 +22,7 @@ const gpucrypt_algorithm& chosen_cipher(const EncOptions& options) {
   }
   if (cipher == nullptr) fail("name a cipher, as in -aes-256-ctr: `gpucrypt info` lists them");
   if (options.ciphers.size() > 1) fail("name only one cipher");
-  if (cipher->kind != GPUCRYPT_KIND_CIPHER || std::string_view(cipher->mode) == "xts") {
+  if (cipher->kind != GPUCRYPT_KIND_CIPHER || has_flag(*cipher, GPUCRYPT_XTS_SECTORS)) {
     fail("`openssl enc` has no format for {}; `gpucrypt seal` authenticates", options.ciphers[0]);
   }
   return *cipher;
