@@ -274,8 +274,8 @@ void gpucrypt_aead_free(gpucrypt_aead* context);
 
 /* ---- Hashes ---- */
 
-/* `digest_size` is the hash's own, except that BLAKE3 gives any length. One message is parallel
- * work only for BLAKE3: the other hashes gain from a GPU in batches. */
+/* `digest_size` is the hash's own, except that BLAKE3 and SHAKE give any length. One message is
+ * parallel work only for BLAKE3: the other hashes gain from a GPU in batches. */
 gpucrypt_status gpucrypt_digest(const char* hash, const void* in, size_t size, void* digest,
                                 size_t digest_size, const gpucrypt_order* order);
 
@@ -293,7 +293,7 @@ gpucrypt_status gpucrypt_digest_batch(const char* hash, const gpucrypt_message* 
 gpucrypt_status gpucrypt_digest_rows(const char* hash, const void* in, const uint64_t* offsets,
                                      size_t count, void* digests, const gpucrypt_order* order);
 
-/* The HMACs of many messages under one key, back to back. */
+/* The HMACs of many messages under one key, back to back. SHAKE has no HMAC. */
 gpucrypt_status gpucrypt_hmac_batch(const char* hash, const void* key, size_t key_size,
                                     const gpucrypt_message* messages, size_t count, void* macs,
                                     const gpucrypt_order* order);

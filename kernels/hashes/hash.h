@@ -36,11 +36,13 @@ struct Position {
   uint32_t* stack;  // word i is at stack[i * warp_size]
 };
 
-inline constexpr unsigned max_hash_block_size = 136;
 inline constexpr unsigned max_digest_size = 64;
 
 // Any hash's State as it lies in memory, so that it starts with the digest.
 using HashState = Words<50>;
+
+// A sponge's block is a part of its state, and the other hashes' blocks are smaller.
+inline constexpr unsigned max_hash_block_size = sizeof(HashState);
 
 struct Message {
   const uint8_t* in;

@@ -34,6 +34,7 @@ template <class Hash>
 constexpr HashFunction describe_hash(const Kernel& rows, unsigned digest_size,
                                      const typename Hash::State& initial,
                                      uint64_t max_row_size = max_serial_row_size) {
+  static_assert(block_size_of<Hash> <= max_hash_block_size);
   HashState stored{};
   for (unsigned i = 0; i < Hash::State::count; ++i) {
     stored[i] = Hash::big_endian ? __builtin_bswap32(initial[i]) : initial[i];

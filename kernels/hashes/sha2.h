@@ -1,4 +1,4 @@
-// SHA-256 and SHA-512 (FIPS 180-4). SHA-224 and SHA-384 only start elsewhere and give less.
+// SHA-256 and SHA-512 (FIPS 180-4). The other SHA-2 hashes only start elsewhere and give less.
 #pragma once
 
 #include <utility>

@@ -1,4 +1,4 @@
-// SHA-3 (FIPS 202). Lane (x, y) of the state is at x + 5y.
+// SHA-3 and SHAKE (FIPS 202). Lane (x, y) of the state is at x + 5y.
 #pragma once
 
 #include <utility>
@@ -75,12 +75,14 @@ class Keccak {
   }
 };
 
-template <unsigned DigestSize>
-struct Sha3 {
+// The capacity is in bytes. The marker holds the bits that name the function, and the first bit of
+// the padding.
+template <unsigned Capacity, uint8_t Marker>
+struct KeccakSponge {
   using State = Words<50>;
-  using Block = Words<State::count - DigestSize / 2>;
+  using Block = Words<State::count - Capacity / 4>;
   static constexpr bool big_endian = false;
-  static constexpr uint8_t marker = 0x06;
+  static constexpr uint8_t marker = Marker;
   static constexpr unsigned least_padding = 1;
   static constexpr unsigned stack_words = 0;
 
@@ -99,5 +101,11 @@ struct Sha3 {
     }
   }
 };
+
+template <unsigned DigestSize>
+using Sha3 = KeccakSponge<2 * DigestSize, 0x06>;
+
+template <unsigned StrengthInBits>
+using Shake = KeccakSponge<StrengthInBits / 4, 0x1f>;
 
 }  // namespace gpucrypt::kernels

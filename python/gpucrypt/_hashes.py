@@ -18,7 +18,7 @@ def _digest_size(algorithm: str) -> int:
 
 
 def digest(data: Data, algorithm: str = "blake3", *, size: int | None = None) -> bytes:
-    """The digest of the data's bytes. BLAKE3 gives one of any `size`."""
+    """The digest of the data's bytes. BLAKE3 and SHAKE give one of any `size`."""
     usual_size = _digest_size(algorithm)
     if size is not None and size < 1:
         raise InputError(f"a digest cannot have {size} bytes")

@@ -21,6 +21,9 @@ struct HashRow {
 
   // Set if one message is parallel work. The tree is then the CPU path too, in place of OpenSSL.
   const TreeHash* tree = nullptr;
+
+  // No standard defines an HMAC over SHAKE, and OpenSSL refuses one.
+  bool has_hmac() const { return !is_extendable || tree != nullptr; }
 };
 
 // clang-format off

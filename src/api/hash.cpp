@@ -72,6 +72,8 @@ gpucrypt_status gpucrypt_hmac_batch(const char* hash, const void* key, size_t ke
                                     const gpucrypt_order* order) {
   return guarded([&] {
     const Algorithm& algorithm = hash_named(hash);
+    if (!algorithm.hash->has_hmac())
+      fail(GPUCRYPT_ERROR_ALGORITHM, "HMAC is not defined for {}", algorithm.name);
     check_batch(messages, count, order);
     run_batch(algorithm, Locator().input(key, key_size, "the key"), MessageList(messages, count),
               std::span(messages, count), macs, order);

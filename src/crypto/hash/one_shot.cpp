@@ -108,7 +108,9 @@ void hash_message(const Algorithm& algorithm, const Input& in, const Output& dig
                   const Order& order) {
   if (const TreeHash* tree = algorithm.hash->tree)
     return tree->digest(algorithm, in, digest, order);
-  if (order.async) return hash_batch(HashSpec::digest(algorithm), MessageList(in), digest, order);
+  // The kernel gives only a digest of the usual size.
+  if (order.async && digest.size == algorithm.digest_size)
+    return hash_batch(HashSpec::digest(algorithm), MessageList(in), digest, order);
   Hasher hasher(algorithm);
   hasher.update(in, order);
   hasher.finish(digest, order);

@@ -37,7 +37,7 @@ void SerialStream::finish(uint8_t* digest, size_t size) {
   // The kernel gives only a digest of the usual size.
   if (size > algorithm_.digest_size) return squeeze(digest, size);
   absorb(pending_.bytes(), {}, true);
-  std::memcpy(digest, state_.words, size);
+  std::copy_n(reinterpret_cast<const uint8_t*>(state_.words), size, digest);
 }
 
 void SerialStream::squeeze(uint8_t* out, size_t size) {

@@ -34,7 +34,7 @@ int init(EVP_MD_CTX* context) {
       state.hasher = new Hasher(algorithm_of(EVP_MD_get_type(EVP_MD_CTX_get0_md(context))));
     }
     state.hasher->restart();
-    state.digest_size = state.hasher->algorithm().digest_size;
+    state.digest_size = EVP_MD_get_size(EVP_MD_CTX_get0_md(context));
     return 1;
   });
 }
@@ -99,7 +99,10 @@ EVP_MD* make_digest(const Algorithm& algorithm, int nid) {
   if (digest == nullptr) throw std::bad_alloc();
   EVP_MD_meth_set_flags(digest, (built_in != nullptr ? EVP_MD_get_flags(built_in) : 0) |
                                     (algorithm.hash->is_extendable ? EVP_MD_FLAG_XOF : 0));
-  EVP_MD_meth_set_result_size(digest, static_cast<int>(algorithm.digest_size));
+  // Callers size their buffers by OpenSSL's length for SHAKE, which is shorter than ours.
+  EVP_MD_meth_set_result_size(digest, built_in != nullptr
+                                          ? EVP_MD_get_size(built_in)
+                                          : static_cast<int>(algorithm.digest_size));
   EVP_MD_meth_set_input_blocksize(digest, static_cast<int>(algorithm.block_size));
   EVP_MD_meth_set_app_datasize(digest, sizeof(State));
   EVP_MD_meth_set_init(digest, init);

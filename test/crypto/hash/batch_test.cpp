@@ -19,7 +19,7 @@ class Table {
     for (size_t i = 0; i < count(); ++i) {
       const Data message = part(data_, offsets_[i], lengths[i]);
       digests_ += expected_digest(hash_, message);
-      macs_ += expected_hmac(hash_, key_, message);
+      if (!is_shake(hash_)) macs_ += expected_hmac(hash_, key_, message);
     }
   }
 
@@ -76,7 +76,10 @@ std::vector<size_t> uneven(Random& random, size_t count, size_t longest) {
   return lengths;
 }
 
-using Batch = EachHash;
+class Batch : public EachHash {
+ protected:
+  const std::span<const Form> own_forms = std::span(forms).first(is_shake(hash) ? 2 : 3);
+};
 FOR_EACH_HASH(Batch);
 
 TEST_P(Batch, EveryShortLengthInOneLaunch) {
@@ -84,7 +87,7 @@ TEST_P(Batch, EveryShortLengthInOneLaunch) {
   std::iota(lengths.begin(), lengths.end(), 0);
   lengths.insert(lengths.end(), {959, 960, 961, 1024, 1025, 1984, 2048, 3072, 4097, 7105, 8192});
   const Table table(hash, lengths, random);
-  for (const Form form : forms) {
+  for (const Form form : own_forms) {
     const Tally tally;
     EXPECT_TRUE(table.check(form, {GPUCRYPT_GPU}));
     EXPECT_EQ(tally.launches(), 1U);
@@ -101,7 +104,7 @@ TEST_P(Batch, AnyPlacesAndTransferMethod) {
   for (const char* method : transfer_methods) {
     const With settings({{"TRANSFER", method}});
     for (const Table& table : tables) {
-      for (const Form form : forms) {
+      for (const Form form : own_forms) {
         const Tally tally;
         for (const gpucrypt_place from : places) {
           EXPECT_TRUE(table.check(form, {from}, places[random.between(0, 2)])) << method << from;
@@ -124,14 +127,19 @@ TEST_P(Batch, OneOddMessageAmongEvenOnesIsNoticed) {
 
 TEST_P(Batch, AsynchronousCallKeepsNoArrayOfTheCallers) {
   const Table table(hash, uneven(random, 50, 500), random);
-  for (const Form form : forms) {
+  for (const Form form : own_forms) {
     EXPECT_TRUE(table.check(form, {GPUCRYPT_GPU}, GPUCRYPT_GPU, GPUCRYPT_ASYNC));
     EXPECT_TRUE(table.check(form, {GPUCRYPT_PINNED}, GPUCRYPT_PINNED, GPUCRYPT_ASYNC));
     EXPECT_TRUE(table.check(form, {GPUCRYPT_GPU}, GPUCRYPT_ORDINARY, GPUCRYPT_ASYNC));
   }
 }
 
-TEST_P(Batch, HmacKeysOfAnySize) {
+TEST_P(Batch, HmacTakesKeysOfAnySizeButNotShake) {
+  if (is_shake(hash)) {
+    EXPECT_FALSE(Table(hash, {200}, random).check(Form::hmacs));
+    EXPECT_TRUE(last_error_has("HMAC is not defined for " + hash));
+    return;
+  }
   const size_t block = gpucrypt_algorithm_named(name)->block_size;
   for (const size_t key_size : {size_t{0}, block - 1, block, block + 1, size_t{2000}}) {
     EXPECT_TRUE(Table(hash, {0, 1, 200}, random, key_size).check(Form::hmacs)) << key_size;
@@ -139,7 +147,7 @@ TEST_P(Batch, HmacKeysOfAnySize) {
 }
 
 TEST_P(Batch, EmptyMessagesAndEmptyBatches) {
-  for (const Form form : forms) {
+  for (const Form form : own_forms) {
     EXPECT_TRUE(Table(hash, {}, random).check(form));
     EXPECT_TRUE(Table(hash, {0}, random).check(form));
     EXPECT_TRUE(Table(hash, {0, 0, 0}, random).check(form, {GPUCRYPT_GPU}, GPUCRYPT_GPU));

@@ -12,10 +12,13 @@ namespace {
 class Digest {
  public:
   Digest(FrontEnd front_end, const std::string& hash)
-      : front_end_(front_end), method_(digest_of(front_end, hash)) {
+      : front_end_(front_end),
+        method_(digest_of(front_end, hash)),
+        shake_size_(is_shake(hash) ? digest_size(hash) : 0) {
     restart();
   }
-  Digest(const Digest& other) : front_end_(other.front_end_), method_(other.method_) {
+  Digest(const Digest& other)
+      : front_end_(other.front_end_), method_(other.method_), shake_size_(other.shake_size_) {
     *this = other;
   }
   ~Digest() { EVP_MD_CTX_free(context_); }
@@ -37,6 +40,11 @@ class Digest {
   }
 
   Data finish() {
+    if (shake_size_ != 0) {
+      Data digest(shake_size_);
+      EXPECT_EQ(EVP_DigestFinalXOF(context_, digest.data(), digest.size()), 1) << openssl_errors();
+      return digest;
+    }
     Data digest(EVP_MAX_MD_SIZE);
     unsigned size = 0;
     EXPECT_EQ(EVP_DigestFinal_ex(context_, digest.data(), &size), 1) << openssl_errors();
@@ -47,6 +55,7 @@ class Digest {
  private:
   FrontEnd front_end_;
   const EVP_MD* method_;
+  size_t shake_size_;
   EVP_MD_CTX* context_ = EVP_MD_CTX_new();
 };
 
@@ -130,12 +139,31 @@ TEST_P(Evp, HasOpensslsNamesAndConstants) {
   const EVP_MD* theirs = digest_of(FrontEnd::openssl, hash);
   EXPECT_EQ(names_of(ours), names_of(theirs));
   EXPECT_EQ(EVP_MD_get_flags(ours), EVP_MD_get_flags(theirs));
-  EXPECT_EQ(EVP_MD_get_size(ours), static_cast<int>(size));
+  EXPECT_EQ(EVP_MD_get_size(ours), EVP_MD_get_size(theirs));
   EXPECT_EQ(EVP_MD_get_block_size(theirs),
             static_cast<int>(gpucrypt_algorithm_named(name)->block_size));
 }
 
+TEST_P(Evp, GivesOpensslsLengthUnlessAsked) {
+  if (is_tree) GTEST_SKIP() << "OpenSSL lacks the hash";
+  const auto through = [&](FrontEnd front_end) {
+    const Digest digest(front_end, hash);
+    Data out(EVP_MAX_MD_SIZE);
+    unsigned length = 0;
+    const int result = EVP_DigestFinal_ex(digest.get(), out.data(), &length);
+    openssl_errors();
+    return result == 1 ? std::pair(length, out) : std::pair(0U, Data());
+  };
+  const auto theirs = through(FrontEnd::openssl);
+  for (const FrontEnd front_end : our_front_ends()) {
+    // An engine's digest must have a length.
+    if (front_end == FrontEnd::engine && theirs.first == 0) continue;
+    EXPECT_EQ(through(front_end), theirs) << name_of(front_end);
+  }
+}
+
 TEST_P(Evp, ServesHmac) {
+  if (is_shake(hash)) GTEST_SKIP() << "SHAKE has no HMAC";
   const Data key = random.bytes(33);
   const Data text = part(message, 0, 3000);
   Data mac(size);

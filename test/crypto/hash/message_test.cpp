@@ -59,7 +59,7 @@ TEST_P(Message, MatchesPublishedVectors) {
 
 TEST_P(Message, EveryShortLengthIsPaddedOnTheDevice) {
   const Tally tally;
-  constexpr size_t lengths = 280;
+  constexpr size_t lengths = 340;
   for (size_t length = 0; length < lengths; ++length) {
     const Data message = random.bytes(length);
     ASSERT_TRUE(same(digest_in(hash, message), expected_digest(hash, message))) << length;
@@ -119,6 +119,35 @@ TEST_P(Message, AsynchronousCallIsCompleteOnceItsStreamIs) {
     EXPECT_TRUE(same(out.read(), expected_digest(hash, message)));
     EXPECT_EQ(tally.gpu_bytes(), message.size());
   }
+}
+
+TEST_P(Message, DigestHasAnotherLengthOnlyIfExtendable) {
+  const Data message = random.bytes(3001);
+  if (!is_tree && !is_shake(hash)) {
+    Data out(size + 1);
+    EXPECT_EQ(gpucrypt_digest(name, message.data(), message.size(), out.data(), size + 1, nullptr),
+              GPUCRYPT_ERROR_LENGTH);
+    return;
+  }
+  const size_t block = gpucrypt_algorithm_named(name)->block_size;
+  const Data longest = expected_digest(hash, message, 5000);
+  const Placed in(GPUCRYPT_GPU, message);
+  const Tally tally;
+  for (const char* route : {"gpu", "auto", "cpu"}) {
+    const With settings({{"ROUTE", route}});
+    for (const size_t length : {size_t{0}, size - 1, size + 1, block, block + 1, longest.size()}) {
+      for (const unsigned flags : {0U, unsigned{GPUCRYPT_ASYNC}}) {
+        const Placed out(GPUCRYPT_GPU, Data(longest.size()));
+        const gpucrypt_order order = {nullptr, flags};
+        ASSERT_OK(gpucrypt_digest(name, in.data(), in.size(), out.data(), length, &order));
+        ASSERT_OK(gpucrypt_synchronize(nullptr));
+        Data expected = part(longest, 0, length);
+        expected.resize(longest.size());
+        EXPECT_TRUE(same(out.read(), expected)) << route << ", " << length << ", " << flags;
+      }
+    }
+  }
+  EXPECT_GT(tally.gpu_bytes(), 12 * (message.size() - block));
 }
 
 TEST_P(Message, DigestMayReplaceItsMessage) {

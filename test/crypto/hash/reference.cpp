@@ -90,8 +90,18 @@ size_t digest_size(const std::string& hash) {
   return gpucrypt_algorithm_named(hash.c_str())->digest_size;
 }
 
+bool is_shake(const std::string& hash) { return hash.starts_with("shake"); }
+
 Data expected_digest(const std::string& hash, const Data& message, size_t size) {
   Data digest(size != 0 ? size : digest_size(hash));
+  if (is_shake(hash)) {
+    EVP_MD_CTX* context = EVP_MD_CTX_new();
+    EXPECT_TRUE(EVP_DigestInit(context, digest_of(FrontEnd::openssl, hash)) == 1 &&
+                EVP_DigestUpdate(context, message.data(), message.size()) == 1 &&
+                EVP_DigestFinalXOF(context, digest.data(), digest.size()) == 1);
+    EVP_MD_CTX_free(context);
+    return digest;
+  }
   if (hash != "blake3") {
     EXPECT_EQ(EVP_Digest(message.data(), message.size(), digest.data(), nullptr,
                          digest_of(FrontEnd::openssl, hash), nullptr),

@@ -9,6 +9,7 @@ inline constexpr size_t kib = 1024;
 inline constexpr size_t mib = 1024 * kib;
 
 size_t digest_size(const std::string& hash);
+bool is_shake(const std::string& hash);
 
 // OpenSSL's answer; for BLAKE3, that of a plain recursion over the specification's definition.
 // A size of 0 asks for the usual one.

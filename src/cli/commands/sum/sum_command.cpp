@@ -27,7 +27,7 @@ void declare(Arguments& arguments, SumOptions& options) {
                      "Files, or with --check lists (default: standard input)");
   arguments.option("-a,--algorithm", options.algorithm,
                    "blake3 (the default), sha256 or another hash");
-  arguments.option("-l,--length", options.length, "The bytes of a BLAKE3 digest (32)");
+  arguments.option("-l,--length", options.length, "The bytes of a BLAKE3 or SHAKE digest");
   arguments.flag("--tag", options.style.tagged, "Write lines such as SHA256 (name) = digest");
   arguments.flag("-b,--binary", options.style.binary, "Put * before each name");
   arguments.flag("-z,--zero", options.style.zero, "End lines with NUL, and escape nothing");
@@ -61,7 +61,8 @@ int run(const SumOptions& options) {
   const gpucrypt_algorithm& hash = algorithm_named(options.algorithm.value_or("blake3"));
   if (hash.kind != GPUCRYPT_KIND_HASH) fail("{} is not a hash", hash.name);
   const size_t digest_size = options.length ? parse_size(*options.length) : hash.digest_size;
-  if (options.length && !is_blake3(hash)) fail("only BLAKE3 takes --length");
+  if (options.length && !has_flag(hash, GPUCRYPT_EXTENDABLE_OUTPUT))
+    fail("only BLAKE3 and SHAKE take --length");
   if (digest_size == 0 || digest_size > longest_digest) fail("--length is from 1 to 16384");
   const CheckOptions& checking = options.checking;
   if (checking.quiet || checking.status_only) apply_setting("QUIET", "1");
