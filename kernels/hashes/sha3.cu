@@ -6,11 +6,13 @@
 
 namespace gpucrypt::kernels {
 
+GPUCRYPT_KERNEL(sha3_224_rows, HashRows<Sha3<28>>);
 GPUCRYPT_KERNEL(sha3_256_rows, HashRows<Sha3<32>>);
 GPUCRYPT_KERNEL(sha3_384_rows, HashRows<Sha3<48>>);
 GPUCRYPT_KERNEL(sha3_512_rows, HashRows<Sha3<64>>);
 
 #ifndef __CUDACC__
+constexpr HashFunction sha3_224 = describe_hash<Sha3<28>>(sha3_224_rows, 28, {});
 constexpr HashFunction sha3_256 = describe_hash<Sha3<32>>(sha3_256_rows, 32, {});
 constexpr HashFunction sha3_384 = describe_hash<Sha3<48>>(sha3_384_rows, 48, {});
 constexpr HashFunction sha3_512 = describe_hash<Sha3<64>>(sha3_512_rows, 64, {});
