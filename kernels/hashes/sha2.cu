@@ -32,6 +32,12 @@ constexpr Sha256::State every_other(const Sha512::State& wide, unsigned first) {
 constexpr Sha512::State sha512_start = wide_start(0);
 constexpr Sha512::State sha384_start = wide_start(8);
 
+// FIPS 180-4, section 5.3.6.
+constexpr Sha512::State sha512_224_start = {{0x8c3d37c8, 0x19544da2, 0x73e19966, 0x89dcd4d6,
+                                             0x1dfab7ae, 0x32ff9c82, 0x679dd514, 0x582f9fcf,
+                                             0x0f6d2b69, 0x7bd44da8, 0x77e36f73, 0x04c48942,
+                                             0x3f9d85a8, 0x6a1d36c8, 0x1112e6ad, 0x91d692a1}};
+
 }  // namespace
 
 constexpr HashFunction sha224 =
@@ -40,6 +46,7 @@ constexpr HashFunction sha256 =
     describe_hash<Sha256>(sha256_rows, 32, every_other(sha512_start, 0));
 constexpr HashFunction sha384 = describe_hash<Sha512>(sha512_rows, 48, sha384_start);
 constexpr HashFunction sha512 = describe_hash<Sha512>(sha512_rows, 64, sha512_start);
+constexpr HashFunction sha512_224 = describe_hash<Sha512>(sha512_rows, 28, sha512_224_start);
 #endif
 
 }  // namespace gpucrypt::kernels
