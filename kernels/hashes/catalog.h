@@ -11,6 +11,7 @@ extern const HashFunction sha256;
 extern const HashFunction sha384;
 extern const HashFunction sha512;
 extern const HashFunction sha512_224;
+extern const HashFunction sha512_256;
 extern const HashFunction sha3_224;
 extern const HashFunction sha3_256;
 extern const HashFunction sha3_384;

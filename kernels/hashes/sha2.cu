@@ -37,6 +37,10 @@ constexpr Sha512::State sha512_224_start = {{0x8c3d37c8, 0x19544da2, 0x73e19966,
                                              0x1dfab7ae, 0x32ff9c82, 0x679dd514, 0x582f9fcf,
                                              0x0f6d2b69, 0x7bd44da8, 0x77e36f73, 0x04c48942,
                                              0x3f9d85a8, 0x6a1d36c8, 0x1112e6ad, 0x91d692a1}};
+constexpr Sha512::State sha512_256_start = {{0x22312194, 0xfc2bf72c, 0x9f555fa3, 0xc84c64c2,
+                                             0x2393b86b, 0x6f53b151, 0x96387719, 0x5940eabd,
+                                             0x96283ee2, 0xa88effe3, 0xbe5e1e25, 0x53863992,
+                                             0x2b0199fc, 0x2c85b8aa, 0x0eb72ddc, 0x81c52ca2}};
 
 }  // namespace
 
@@ -47,6 +51,7 @@ constexpr HashFunction sha256 =
 constexpr HashFunction sha384 = describe_hash<Sha512>(sha512_rows, 48, sha384_start);
 constexpr HashFunction sha512 = describe_hash<Sha512>(sha512_rows, 64, sha512_start);
 constexpr HashFunction sha512_224 = describe_hash<Sha512>(sha512_rows, 28, sha512_224_start);
+constexpr HashFunction sha512_256 = describe_hash<Sha512>(sha512_rows, 32, sha512_256_start);
 #endif
 
 }  // namespace gpucrypt::kernels
