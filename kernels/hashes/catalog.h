@@ -17,6 +17,7 @@ extern const HashFunction sha3_256;
 extern const HashFunction sha3_384;
 extern const HashFunction sha3_512;
 extern const HashFunction shake128;
+extern const HashFunction shake256;
 extern const HashFunction sm3;
 extern const HashFunction blake3;
 

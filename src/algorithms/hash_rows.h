@@ -42,6 +42,7 @@ inline constexpr HashRow hash_rows[] = {
     {"sha3-384", "2.16.840.1.101.3.4.2.9", kernels::sha3_384, {0.25, 300}},
     {"sha3-512", "2.16.840.1.101.3.4.2.10", kernels::sha3_512, {0.17, 210}},
     {"shake128", "SHAKE-128:2.16.840.1.101.3.4.2.11", kernels::shake128, {0.4, 490}, true},
+    {"shake256", "SHAKE-256:2.16.840.1.101.3.4.2.12", kernels::shake256, {0.33, 400}, true},
     {"sm3", "1.2.156.10197.1.401", kernels::sm3, {0.24, 600}},
     {"blake3", "", kernels::blake3, {2.5, 1600}, true, &blake3_tree},
 };
