@@ -101,6 +101,19 @@ def test_digest_batch(kind):
     assert bytes(out) == b"".join(expected)
 
 
+@each_gpu_kind
+@pytest.mark.parametrize("name", ["sha512-224", "sha512-256", "sha3-224", "shake128", "shake256"])
+def test_hashes_agree_with_hashlib(kind, name):
+    message = data(5000)
+    theirs = hashlib.new(name, message)
+    usual = {"shake128": [32], "shake256": [64]}.get(name, [])
+    with done_on("gpu", 5000):
+        assert gpucrypt.digest_batch([kind(message)], name) == [theirs.digest(*usual)]
+    assert gpucrypt.digest(message, name) == theirs.digest(*usual)
+    if usual:
+        assert gpucrypt.digest(message, name, size=999) == theirs.digest(999)
+
+
 def test_empty_batches():
     assert gpucrypt.digest_batch([]) == []
     assert gpucrypt.encrypt_batch([], KEY, []) == gpucrypt.decrypt_batch([], KEY, []) == []

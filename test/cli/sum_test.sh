@@ -110,6 +110,27 @@ saved_lists() {
 }
 check "reads lists as people save them" saved_lists
 
+like_dgst() {
+  local files=(one two sized/$((2 ** 23 + 1)))
+  cmp <(gpucrypt sum -b -a "$1" "${@:3}" "${files[@]}") \
+    <("$OPENSSL" dgst -r "-$1" ${2:+-xoflen "$2"} "${files[@]}")
+  gpucrypt sum --tag -a "$1" "${@:3}" --route gpu --stats "$1.json" one two >list
+  gpucrypt sum -c -a "$1" "${@:3}" list
+}
+
+other_hashes() {
+  local hash
+  for hash in sha512-224 sha512-256 sha3-224; do like_dgst "$hash"; done
+  like_dgst shake128 32
+  like_dgst shake256 64
+  for hash in sha512-224 sha512-256 sha3-224 shake128 shake256; do
+    (($(stats_field "$hash.json" algorithms "$hash" gpu_bytes) > 0))
+  done
+  like_dgst shake128 16 -l 16
+  like_dgst shake256 1000 -l 1000
+}
+check "agrees with openssl dgst on hashes that coreutils lacks" other_hashes
+
 many_groups() {
   local i
   mkdir large

@@ -4,7 +4,8 @@
 . "$GPUCRYPT_SOURCE/test/support/tap.sh"
 
 export GPUCRYPT_DEVICE=$GPUCRYPT_TEST_DEVICE
-digests=(sha1 sha224 sha256 sha384 sha512 sha3-256 sha3-384 sha3-512 sm3)
+digests=(sha1 sha224 sha256 sha384 sha512 sha512-224 sha512-256 sha3-224 sha3-256 sha3-384 sha3-512
+  sm3)
 
 bytes() {
   head -c "$1" /dev/zero | "$OPENSSL" enc -chacha20 -K "$(printf '%064d' 1)" -iv "$(printf '%032d' 0)"
@@ -65,6 +66,25 @@ dgst_matches() {
   for digest in "${digests[@]}"; do
     same_output "$digest" dgst "-$digest" -r empty small
     device_did "$digest" 20011
+  done
+}
+
+shake_matches() {
+  export GPUCRYPT_DIGESTS=shake128,shake256
+  same_output shake128 dgst -shake128 -xoflen 500 -r empty small
+  same_output shake256 dgst -shake256 -xoflen 7 -r empty small
+}
+
+# These hash with SHAKE inside OpenSSL, which reads the output in pieces since 3.5.
+shake_serves_signatures() {
+  local type
+  for type in ED448 ML-DSA-44; do
+    "$OPENSSL" genpkey -algorithm "$type" -out key.pem || [[ $type != ED448 ]]
+    [[ -s key.pem ]] || continue
+    through "$OPENSSL" pkeyutl -sign -rawin -inkey key.pem -in small -out signature
+    [[ $front_end == engine ]] || device_did shake256 19000
+    "$OPENSSL" pkeyutl -verify -rawin -inkey key.pem -in small -sigfile signature
+    rm key.pem
   done
 }
 
@@ -176,6 +196,8 @@ for front_end in engine provider; do
     continue
   fi
   check "$front_end: dgst gives OpenSSL's digests from the device" dgst_matches
+  check "$front_end: dgst gives SHAKE of any length" shake_matches
+  check "$front_end: signatures that use SHAKE verify" shake_serves_signatures
   check "$front_end: a serial hash launches nothing on auto" serial_stays_on_the_cpu
   check "$front_end: DIGESTS chooses what is offered" only_listed_digests_are_ours
   with_b3sum "$front_end: BLAKE3 equals b3sum on every route" blake3_matches
