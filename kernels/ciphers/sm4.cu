@@ -6,6 +6,7 @@
 #include "kernels/modes/chained.h"
 #include "kernels/modes/ctr.h"
 #include "kernels/modes/ecb.h"
+#include "kernels/modes/xts.h"
 
 namespace gpucrypt::kernels {
 
@@ -14,6 +15,8 @@ GPUCRYPT_KERNEL(sm4_cbc_decrypt, CbcDecrypt<Sm4>);
 GPUCRYPT_KERNEL(sm4_cbc_encrypt_batch, CbcEncryptBatch<Sm4>);
 GPUCRYPT_KERNEL(sm4_cfb_decrypt, CfbDecrypt<Sm4>);
 GPUCRYPT_KERNEL(sm4_ctr, Ctr<Sm4>);
+GPUCRYPT_KERNEL(sm4_xts, Xts<Sm4, Sm4>);
+GPUCRYPT_KERNEL(sm4_xts_gb, Xts<Sm4, Sm4, GbTweak>);
 
 #ifndef __CUDACC__
 namespace {
@@ -61,6 +64,10 @@ constexpr BlockCipher sm4 = {
     .cbc_encrypt_batch = &sm4_cbc_encrypt_batch,
     .cfb_decrypt = &sm4_cfb_decrypt,
     .ctr = &sm4_ctr,
+    .xts_encrypt = &sm4_xts,
+    .xts_decrypt = &sm4_xts,
+    .xts_gb_encrypt = &sm4_xts_gb,
+    .xts_gb_decrypt = &sm4_xts_gb,
 };
 #endif
 

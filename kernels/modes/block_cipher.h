@@ -45,6 +45,7 @@ struct XtsParams {
   uint32_t sector_size;
   uint32_t sectors;
   uint32_t team;
+  Direction direction;
   Unit* tweaks;  // scratch for xts_segments(sector_size) * sectors
 };
 
@@ -92,6 +93,8 @@ struct BlockCipher {
   const Kernel* ctr = nullptr;
   const Kernel* xts_encrypt = nullptr;
   const Kernel* xts_decrypt = nullptr;
+  const Kernel* xts_gb_encrypt = nullptr;
+  const Kernel* xts_gb_decrypt = nullptr;
 };
 
 // Gives a mode its cipher's launch shape.

@@ -12,20 +12,22 @@ Algorithm cipher_for(const CipherFamily& family, const CipherFamily::Row& row) {
   const CipherMode& mode = row.mode;
   const kernels::BlockCipher* cipher = family.cipher;
   const size_t block = cipher != nullptr ? cipher->block_size : kernels::unit_size;
-  return {.name = cipher != nullptr ? text("{}-{}", family.name, mode.name) : family.name,
-          .aliases = row.aliases,
-          .kind = GPUCRYPT_KIND_CIPHER,
-          .mode_name = mode.name,
-          .evp_mode = mode.evp_mode,
-          .key_size = mode.has_tweak() ? 2 * family.key_size : family.key_size,
-          .longest_key = family.longest_key,
-          .iv_size = mode.takes_iv() ? block : 0,
-          .block_size = mode.takes_whole_blocks ? block : 1,
-          .rates = {std::min(family.rates.cpu, mode.most_cpu_rate), family.rates.gpu},
-          .needs_openssl = cipher == nullptr || cipher->crypt_on_host == nullptr,
-          .cipher = cipher,
-          .mode = mode,
-          .cipher_kernels = mode.kernels(cipher)};
+  return {
+      .name =
+          cipher != nullptr ? text("{}-{}{}", family.name, mode.name, mode.suffix) : family.name,
+      .aliases = row.aliases,
+      .kind = GPUCRYPT_KIND_CIPHER,
+      .mode_name = mode.name,
+      .evp_mode = mode.evp_mode,
+      .key_size = mode.has_tweak() ? 2 * family.key_size : family.key_size,
+      .longest_key = family.longest_key,
+      .iv_size = mode.takes_iv() ? block : 0,
+      .block_size = mode.takes_whole_blocks ? block : 1,
+      .rates = {std::min(family.rates.cpu, mode.most_cpu_rate), family.rates.gpu},
+      .needs_openssl = !mode.has_tweak() && (cipher == nullptr || cipher->crypt_on_host == nullptr),
+      .cipher = cipher,
+      .mode = mode,
+      .cipher_kernels = mode.kernels(cipher)};
 }
 
 Algorithm aead_for(const AeadRow& row, const Algorithm& keystream) {
@@ -60,10 +62,20 @@ struct Table {
     // Rows point to each other, so they must never move.
     rows.reserve(algorithm_count);
     for (const CipherFamily& family : cipher_families) {
-      for (const CipherFamily::Row& row : family.rows) add(cipher_for(family, row));
+      for (const CipherFamily::Row& row : family.rows) add_cipher(family, row);
     }
     for (const AeadRow& row : aead_rows) add(aead_for(row, *by_name.at(row.keystream)));
     for (const HashRow& row : hash_rows) add(hash_for(row));
+  }
+
+  void add_cipher(const CipherFamily& family, const CipherFamily::Row& row) {
+    const auto earlier = [&](const char* mode) {
+      return by_name.at(text("{}-{}", family.name, mode));
+    };
+    Algorithm cipher = cipher_for(family, row);
+    if (row.mode.has_tweak()) cipher.ecb = earlier(modes::ecb.name);
+    if (*row.mode.suffix != '\0') cipher.variant_of = earlier(row.mode.name);
+    add(std::move(cipher));
   }
 
   void add(Algorithm algorithm) {

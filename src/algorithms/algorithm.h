@@ -35,6 +35,12 @@ struct Algorithm {
   CipherMode mode = {};
   CipherKernels cipher_kernels = {};
 
+  // Of XTS: the same cipher's ECB, over which it runs where OpenSSL lacks it.
+  const Algorithm* ecb = nullptr;
+
+  // Of a row whose name has a suffix: the row that has OpenSSL's name for both.
+  const Algorithm* variant_of = nullptr;
+
   // Of an AEAD.
   const AeadMode* aead = nullptr;
   const kernels::Aead* aead_kernels = nullptr;

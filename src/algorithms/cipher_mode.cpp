@@ -3,6 +3,7 @@
 #include <openssl/evp.h>
 
 #include "kernels/aead/catalog.h"
+#include "kernels/modes/xts_tweak.h"
 
 namespace gpucrypt::modes {
 
@@ -69,10 +70,35 @@ constexpr CipherMode xts = {
         [](const BlockCipher* c) {
           return CipherKernels{c->xts_encrypt, c->xts_decrypt};
         },
-    .tweak = Tweak::ieee,
+    .step_tweak = kernels::IeeeTweak::step,
     .uses_inverse = true,
     .has_custom_iv = true,
     .refuses_equal_halves = true,
+};
+
+// These two are XTS as OpenSSL has it for SM4, where the halves of a key may be equal.
+constexpr CipherMode xts_gb = {
+    .name = "xts",
+    .evp_mode = EVP_CIPH_XTS_MODE,
+    .kernels =
+        [](const BlockCipher* c) {
+          return CipherKernels{c->xts_gb_encrypt, c->xts_gb_decrypt};
+        },
+    .step_tweak = kernels::GbTweak::step,
+    .uses_inverse = true,
+    .has_custom_iv = true,
+    .xts_standard = "GB",
+};
+
+constexpr CipherMode xts_ieee = {
+    .name = "xts",
+    .suffix = "-ieee",
+    .evp_mode = EVP_CIPH_XTS_MODE,
+    .kernels = xts.kernels,
+    .step_tweak = xts.step_tweak,
+    .uses_inverse = true,
+    .has_custom_iv = true,
+    .xts_standard = "IEEE",
 };
 
 constexpr CipherMode chacha20 = {

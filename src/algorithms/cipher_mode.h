@@ -21,12 +21,10 @@ enum class Counter { none, big_endian_128, little_endian_64 };
 // What of each block is the IV of the next.
 enum class Feedback { none, ciphertext, keystream };
 
-// How the tweak steps through a data unit.
-enum class Tweak { none, ieee };
-
 struct CipherMode {
-  const char* name = "";  // as gpucrypt_algorithm gives it
-  unsigned evp_mode = 0;  // OpenSSL's number for it
+  const char* name = "";    // as gpucrypt_algorithm gives it
+  const char* suffix = "";  // ends a row's name, where a cipher has the mode twice
+  unsigned evp_mode = 0;    // OpenSSL's number for it
 
   // The cipher is null for a stream cipher.
   CipherKernels (*kernels)(const kernels::BlockCipher* cipher) = nullptr;
@@ -35,7 +33,7 @@ struct CipherMode {
   // halves and each call is one data unit.
   Counter counter = Counter::none;
   Feedback feedback = Feedback::none;
-  Tweak tweak = Tweak::none;
+  kernels::Unit (*step_tweak)(const kernels::Unit& tweak, unsigned blocks) = nullptr;
 
   unsigned counter_shift = 0;  // a count makes 2 to this power bytes of keystream
   bool takes_whole_blocks = false;
@@ -48,9 +46,13 @@ struct CipherMode {
   bool refuses_equal_halves = false;  // of a key, when encrypting
   double most_cpu_rate = INFINITY;
 
+  // Where OpenSSL has one name for two rows: the value of its parameter xts_standard that chooses
+  // this one. The row without a suffix is the default.
+  const char* xts_standard = nullptr;
+
   bool has_counter() const { return counter != Counter::none; }
   bool has_feedback() const { return feedback != Feedback::none; }
-  bool has_tweak() const { return tweak != Tweak::none; }
+  bool has_tweak() const { return step_tweak != nullptr; }
   bool takes_iv() const { return has_counter() || has_feedback() || has_tweak(); }
 };
 
@@ -62,6 +64,8 @@ extern const CipherMode cfb;
 extern const CipherMode ofb;
 extern const CipherMode ctr;
 extern const CipherMode xts;
+extern const CipherMode xts_gb;
+extern const CipherMode xts_ieee;
 extern const CipherMode chacha20;
 
 }  // namespace modes

@@ -48,7 +48,7 @@ inline constexpr CipherFamily cipher_families[] = {
      {{modes::ecb}, {modes::cbc, "aria256"}, {modes::cfb}, {modes::ofb}, {modes::ctr}}},
     {"sm4", &kernels::sm4, 16, {0.08, 800},
      {{modes::ecb}, {modes::cbc, "sm4"}, {modes::cfb, "sm4-cfb128"}, {modes::ofb, "sm4-ofb128"},
-      {modes::ctr}}},
+      {modes::ctr}, {modes::xts_gb, "1.2.156.10197.1.104.10"}, {modes::xts_ieee}}},
     {"seed", &kernels::seed, 16, {0.07, 640},
      {{modes::ecb, "1.2.410.200004.1.3"}, {modes::cbc, "seed:1.2.410.200004.1.4"},
       {modes::cfb, "seed-cfb128:1.2.410.200004.1.5"},

@@ -23,6 +23,8 @@ bool engine_lists_digest(Preset preset, const Algorithm& algorithm) {
 bool engine_lists_cipher(Preset preset, const Algorithm& algorithm) {
   // GMAC and CMS would fail. Worse, an IV length given as a parameter would go unseen.
   if (algorithm.aead != nullptr && algorithm.aead->openssl_manages_nonce) return false;
+  // So would a request for the other XTS standard.
+  if (algorithm.mode.xts_standard != nullptr && algorithm.variant_of == nullptr) return false;
   // These have no IV that a program could ask for, as sshd does after each key exchange.
   return preset != Preset::system || algorithm.iv_size == 0 || algorithm.is_stream_cipher();
 }

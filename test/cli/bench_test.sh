@@ -58,6 +58,16 @@ shapes() {
 }
 check "bench checks every shape through every front_end" shapes
 
+# OpenSSL may lack SM4-XTS, and its length for SHAKE is not ours.
+unlike_openssl() {
+  local front_ends=api,provider rows=8
+  ! has_engine || front_ends+=,engine rows=12
+  bench --json --no-peers -a 'sm4-xts*,shake*' -s 8K -p ordinary --doors "$front_ends" \
+    --routes gpu >rows
+  jq -e ".rows | length == $rows and all(.checked_bytes == .size and .gpu_share == 1)" rows
+}
+check "bench checks SM4-XTS and SHAKE" unlike_openssl
+
 who_worked() {
   bench --json -a aes-256-ctr -s 64K -p ordinary --routes gpu,cpu --callers 1,3 --data fixed >rows
   jq -e '.rows | map(.gpu_share) == [1, 1, 0, 0]' rows

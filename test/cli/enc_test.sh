@@ -38,7 +38,7 @@ check "ignores the options that load the plugin" plugin_options
 every_cipher() {
   local cipher count=0 options=(-pbkdf2 -iter 1 -S 0123456789abcdef -k secret)
   for cipher in $(gpucrypt info --json | jq -r '.algorithms[] | select(.kind == "cipher") | .name'); do
-    [[ $cipher != *-xts ]] || continue
+    [[ $cipher != *-xts* ]] || continue
     echo "$cipher"
     if stock "-$cipher" "${options[@]}" -in small -out theirs 2>/dev/null; then
       GPUCRYPT_ROUTE=gpu same_bytes small "-$cipher" "${options[@]}"

@@ -92,6 +92,8 @@ TEST_P(CipherContext, ReportsWhatOpenSslsDoes) {
         const std::vector<Report> seen = reports(front_end, encrypt, with_parameters);
         for (size_t step = 0; step < expected.size(); ++step) {
           for (const auto& [what, value] : expected[step]) {
+            // OpenSSL's SM4-XTS reports no NID, which an engine's cipher must have.
+            if (front_end == FrontEnd::engine && what == "NID" && value == "0") continue;
             ASSERT_EQ(seen[step].at(what), value)
                 << what << " at step " << step << ", " << name_of(front_end) << ", ROUTE=" << route
                 << (encrypt ? ", encrypting" : ", decrypting");

@@ -37,6 +37,10 @@ lists_what_it_is_told_to() {
   fails says -GCM
   lists ALL
   fails says -GCM
+  fails says 'SM4-XTS[],]'
+  says SM4-XTS-IEEE
+  lists sm4-xts
+  says '^ \[SM4-XTS\]$'
   lists 'DEFAULT, aes-256-gcm'
   says 'AES-256-CTR.*id-aes256-GCM'
   lists SYSTEM

@@ -7,6 +7,8 @@
 
 #include "config.h"
 #ifdef HAVE_ENGINE
+#include <openssl/engine.h>
+
 #include "src/openssl/engine/engine.h"
 #endif
 
@@ -74,7 +76,13 @@ OSSL_LIB_CTX* library_of(FrontEnd front_end) {
 }
 
 const EVP_CIPHER* cipher_of(FrontEnd front_end, const std::string& name) {
-  if (engine_of(front_end) != nullptr) return EVP_get_cipherbyname(name.c_str());
+#ifdef HAVE_ENGINE
+  if (ENGINE* engine = engine_of(front_end)) {
+    // OpenSSL has a NID for this one, but does not find it by name.
+    if (name == "sm4-xts") return ENGINE_get_cipher(engine, OBJ_ln2nid(name.c_str()));
+    return EVP_get_cipherbyname(name.c_str());
+  }
+#endif
   return fetched(front_end, name, EVP_CIPHER_fetch);
 }
 

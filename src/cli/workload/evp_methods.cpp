@@ -45,6 +45,11 @@ ENGINE* load_engine() {
   return engine;
 }
 
+// OpenSSL has a NID for SM4-XTS, but does not find it by name.
+const EVP_CIPHER* cipher_by_nid(ENGINE* engine, const char* name) {
+  return ENGINE_get_cipher(engine, OBJ_ln2nid(name));
+}
+
 bool engine_has(const EvpMethod& method) {
   if (method.cipher != nullptr) {
     return ENGINE_get_cipher(method.engine, EVP_CIPHER_get_nid(method.cipher)) != nullptr;
@@ -54,6 +59,7 @@ bool engine_has(const EvpMethod& method) {
 }
 #else
 ENGINE* load_engine() { return nullptr; }
+const EVP_CIPHER* cipher_by_nid(ENGINE* /*engine*/, const char* /*name*/) { return nullptr; }
 bool engine_has(const EvpMethod& /*method*/) { return false; }
 #endif
 
@@ -74,8 +80,10 @@ class Methods {
   EvpMethod in_engine(const gpucrypt_algorithm& algorithm) {
     if (engine_ == nullptr) engine_ = load_engine();
     if (engine_ == nullptr) return {};
-    const EvpMethod method = {EVP_get_cipherbyname(algorithm.name),
-                              EVP_get_digestbyname(algorithm.name), engine_};
+    EvpMethod method = {EVP_get_cipherbyname(algorithm.name), EVP_get_digestbyname(algorithm.name),
+                        engine_};
+    if (method.cipher == nullptr && algorithm.kind == GPUCRYPT_KIND_CIPHER)
+      method.cipher = cipher_by_nid(engine_, algorithm.name);
     return engine_has(method) ? method : EvpMethod{};
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <vector>
 
 #include "src/base/owned.h"
 #include "src/cli/support/failure.h"
@@ -35,6 +36,30 @@ class ApiCipher final : public MessageContext {
  private:
   Workload work_;
   Owned<gpucrypt_cipher> context_{nullptr, [](auto* each) { gpucrypt_cipher_free(each); }};
+};
+
+// The C API has no context for XTS, where each update is a whole data unit.
+class ApiXts final : public MessageContext {
+ public:
+  explicit ApiXts(const Workload& work) : work_(work) {}
+
+  void begin(const uint8_t* key, const uint8_t* iv) override {
+    key_ = key;
+    iv_.assign(iv, iv + work_.algorithm->iv_size);
+  }
+
+  void update(const uint8_t* in, uint8_t* out, size_t size) override {
+    const gpucrypt_algorithm& cipher = *work_.algorithm;
+    check(gpucrypt_crypt(cipher.name, work_.direction, key_, cipher.key_size, iv_.data(),
+                         iv_.size(), in, out, size, nullptr));
+  }
+
+  bool finish(uint8_t* /*tag*/) override { return true; }
+
+ private:
+  Workload work_;
+  const uint8_t* key_ = nullptr;
+  std::vector<uint8_t> iv_;
 };
 
 class ApiAead final : public MessageContext {
@@ -167,6 +192,7 @@ std::unique_ptr<MessageContext> make_message_context(const Workload& work, Front
   if (front_end == FrontEnd::api) {
     if (work.is_hash()) return std::make_unique<ApiHash>(work);
     if (work.is_aead()) return std::make_unique<ApiAead>(work);
+    if (work.has_sectors()) return std::make_unique<ApiXts>(work);
     return std::make_unique<ApiCipher>(work);
   }
   if (!evp_offers(*work.algorithm, front_end)) {

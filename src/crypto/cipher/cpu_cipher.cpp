@@ -1,19 +1,30 @@
 #include "src/crypto/cipher/cpu_cipher.h"
 
 #include <openssl/core_names.h>
+#include <openssl/params.h>
 
 namespace gpucrypt {
 
 std::unique_ptr<CpuCipher> CpuCipher::make(const CipherKey& key, const Position& position) {
   const Algorithm& algorithm = key.algorithm();
-  if (const Implementation* implementation = openssl_implementation(algorithm)) {
+  const Algorithm& named = algorithm.variant_of != nullptr ? *algorithm.variant_of : algorithm;
+  // The legacy provider has no XTS, and is slow to load.
+  const Implementation* implementation =
+      algorithm.mode.has_tweak() ? default_implementation(named) : openssl_implementation(named);
+  if (implementation != nullptr) {
     auto cipher = std::make_unique<OpenSslCipher>(*implementation);
+    if (const char* standard = algorithm.mode.xts_standard) {
+      const OSSL_PARAM params[] = {
+          OSSL_PARAM_construct_utf8_string(xts_standard_parameter, const_cast<char*>(standard), 0),
+          OSSL_PARAM_END};
+      cipher->context().check(cipher->context().set_params(params));
+    }
     cipher->rekey(key, position);
     return cipher;
   }
   if (algorithm.needs_openssl)
     fail(GPUCRYPT_ERROR_ALGORITHM, "this OpenSSL lacks {}", algorithm.name);
-  return make_software_cipher(key, position);
+  return (algorithm.mode.has_tweak() ? make_software_xts : make_software_cipher)(key, position);
 }
 
 size_t feed_back(const Algorithm& algorithm, Direction direction, Position& position,

@@ -25,6 +25,10 @@ class CpuCipher {
 };
 
 std::unique_ptr<CpuCipher> make_software_cipher(const CipherKey& key, const Position& position);
+std::unique_ptr<CpuCipher> make_software_xts(const CipherKey& key, const Position& position);
+
+// The parameter that chooses between SM4-XTS's standards. OpenSSL 3.0 has no name for it.
+inline constexpr const char* xts_standard_parameter = "xts_standard";
 
 // CFB or OFB up to the end of a block whose keystream is in the position. Returns the bytes done.
 size_t feed_back(const Algorithm& algorithm, Direction direction, Position& position,

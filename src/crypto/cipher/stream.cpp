@@ -42,12 +42,12 @@ const CipherKey& CipherStream::key() const {
 void CipherStream::init(Direction direction, const uint8_t* key, size_t key_size,
                         const uint8_t* iv) {
   window_.reset();
-  const CipherMode& mode = algorithm_.mode;
-  if (iv != nullptr && algorithm_.iv_size != 0) {
+  const CipherMode& mode = algorithm_->mode;
+  if (iv != nullptr && algorithm_->iv_size != 0) {
     has_iv_ = true;
     // Sizes that are constant copy without a call.
-    algorithm_.iv_size == 8 ? std::memcpy(original_iv_.data(), iv, 8)
-                            : std::memcpy(original_iv_.data(), iv, sizeof(Iv));
+    algorithm_->iv_size == 8 ? std::memcpy(original_iv_.data(), iv, 8)
+                             : std::memcpy(original_iv_.data(), iv, sizeof(Iv));
   }
   if (iv != nullptr || !mode.has_counter()) {
     position_.iv = original_iv_;
@@ -61,7 +61,7 @@ void CipherStream::init(Direction direction, const uint8_t* key, size_t key_size
   quick_bytes_ = 0;
   if (key != nullptr || (key_ && direction != direction_)) {
     cpu_state_ = CpuState::needs_key;
-    const CipherKey checked(algorithm_, direction,
+    const CipherKey checked(*algorithm_, direction,
                             key != nullptr ? Bytes(key, key_size) : key_->bytes());
     key_.emplace(checked);
   }
@@ -70,19 +70,28 @@ void CipherStream::init(Direction direction, const uint8_t* key, size_t key_size
   restart();
 }
 
+void CipherStream::switch_to(const Algorithm& variant) {
+  if (&variant == algorithm_) return;
+  if (key_) key_.emplace(CipherKey(variant, direction_, key_->bytes()));
+  algorithm_ = &variant;
+  cpu_.reset();
+  cpu_state_ = CpuState::needs_key;
+  restart();
+}
+
 void CipherStream::restart() {
   window_.reset();
-  serial_ = kernel_of(algorithm_, direction_) == nullptr;
+  serial_ = kernel_of(*algorithm_, direction_) == nullptr;
   calls_ = 0;
   const bool usable = key_ && !lacks_tweak() && failure_.empty();
-  quick_bytes_ = !usable                         ? 0
-                 : algorithm_.mode.has_counter() ? bytes_between_reviews(algorithm_)
-                                                 : SIZE_MAX;
+  quick_bytes_ = !usable                          ? 0
+                 : algorithm_->mode.has_counter() ? bytes_between_reviews(*algorithm_)
+                                                  : SIZE_MAX;
 }
 
 void CipherStream::set_reported_position(Position position) {
-  position.used = algorithm_.block_size == 1 ? position.used % inner_block_size(algorithm_) : 0;
-  if (algorithm_.mode.counts_block_in_use && position.used != 0) {
+  position.used = algorithm_->block_size == 1 ? position.used % inner_block_size(*algorithm_) : 0;
+  if (algorithm_->mode.counts_block_in_use && position.used != 0) {
     for (auto byte = position.iv.rbegin(); byte != position.iv.rend() && (*byte)-- == 0;) ++byte;
   }
   position_ = position;
@@ -103,7 +112,7 @@ void CipherStream::prepare_cpu() {
 }
 
 void CipherStream::crypt_with_feedback(const uint8_t* in, uint8_t* out, size_t size) {
-  const size_t block = algorithm_.iv_size;
+  const size_t block = algorithm_->iv_size;
   const unsigned used = (position_.used + size) & (block - 1);
   if (used != 0 || size < block) {
     cpu_->crypt(in, out, size);
@@ -117,7 +126,7 @@ void CipherStream::crypt_with_feedback(const uint8_t* in, uint8_t* out, size_t s
     };
     auto next = last_block(in);
     cpu_->crypt(in, out, size);
-    if (algorithm_.mode.feedback == Feedback::keystream) {
+    if (algorithm_->mode.feedback == Feedback::keystream) {
       next = {next[0] ^ last_block(out)[0], next[1] ^ last_block(out)[1]};
     } else if (direction_ == Direction::encrypt) {
       next = last_block(out);
@@ -129,7 +138,7 @@ void CipherStream::crypt_with_feedback(const uint8_t* in, uint8_t* out, size_t s
 }
 
 bool CipherStream::may_use_device(size_t size) const {
-  return !serial_ && size >= settings().shortcuts[algorithm_.index].below &&
+  return !serial_ && size >= settings().shortcuts[algorithm_->index].below &&
          (window_ == nullptr || size > largest_in_a_run);
 }
 
@@ -144,10 +153,10 @@ void CipherStream::update_by_route(const Input& in, const Output& out, const Ord
   check_usable();
   if (lacks_tweak()) {
     refuse(PROV_R_CIPHER_OPERATION_FAILED, GPUCRYPT_ERROR_IV, "{} has not been given an IV",
-           algorithm_.name);
+           algorithm_->name);
   }
-  if (algorithm_.mode.has_tweak()) check_xts_unit(out.size);
-  check_whole_blocks(algorithm_, out.size);
+  if (algorithm_->mode.has_tweak()) check_xts_unit(out.size);
+  check_whole_blocks(*algorithm_, out.size);
   if (out.size == 0) return;
   try {
     dispatch(in, out, order, is_last);
@@ -161,7 +170,7 @@ void CipherStream::update_by_route(const Input& in, const Output& out, const Ord
 void CipherStream::dispatch(Input in, Output out, const Order& order, bool is_last) {
   const size_t call_size = out.size;
   const bool overlapping = overlap_partly(in, out);
-  const bool in_run = algorithm_.mode.has_counter() && call_size <= largest_in_a_run &&
+  const bool in_run = algorithm_->mode.has_counter() && call_size <= largest_in_a_run &&
                       in.data != nullptr && in.on_host() && out.on_host() && !order.follow &&
                       !overlapping && !is_last;
   if (window_ != nullptr && in_run) {
@@ -174,7 +183,7 @@ void CipherStream::dispatch(Input in, Output out, const Order& order, bool is_la
   if (serial_) return run_on_host(in, out, order, Reason::serial);
   if (overlapping) return run_on_host(in, out, order, Reason::overlap);
 
-  const bool is_small = call_size < settings().shortcuts[algorithm_.index].below;
+  const bool is_small = call_size < settings().shortcuts[algorithm_->index].below;
   const bool review = in_run && ++calls_ >= calls_in_a_run && call_size >= quick_bytes_;
   const double start = review && is_small ? seconds_now() : 0;
   run_parallel(in, out, order, is_last);
@@ -186,16 +195,16 @@ void CipherStream::dispatch(Input in, Output out, const Order& order, bool is_la
 
 size_t CipherStream::use_window(const Input& in, const Output& out) {
   const size_t done = window_->apply(in.data, out.data, out.size);
-  advance(algorithm_.mode, position_, done);
+  advance(algorithm_->mode, position_, done);
   cpu_state_ = std::max(cpu_state_, CpuState::needs_position);
-  count_gpu(algorithm_, done);
+  count_gpu(*algorithm_, done);
   return done;
 }
 
 void CipherStream::review_run(size_t call_size, double cpu_rate) {
-  quick_bytes_ = bytes_between_reviews(algorithm_);
+  quick_bytes_ = bytes_between_reviews(*algorithm_);
   const size_t bytes = std::max(quick_bytes_, call_size);
-  if (auto resources = resources_for_keystream(algorithm_, call_size, bytes, cpu_rate)) {
+  if (auto resources = resources_for_keystream(*algorithm_, call_size, bytes, cpu_rate)) {
     window_.reset(new KeystreamWindow(std::move(resources), *key_, position_));
     quick_bytes_ = 0;
   }
@@ -203,8 +212,8 @@ void CipherStream::review_run(size_t call_size, double cpu_rate) {
 
 void CipherStream::run_parallel(const Input& in, const Output& out, const Order& order,
                                 bool is_last) {
-  const CipherMode& mode = algorithm_.mode;
-  const size_t block = inner_block_size(algorithm_);
+  const CipherMode& mode = algorithm_->mode;
+  const size_t block = inner_block_size(*algorithm_);
   const size_t size = out.size;
   // A kernel with feedback takes whole blocks, which in CFB leaves a head and a tail.
   const bool has_ends = mode.has_feedback() && !mode.takes_whole_blocks;
@@ -216,7 +225,7 @@ void CipherStream::run_parallel(const Input& in, const Output& out, const Order&
   const Input from = in.slice(head, bulk);
   const Output to = out.slice(head, bulk);
   if (bulk != 0) {
-    Route route({.algorithm = algorithm_,
+    Route route({.algorithm = *algorithm_,
                  .size = bulk,
                  .memory_kinds = MemoryKinds().add(from).add(to),
                  .order = bulk_order,
@@ -255,7 +264,7 @@ void CipherStream::run_on_host(const Input& in, const Output& out, const Order& 
       return true;
     });
   }
-  count_cpu(algorithm_, reason, out.size);
+  count_cpu(*algorithm_, reason, out.size);
 }
 
 }  // namespace gpucrypt

@@ -13,7 +13,7 @@ namespace gpucrypt {
 
 class CipherStream {
  public:
-  explicit CipherStream(const Algorithm& algorithm) : algorithm_(algorithm) {}
+  explicit CipherStream(const Algorithm& algorithm) : algorithm_(&algorithm) {}
 
   // The copy has the key and the position, and shares nothing that changes.
   CipherStream(const CipherStream& other);
@@ -22,6 +22,9 @@ class CipherStream {
   // As OpenSSL's init: a null key or IV keeps the last one. Without an IV, CBC, CFB and OFB go back
   // to the last one given, and counter modes go on from their counter.
   void init(Direction direction, const uint8_t* key, size_t key_size, const uint8_t* iv);
+
+  // Goes on with the same key and IV as another row, which differs only in its XTS standard.
+  void switch_to(const Algorithm& variant);
 
   // ECB and CBC take whole blocks, and XTS one data unit. In counter modes a null `in` gives the
   // keystream. After a failure that touched the output, every call fails until the next IV or key.
@@ -36,13 +39,14 @@ class CipherStream {
   [[gnu::always_inline]] bool try_shortcut(const uint8_t* in, uint8_t* out, size_t size) {
     const Settings& current = settings();
     const Shortcut& shortcut =
-        serial_ ? current.serial_shortcut : current.shortcuts[algorithm_.index];
-    if (size >= shortcut.below || size >= quick_bytes_ || (size & (algorithm_.block_size - 1)) != 0)
+        serial_ ? current.serial_shortcut : current.shortcuts[algorithm_->index];
+    if (size >= shortcut.below || size >= quick_bytes_ ||
+        (size & (algorithm_->block_size - 1)) != 0)
       return false;
     quick_bytes_ -= size;
     ++calls_;
     crypt_here(in, out, size);
-    count_cpu(algorithm_, shortcut.reason, size);
+    count_cpu(*algorithm_, shortcut.reason, size);
     return true;
   }
 
@@ -57,7 +61,7 @@ class CipherStream {
   // Throws what any update would: a bad setting, no key, or an earlier failure.
   void check_usable() const;
 
-  const Algorithm& algorithm() const { return algorithm_; }
+  const Algorithm& algorithm() const { return *algorithm_; }
   Direction direction() const { return direction_; }
   const CipherKey& key() const;
   bool has_key() const { return key_.has_value(); }
@@ -79,11 +83,11 @@ class CipherStream {
   void crypt_with_feedback(const uint8_t* in, uint8_t* out, size_t size);
   void prepare_cpu();
   void restart();
-  bool lacks_tweak() const { return !has_iv_ && algorithm_.mode.has_tweak(); }
+  bool lacks_tweak() const { return !has_iv_ && algorithm_->mode.has_tweak(); }
 
   enum class CpuState { current, needs_position, needs_key };
 
-  const Algorithm& algorithm_;
+  const Algorithm* algorithm_;
   Direction direction_ = Direction::encrypt;
   bool serial_ = false;
   bool has_iv_ = false;
@@ -104,7 +108,7 @@ class CipherStream {
 // Follows the position itself, since asking OpenSSL costs more than a small call does.
 [[gnu::always_inline]] inline void CipherStream::crypt_here(const uint8_t* in, uint8_t* out,
                                                             size_t size) {
-  const CipherMode& mode = algorithm_.mode;
+  const CipherMode& mode = algorithm_->mode;
   if (mode.has_tweak()) check_xts_unit(size);
   if (size == 0) return;
   if (cpu_state_ != CpuState::current) prepare_cpu();
@@ -128,8 +132,8 @@ inline const Position& CipherStream::position() const {
 
 inline Position CipherStream::reported_position() const {
   Position reported = position();
-  if (algorithm_.mode.counts_block_in_use && reported.used != 0)
-    add_blocks(algorithm_.mode, reported.iv, 1);
+  if (algorithm_->mode.counts_block_in_use && reported.used != 0)
+    add_blocks(algorithm_->mode, reported.iv, 1);
   return reported;
 }
 

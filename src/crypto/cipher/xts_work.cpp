@@ -66,6 +66,7 @@ class XtsTask final : public transfer::Task {
     params.tweaks = slot.scratch<kernels::Unit>(sectors_.segments());
     const auto [blocks, team] = plan_grid(slot, sectors_);
     params.team = team;
+    params.direction = sectors_.key.direction();
     slot.launch(*sectors_.key.kernel(), blocks, params);
   }
 

@@ -138,6 +138,7 @@ const OSSL_PROVIDER* private_default_provider() {
 OSSL_LIB_CTX* private_library() { return load_once(default_provider, "default").library(); }
 
 bool is_available(const Algorithm& algorithm) {
+  if (algorithm.ecb != nullptr) return is_available(*algorithm.ecb);
   return !algorithm.needs_openssl || default_implementation(algorithm) != nullptr;
 }
 

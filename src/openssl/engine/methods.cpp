@@ -46,12 +46,22 @@ const std::unordered_map<int, const Algorithm*>& by_nid() {
   return known;
 }
 
+const EVP_CIPHER* cipher_for(int nid);
+
+// Only a cipher that EVP_get_cipherbyname() finds has a NID in EVP, and so can reach an engine.
+void add_name_if_missing(const Algorithm& algorithm) {
+  if (algorithm.needs_openssl || !algorithm.encrypts() || !is_available(algorithm)) return;
+  if (EVP_get_cipherbyname(algorithm.name.c_str()) == nullptr)
+    EVP_add_cipher(cipher_for(find_nid(algorithm)));
+}
+
 // OpenSSL may keep a list, so each one lasts.
 int list_nids(bool digests, const int** nids) {
   std::map<unsigned, int> in_table_order;
   for (const auto& [nid, algorithm] : by_nid()) {
     if ((digests ? algorithm->is_hash() : algorithm->encrypts()) && engine_lists(*algorithm)) {
       in_table_order[algorithm->index] = nid;
+      add_name_if_missing(*algorithm);
     }
   }
   std::vector<int> list;
@@ -144,9 +154,8 @@ void prepare_methods() {
 
 void add_missing_cipher_names() {
   for (const Algorithm& algorithm : algorithms()) {
-    if (algorithm.needs_openssl || !algorithm.encrypts()) continue;
-    if (EVP_get_cipherbyname(algorithm.name.c_str()) == nullptr)
-      EVP_add_cipher(cipher_for(find_nid(algorithm)));
+    // Ours takes no parameters, so it must not stand in unasked for a cipher that OpenSSL has.
+    if (default_implementation(algorithm) == nullptr) add_name_if_missing(algorithm);
   }
 }
 

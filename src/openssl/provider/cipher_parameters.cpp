@@ -3,6 +3,8 @@
 #include <openssl/core_names.h>
 #include <openssl/proverr.h>
 
+#include <cstring>
+
 #include "src/openssl/provider/cipher_context.h"
 #include "src/openssl/random.h"
 
@@ -33,6 +35,9 @@ struct Lists {
     if (algorithm.longest_key != 0) {
       settable.push_back(OSSL_PARAM_size_t(OSSL_CIPHER_PARAM_KEYLEN, nullptr));
     }
+    if (algorithm.mode.xts_standard != nullptr) {
+      settable = {OSSL_PARAM_utf8_string(xts_standard_parameter, nullptr, 0)};
+    }
     gettable.push_back(OSSL_PARAM_END);
     settable.push_back(OSSL_PARAM_END);
   }
@@ -44,7 +49,8 @@ struct Lists {
 const Lists& legacy_lists(const Algorithm& algorithm) {
   static const auto& lists =
       *new std::array{Lists(*find_algorithm("idea-cbc")), Lists(*find_algorithm("des-cbc")),
-                      Lists(*find_algorithm("bf-cbc"))};
+                      Lists(*find_algorithm("bf-cbc")), Lists(*find_algorithm("sm4-xts"))};
+  if (algorithm.mode.xts_standard != nullptr) return lists[3];
   return lists[is_des(algorithm) ? 1 : algorithm.longest_key != 0 ? 2 : 0];
 }
 
@@ -70,7 +76,7 @@ int get_legacy_constants(const Algorithm& algorithm, OSSL_PARAM params[]) {
                                {OSSL_CIPHER_PARAM_BLOCK_SIZE, algorithm.block_size},
                                {OSSL_CIPHER_PARAM_HAS_RAND_KEY, is_des(algorithm) ? 1 : 0},
                                {OSSL_CIPHER_PARAM_AEAD, 0},
-                               {OSSL_CIPHER_PARAM_CUSTOM_IV, 0},
+                               {OSSL_CIPHER_PARAM_CUSTOM_IV, algorithm.mode.has_custom_iv ? 1 : 0},
                                {OSSL_CIPHER_PARAM_CTS, 0},
                                {OSSL_CIPHER_PARAM_TLS1_MULTIBLOCK, 0}});
 }
@@ -140,6 +146,22 @@ void enter_tls_mode(CipherContext& context) {
   if (stream.has_key()) context.tls->rekey(stream.key(), stream.position());
 }
 
+void set_xts_standard(CipherStream& stream, const OSSL_PARAM& param) {
+  if (param.data_type != OSSL_PARAM_UTF8_STRING || param.data == nullptr) {
+    refuse(PROV_R_FAILED_TO_GET_PARAMETER, GPUCRYPT_ERROR_ARGUMENT, "{} must be text", param.key);
+  }
+  const auto* characters = static_cast<const char*>(param.data);
+  const string_view wanted(characters, strnlen(characters, param.data_size));
+  for (const Algorithm& row : algorithms()) {
+    const char* standard = row.mode.xts_standard;
+    if (row.ecb == stream.algorithm().ecb && standard != nullptr &&
+        same_but_for_case(standard, wanted))
+      return stream.switch_to(row);
+  }
+  refuse(PROV_R_FAILED_TO_SET_PARAMETER, GPUCRYPT_ERROR_ARGUMENT, "{} is GB or IEEE, not {}",
+         param.key, in_quotes(wanted));
+}
+
 void set_parameter(CipherContext& context, const OSSL_PARAM& param) {
   const Algorithm& algorithm = context.algorithm();
   const string_view name = param.key;
@@ -156,6 +178,8 @@ void set_parameter(CipherContext& context, const OSSL_PARAM& param) {
     if (!is_plain) check_key_size(algorithm, value());
   } else if (name == OSSL_CIPHER_PARAM_IVLEN) {
     if (algorithm.is_stream_cipher()) check_iv_size(algorithm, value());
+  } else if (name == xts_standard_parameter) {
+    if (algorithm.mode.xts_standard != nullptr) set_xts_standard(context.cipher.stream(), param);
   } else if (!is_plain) {
     return;
   } else if (name == OSSL_CIPHER_PARAM_PADDING) {
