@@ -78,7 +78,7 @@ std::vector<size_t> uneven(Random& random, size_t count, size_t longest) {
 
 class Batch : public EachHash {
  protected:
-  const std::span<const Form> own_forms = std::span(forms).first(is_shake(hash) ? 2 : 3);
+  const std::vector<Form> own_forms{std::begin(forms), std::end(forms) - (is_shake(hash) ? 1 : 0)};
 };
 FOR_EACH_HASH(Batch);
 
