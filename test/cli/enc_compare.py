@@ -1,7 +1,8 @@
 """Usage: enc_compare.py OPENSSL [LINES [SEED]]
 
 Compares `gpucrypt enc` with `openssl enc` over generated option lines and forms of input. Each tool
-must read what the other wrote. A mangled input must give the plaintext, openssl's bytes or an error.
+must read what the other wrote. A mangled input must give the plaintext, openssl's bytes or an
+error.
 """
 
 import os
@@ -136,18 +137,22 @@ def compare(generator: Generator, openssl: str, line: Line) -> str | None:
     ours = run(generator, "gpucrypt", line, "-e", plain)
     if ours.returncode != 0 or len(ours.stdout) != len(theirs.stdout):
         return f"gpucrypt writes another length: {ours.stderr!r}"
-    if ours.stdout != theirs.stdout and run(generator, openssl, line, "-d", ours.stdout).stdout != plain:
-        # OpenSSL cannot read some of its own Base64, such as a short text under -A.
-        if run(generator, openssl, line, "-d", theirs.stdout).stdout == plain:
-            return "openssl misreads what gpucrypt wrote"
+
+    def by_openssl(data: bytes) -> bytes:
+        return run(generator, openssl, line, "-d", data).stdout
+
+    # Under some options OpenSSL cannot read what it wrote itself.
+    misread = ours.stdout != theirs.stdout and by_openssl(ours.stdout) != plain
+    if misread and by_openssl(theirs.stdout) == plain:
+        return "openssl misreads what gpucrypt wrote"
 
     mangled = generator.mangled(theirs.stdout, line.base64)
     opened = run(generator, "gpucrypt", line, "-d", mangled)
     if opened.returncode not in (0, 1):
         return f"status {opened.returncode} for {mangled[:80]!r}"
-    if opened.returncode == 0 and not plain.startswith(opened.stdout):
-        if opened.stdout != run(generator, openssl, line, "-d", mangled).stdout:
-            return f"other bytes than openssl's for {mangled[:80]!r}"
+    is_plaintext = plain.startswith(opened.stdout)
+    if opened.returncode == 0 and not is_plaintext and opened.stdout != by_openssl(mangled):
+        return f"other bytes than openssl's for {mangled[:80]!r}"
     return ""
 
 

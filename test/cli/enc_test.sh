@@ -118,8 +118,8 @@ check "each of openssl's names is the same cipher, or refused" every_name
 
 long_salt() {
   local options=(-aes-256-ctr -pbkdf2 -k secret -saltlen 32)
-  gpucrypt enc "${options[@]}" -in small -out cut 2>&1 | grep -- "counts as 16.*-long-salt"
-  (($(wc -c <cut) == 5003 + 8 + 16))
+  gpucrypt enc "${options[@]}" -in small -out salted 2>&1 | grep -- "counts as 16.*-long-salt"
+  (($(wc -c <salted) == 5003 + 8 + 16))
   # Release 1.0.0 wrote this.
   [[ $(gpucrypt enc -d -a -A "${options[@]}" -long-salt <<<"U2FsdGVkX18Cey6KOFwc1JBX61k4g7HgWOcFirnP0fhkZMnMiHOEZugqYho4G6o=") == stored ]]
 }
