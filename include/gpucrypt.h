@@ -45,7 +45,8 @@ typedef enum gpucrypt_status {
   GPUCRYPT_ERROR_STATE = 12,         /* calls in the wrong order, or a context that has failed */
   GPUCRYPT_ERROR_FORMAT = 13,        /* malformed input */
   GPUCRYPT_ERROR_INTERNAL = 14,      /* OpenSSL or the system failed */
-  GPUCRYPT_ERROR_READER = 15         /* the caller's gpucrypt_reader failed */
+  GPUCRYPT_ERROR_READER = 15,        /* the caller's gpucrypt_reader failed */
+  GPUCRYPT_ERROR_IO = 16             /* reading or writing failed: errno says why */
 } gpucrypt_status;
 
 /* A static description of a code. */
@@ -302,6 +303,14 @@ gpucrypt_status gpucrypt_hmac_batch(const char* hash, const void* key, size_t ke
 typedef struct gpucrypt_hash gpucrypt_hash;
 
 gpucrypt_status gpucrypt_hash_new(gpucrypt_hash** context, const char* hash);
+
+/* BLAKE3's other two modes. A key has 32 bytes. To derive a key, the message is the key material,
+ * and `purpose` is BLAKE3's context string: a fixed text that names the program and the key's use.
+ */
+gpucrypt_status gpucrypt_blake3_keyed_new(gpucrypt_hash** context, const void* key,
+                                          size_t key_size);
+gpucrypt_status gpucrypt_blake3_derive_key_new(gpucrypt_hash** context, const void* purpose,
+                                               size_t purpose_size);
 
 /* The input may be reused as soon as this returns. */
 gpucrypt_status gpucrypt_hash_update(gpucrypt_hash* context, const void* in, size_t size,

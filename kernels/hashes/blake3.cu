@@ -14,6 +14,7 @@ GPUCRYPT_KERNEL(blake3_groups, Blake3Groups);
 #ifndef __CUDACC__
 constexpr HashFunction blake3 =
     describe_hash<Blake3Serial>(blake3_rows, 32, blake3_iv(), Blake3Serial::max_size);
+constexpr Blake3Mode blake3_plain = {blake3_iv(), 0};
 constexpr Blake3Kernels blake3_kernels = {blake3_tiles, blake3_groups};
 #endif
 

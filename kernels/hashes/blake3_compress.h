@@ -100,9 +100,16 @@ class Blake3Input {
 using Blake3Node = Blake3Input<uint32_t>;
 
 template <class Word>
-GPUCRYPT_FN Blake3Input<Word> blake3_parent_of(const Array<Word, 16>& children) {
-  return {blake3_iv<Word>(),       children,           Word(0), Word(0),
-          Word(blake3_block_size), Word(blake3_parent)};
+GPUCRYPT_FN Blake3Input<Word> blake3_parent_of(const Blake3Mode& mode,
+                                               const Array<Word, 16>& children) {
+  const Blake3Chain& key = mode.key;
+  return {{{Word(key[0]), Word(key[1]), Word(key[2]), Word(key[3]), Word(key[4]), Word(key[5]),
+            Word(key[6]), Word(key[7])}},
+          children,
+          Word(0),
+          Word(0),
+          Word(blake3_block_size),
+          Word(blake3_parent | mode.flags)};
 }
 
 // Block `index` of the extendable output.

@@ -36,7 +36,7 @@ class Blake3Serial {
       state = node.next_chain();
       if (joining == 0) break;
       while ((joining >> level & 1) == 0) ++level;
-      node = blake3_parent_of(beside_waiting(position.stack, level, state));
+      node = blake3_parent_of({blake3_iv(), 0}, beside_waiting(position.stack, level, state));
     }
     if ((flags & blake3_chunk_end) == 0 || position.last) return;
     GPUCRYPT_UNROLL

@@ -37,22 +37,23 @@ class Blake3Tree {
     reinterpret_cast<Unit*>(node(index))[1] = unit_of(chain.words + 4);
   }
 
-  GPUCRYPT_FN static Blake3Node parent(unsigned left, unsigned right) {
+  GPUCRYPT_FN static Blake3Node parent(const Blake3Mode& mode, unsigned left, unsigned right) {
     Words<16> children;
     load_words<8>(children.words, node(left));
     load_words<8>(children.words + 8, node(right));
-    return blake3_parent_of(children);
+    return blake3_parent_of(mode, children);
   }
 
   // Joins `count` nodes in place, up to `tops` (1 or 2) subtrees. Returns where the second is.
-  GPUCRYPT_FN static unsigned join_nodes(unsigned count, unsigned tops, unsigned turn) {
+  GPUCRYPT_FN static unsigned join_nodes(const Blake3Mode& mode, unsigned count, unsigned tops,
+                                         unsigned turn) {
     unsigned width = 1;
     sync_block();
     GPUCRYPT_NO_UNROLL
     for (; width * tops < count; width *= 2, ++turn) {
       // High levels occupy one warp. Taking turns spreads them over the SM's four schedulers.
       const unsigned left = (thread_index() + turn * warp_size) % threads * 2 * width;
-      if (left + width < count) set_node(left, parent(left, left + width).next_chain());
+      if (left + width < count) set_node(left, parent(mode, left, left + width).next_chain());
       sync_block();
     }
     return width;
@@ -98,13 +99,13 @@ class Blake3Tiles : public Blake3Tree {
 
       const uint64_t counter = (params.first_tile + tile) * threads + thread_index();
       const Blake3Chain chain = size == blake3_tile_size && is_aligned(in)
-                                    ? whole_chunk(in, counter)
-                                    : any_chunk(in, size, counter, !lone);
+                                    ? whole_chunk(params.mode, in, counter)
+                                    : any_chunk(params.mode, in, size, counter, !lone);
       sync_block();
       set_node(thread_index(), chain);
-      const unsigned right = join_nodes(chunks, whole_message ? 2 : 1, tile);
+      const unsigned right = join_nodes(params.mode, chunks, whole_message ? 2 : 1, tile);
       if (whole_message) {
-        write_digest(lone ? last_block(params, size) : parent(0, right), params);
+        write_digest(lone ? last_block(params, size) : parent(params.mode, 0, right), params);
       } else {
         write_chain(params.out + uint64_t{tile} * node_size);
       }
@@ -118,15 +119,16 @@ class Blake3Tiles : public Blake3Tree {
     return Reader(shared_memory() + warp_index() * Reader::shared_bytes);
   }
 
-  GPUCRYPT_FN static Blake3Node first_node(uint64_t counter) {
-    return {blake3_iv(), {}, low_word(counter), high_word(counter), blake3_block_size, 0};
+  GPUCRYPT_FN static Blake3Node first_node(const Blake3Mode& mode, uint64_t counter) {
+    return {mode.key, {}, low_word(counter), high_word(counter), blake3_block_size, 0};
   }
 
   // Nearly all of a long message comes this way, which spends almost nothing on loading.
-  GPUCRYPT_FN static Blake3Chain whole_chunk(const uint8_t* tile, uint64_t counter) {
+  GPUCRYPT_FN static Blake3Chain whole_chunk(const Blake3Mode& mode, const uint8_t* tile,
+                                             uint64_t counter) {
     const uint8_t* in = tile + warp_index() * warp_size * blake3_chunk_size;
     Reader reader = own_reader();
-    Blake3Node node = first_node(counter);
+    Blake3Node node = first_node(mode, counter);
     reader.fetch_evenly<blake3_chunk_size>(in);
     GPUCRYPT_NO_UNROLL
     for (unsigned i = 0; i < blake3_chunk_blocks; ++i) {
@@ -135,14 +137,14 @@ class Blake3Tiles : public Blake3Tree {
       if (i % 2 == 1 && i + 1 < blake3_chunk_blocks) {
         reader.fetch_evenly<blake3_chunk_size>(in += step_size);
       }
-      node.flags = blake3_chunk_flags(i, blake3_chunk_blocks);
+      node.flags = mode.flags | blake3_chunk_flags(i, blake3_chunk_blocks);
       node.chain = node.next_chain();
     }
     return node.chain;
   }
 
-  GPUCRYPT_FN static Blake3Chain any_chunk(const uint8_t* tile, unsigned tile_size,
-                                           uint64_t counter, bool ends) {
+  GPUCRYPT_FN static Blake3Chain any_chunk(const Blake3Mode& mode, const uint8_t* tile,
+                                           unsigned tile_size, uint64_t counter, bool ends) {
     const auto size_of = [&](unsigned chunk) {
       return smaller(tile_size - smaller(chunk * blake3_chunk_size, tile_size), blake3_chunk_size);
     };
@@ -151,7 +153,7 @@ class Blake3Tiles : public Blake3Tree {
     const unsigned blocks = ends ? divide_up(size, blake3_block_size) : 0;
     const uint8_t* in = tile + thread_index() * blake3_chunk_size;
     Reader reader = own_reader();
-    Blake3Node node = first_node(counter);
+    Blake3Node node = first_node(mode, counter);
     if (warp_bytes == 0) return node.chain;
     reader.fetch(in, size);
     GPUCRYPT_NO_UNROLL
@@ -163,7 +165,7 @@ class Blake3Tiles : public Blake3Tree {
         reader.fetch(in + next, size - smaller(next, size));
       if (at >= size) continue;
       node.size = smaller(size - at, blake3_block_size);
-      node.flags = blake3_chunk_flags(at / blake3_block_size, blocks);
+      node.flags = mode.flags | blake3_chunk_flags(at / blake3_block_size, blocks);
       node.chain = node.next_chain();
     }
     return node.chain;
@@ -171,9 +173,9 @@ class Blake3Tiles : public Blake3Tree {
 
   GPUCRYPT_FN static Blake3Node last_block(const Params& params, unsigned offset) {
     const unsigned index = offset / blake3_block_size;
-    Blake3Node root = first_node(0);
+    Blake3Node root = first_node(params.mode, 0);
     root.size = params.size - offset;
-    root.flags = blake3_chunk_flags(index, index + 1);
+    root.flags = params.mode.flags | blake3_chunk_flags(index, index + 1);
     load_words<8>(root.chain.words, node(0));
     if (thread_index() < blake3_block_size) {
       node(threads)[thread_index()] =
@@ -198,9 +200,10 @@ class Blake3Groups : public Blake3Tree {
         copy_async(shared_memory() + at, in + at, unit_size);
       }
       await_copies();
-      const unsigned right = join_nodes(size / node_size, params.digest_size != 0 ? 2 : 1, 0);
+      const unsigned right =
+          join_nodes(params.mode, size / node_size, params.digest_size != 0 ? 2 : 1, 0);
       if (params.digest_size != 0) {
-        write_digest(parent(0, right), params);
+        write_digest(parent(params.mode, 0, right), params);
       } else {
         write_chain(params.out + group * node_size);
       }

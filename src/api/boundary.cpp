@@ -94,12 +94,12 @@ const char* gpucrypt_last_error() { return gpucrypt::api::last_error; }
 
 const char* gpucrypt_status_text(gpucrypt_status status) {
   static constexpr const char* texts[] = {
-      "success",          "bad argument",          "unknown or unsuitable algorithm",
-      "bad key",          "bad IV or nonce",       "bad length",
-      "bad padding",      "authentication failed", "bad setting",
-      "no usable GPU",    "the GPU failed",        "out of memory",
-      "wrong state",      "malformed input",       "internal error",
-      "the reader failed"};
+      "success",           "bad argument",          "unknown or unsuitable algorithm",
+      "bad key",           "bad IV or nonce",       "bad length",
+      "bad padding",       "authentication failed", "bad setting",
+      "no usable GPU",     "the GPU failed",        "out of memory",
+      "wrong state",       "malformed input",       "internal error",
+      "the reader failed", "input or output failed"};
   const auto index = static_cast<size_t>(status);
   return index < std::size(texts) ? texts[index] : "unknown status";
 }

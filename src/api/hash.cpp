@@ -2,6 +2,7 @@
 #include "src/api/boundary.h"
 #include "src/base/process.h"
 #include "src/crypto/batch/check.h"
+#include "src/crypto/hash/blake3_stream.h"
 #include "src/crypto/hash/hasher.h"
 #include "src/crypto/hash/one_shot.h"
 #include "src/runtime/memory/copy.h"
@@ -30,6 +31,16 @@ void run_batch(const Algorithm& algorithm, const std::optional<Input>& key,
   if (!key) return hash_batch(HashSpec::digest(algorithm), messages, to, order);
   const SecretBytes secret = fetch_bytes(*key, order);
   hash_batch(HashSpec::hmac(algorithm, {secret.data(), secret.size()}), messages, to, order);
+}
+
+gpucrypt_status new_blake3(gpucrypt_hash** context, decltype(keyed_blake3)& begin, const void* data,
+                           size_t size, const char* what) {
+  return guarded([&] {
+    required(context, "the result") = nullptr;
+    const Algorithm& algorithm = hash_named("blake3");
+    const SecretBytes bytes = fetch_bytes(Locator().input(data, size, what));
+    *context = new gpucrypt_hash{Hasher(algorithm, begin(algorithm, {bytes.data(), bytes.size()}))};
+  });
 }
 
 }  // namespace
@@ -85,6 +96,16 @@ gpucrypt_status gpucrypt_hash_new(gpucrypt_hash** context, const char* hash) {
     required(context, "the result") = nullptr;
     *context = new gpucrypt_hash{Hasher(hash_named(hash))};
   });
+}
+
+gpucrypt_status gpucrypt_blake3_keyed_new(gpucrypt_hash** context, const void* key,
+                                          size_t key_size) {
+  return new_blake3(context, keyed_blake3, key, key_size, "the key");
+}
+
+gpucrypt_status gpucrypt_blake3_derive_key_new(gpucrypt_hash** context, const void* purpose,
+                                               size_t purpose_size) {
+  return new_blake3(context, deriving_blake3, purpose, purpose_size, "the purpose");
 }
 
 gpucrypt_status gpucrypt_hash_update(gpucrypt_hash* context, const void* in, size_t size,

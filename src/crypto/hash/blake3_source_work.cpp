@@ -11,9 +11,9 @@ constexpr size_t tile_size = kernels::blake3_tile_size;
 
 class SourceTask final : public transfer::Task {
  public:
-  SourceTask(const HashSource& source, uint64_t offset, uint64_t first_tile,
-             std::span<Blake3Chain> chains)
-      : source_(source), offset_(offset), first_tile_(first_tile), chains_(chains) {
+  SourceTask(const kernels::Blake3Mode& mode, const HashSource& source, uint64_t offset,
+             uint64_t first_tile, std::span<Blake3Chain> chains)
+      : mode_(mode), source_(source), offset_(offset), first_tile_(first_tile), chains_(chains) {
     payload = chains.size() * tile_size;
     slot_bytes = payload + chains.size_bytes();
   }
@@ -24,19 +24,20 @@ class SourceTask final : public transfer::Task {
     source_(offset_, in.host, payload);
     uint8_t* out = slot.output({reinterpret_cast<uint8_t*>(chains_.data()), chains_.size_bytes()});
     slot.launch(kernels::blake3_kernels.tiles, chains_.size(),
-                kernels::Blake3Params{in.device, payload, first_tile_, out, 0});
+                kernels::Blake3Params{in.device, payload, first_tile_, out, 0, mode_});
   }
 
   void run_on_cpu() override {
     size_t done = 0;
-    read_in_pieces(source_, offset_, offset_ + payload, tile_size,
-                   [&](const uint8_t* tile, size_t size) {
-                     chains_[done] = kernels::blake3_tile_on_host(tile, size, first_tile_ + done);
-                     ++done;
-                   });
+    read_in_pieces(
+        source_, offset_, offset_ + payload, tile_size, [&](const uint8_t* tile, size_t size) {
+          chains_[done] = kernels::blake3_tile_on_host(mode_, tile, size, first_tile_ + done);
+          ++done;
+        });
   }
 
  private:
+  const kernels::Blake3Mode& mode_;
   const HashSource& source_;
   uint64_t offset_;
   uint64_t first_tile_;
@@ -45,9 +46,10 @@ class SourceTask final : public transfer::Task {
 
 }  // namespace
 
-Blake3SourceWork::Blake3SourceWork(const HashSource& source, uint64_t offset, uint64_t first_tile,
+Blake3SourceWork::Blake3SourceWork(const kernels::Blake3Mode& mode, const HashSource& source,
+                                   uint64_t offset, uint64_t first_tile,
                                    std::span<Blake3Chain> chains)
-    : source_(source), offset_(offset), tile_(first_tile), chains_(chains) {
+    : mode_(mode), source_(source), offset_(offset), tile_(first_tile), chains_(chains) {
   payload = chains.size() * tile_size;
   memory_kinds.ordinary = true;
 }
@@ -55,7 +57,7 @@ Blake3SourceWork::Blake3SourceWork(const HashSource& source, uint64_t offset, ui
 std::unique_ptr<transfer::Task> Blake3SourceWork::next(const transfer::Budget& budget) {
   if (chains_.empty()) return nullptr;
   const size_t tiles = std::clamp<size_t>(budget.bytes / tile_size, 1, chains_.size());
-  auto task = std::make_unique<SourceTask>(source_, offset_, tile_, chains_.first(tiles));
+  auto task = std::make_unique<SourceTask>(mode_, source_, offset_, tile_, chains_.first(tiles));
   offset_ += task->payload;
   tile_ += tiles;
   chains_ = chains_.subspan(tiles);

@@ -39,14 +39,14 @@ void add_tiles(const Algorithm* routed_as, const Input& in, const Order& order,
                Blake3Stack& stack) {
   if (in.size == 0) return;
   SecretVector<kernels::Blake3Chain> chains(kernels::divide_up(in.size, tile_size));
-  Blake3Work work(in, stack.tiles(), chains.data());
+  Blake3Work work(stack.mode(), in, stack.tiles(), chains.data());
   run_tiles(routed_as, work, order);
   for (const kernels::Blake3Chain& chain : chains) stack.push(chain);
 }
 
-void run_as_one_task(const Algorithm& algorithm, const Input& in, const Output& digest,
-                     const Order& order) {
-  Blake3Work work(in, digest);
+void run_as_one_task(const Algorithm& algorithm, const kernels::Blake3Mode& mode, const Input& in,
+                     const Output& digest, const Order& order) {
+  Blake3Work work(mode, in, digest);
   Route route({.algorithm = algorithm,
                .size = in.size,
                .memory_kinds = work.memory_kinds,
@@ -54,8 +54,9 @@ void run_as_one_task(const Algorithm& algorithm, const Input& in, const Output& 
                .serial_bytes = std::min<size_t>(in.size, kernels::blake3_chunk_size),
                .suits_cpu_threads = false,
                .divisible = false});
-  if (!route.stays_here()) return route.run(work);
-  route.run_here([&] { blake3_on_cpu(in.data, in.size, digest.data, digest.size); });
+  if (!route.stays_here() || in.size > tile_size) return route.run(work);
+  route.run_here(
+      [&] { kernels::blake3_digest_on_host(mode, in.data, in.size, digest.data, digest.size); });
 }
 
 }  // namespace
@@ -102,7 +103,7 @@ void Blake3Stream::update_from(const HashSource& source, uint64_t size) {
   const uint64_t end = head + round_down(size - head, tile_size);
   for (uint64_t at = head; at < end; at += most_read_at_once) {
     SecretVector<kernels::Blake3Chain> chains(std::min(end - at, most_read_at_once) / tile_size);
-    Blake3SourceWork work(source, at, stack_.tiles(), chains);
+    Blake3SourceWork work(stack_.mode(), source, at, stack_.tiles(), chains);
     run_tiles(routed_as_, work, {});
     for (const kernels::Blake3Chain& chain : chains) stack_.push(chain);
   }
@@ -114,10 +115,10 @@ void Blake3Stream::finish(uint8_t* digest, size_t size) {
   if (stack_.tiles() != 0) {
     add_tiles(routed_as_, rest, {}, stack_);
     stack_.finish(digest, size);
-  } else if (routed_as_ != nullptr) {
-    blake3_digest(*routed_as_, rest, {digest, size}, {});
+  } else if (routed_as_ != nullptr && size != 0 && size <= most_staged_output) {
+    run_as_one_task(*routed_as_, stack_.mode(), rest, {digest, size}, {});
   } else {
-    blake3_on_cpu(rest.data, rest.size, digest, size);
+    squeeze(digest, size);
   }
 }
 
@@ -128,11 +129,29 @@ void Blake3Stream::squeeze(uint8_t* out, size_t size) {
     root_.emplace(stack_.root());
   } else if (!root_) {
     // The kernel for one tile gives a digest, and not the root.
-    root_.emplace(kernels::blake3_root_on_host(rest.data, rest.size));
+    root_.emplace(kernels::blake3_root_on_host(stack_.mode(), rest.data, rest.size));
     if (routed_as_ != nullptr && rest.size != 0) count_cpu(*routed_as_, Reason::small, rest.size);
   }
   kernels::blake3_read_output(*root_, squeezed_, out, size);
   squeezed_ += size;
+}
+
+std::unique_ptr<HashStream> keyed_blake3(const Algorithm& algorithm, const Input& key) {
+  Secret<kernels::Blake3Mode> mode({{}, kernels::blake3_keyed_hash});
+  if (key.size != sizeof mode.key) {
+    fail(GPUCRYPT_ERROR_KEY, "keyed BLAKE3 takes a key of {} bytes, not {}", sizeof mode.key,
+         key.size);
+  }
+  std::memcpy(&mode.key, key.data, key.size);
+  return std::make_unique<Blake3Stream>(&algorithm, mode);
+}
+
+std::unique_ptr<HashStream> deriving_blake3(const Algorithm& algorithm, const Input& context) {
+  Blake3Stream first(nullptr, {kernels::blake3_plain.key, kernels::blake3_derive_key_context});
+  first.update(context, {});
+  kernels::Blake3Mode mode = {{}, kernels::blake3_derive_key_material};
+  first.finish(reinterpret_cast<uint8_t*>(&mode.key), sizeof mode.key);
+  return std::make_unique<Blake3Stream>(&algorithm, mode);
 }
 
 void blake3_digest(const Algorithm& algorithm, const Input& in, const Output& digest,
@@ -140,7 +159,7 @@ void blake3_digest(const Algorithm& algorithm, const Input& in, const Output& di
   if (digest.size == 0) return;
   const bool fits = digest.size <= most_staged_output || !digest.on_host();
   if (order.async || (fits && (in.size <= tile_size || !in.on_host()))) {
-    return run_as_one_task(algorithm, in, digest, order);
+    return run_as_one_task(algorithm, kernels::blake3_plain, in, digest, order);
   }
   if (in.size <= tile_size) {
     wait_for_turn(order, MemoryKinds().add(in));

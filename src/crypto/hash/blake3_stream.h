@@ -15,7 +15,9 @@ namespace gpucrypt {
 class Blake3Stream final : public HashStream {
  public:
   // A null algorithm keeps the message on this thread, outside the router and the statistics.
-  explicit Blake3Stream(const Algorithm* routed_as) : routed_as_(routed_as) {}
+  explicit Blake3Stream(const Algorithm* routed_as,
+                        const kernels::Blake3Mode& mode = kernels::blake3_plain)
+      : routed_as_(routed_as), stack_(mode) {}
 
   std::unique_ptr<HashStream> clone() const override {
     return std::make_unique<Blake3Stream>(*this);
@@ -34,6 +36,10 @@ class Blake3Stream final : public HashStream {
   std::optional<Secret<kernels::Blake3Root>> root_;
   uint64_t squeezed_ = 0;
 };
+
+// Messages for keyed hashing and for key derivation. The key and the context are in host memory.
+std::unique_ptr<HashStream> keyed_blake3(const Algorithm& algorithm, const Input& key);
+std::unique_ptr<HashStream> deriving_blake3(const Algorithm& algorithm, const Input& context);
 
 void blake3_digest(const Algorithm& algorithm, const Input& in, const Output& digest,
                    const Order& order);

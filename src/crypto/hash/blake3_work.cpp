@@ -10,6 +10,7 @@ namespace gpucrypt {
 namespace {
 
 using kernels::Blake3Chain;
+using kernels::Blake3Mode;
 using kernels::Blake3Params;
 using kernels::divide_up;
 
@@ -23,10 +24,19 @@ constexpr size_t most_copied = 8 * mib;
 
 size_t tiles_in(size_t size) { return divide_up(size, tile_size); }
 
-Blake3Chain tile_on_cpu(const Input& in, size_t index, uint64_t first_tile) {
+Blake3Chain tile_on_cpu(const Blake3Mode& mode, const Input& in, size_t index,
+                        uint64_t first_tile) {
   const Input rest = in.from(index * tile_size);
-  return kernels::blake3_tile_on_host(rest.data, std::min(rest.size, tile_size),
+  return kernels::blake3_tile_on_host(mode, rest.data, std::min(rest.size, tile_size),
                                       first_tile + index);
+}
+
+void digest_on_cpu(const Blake3Mode& mode, const uint8_t* in, size_t size, uint8_t* digest,
+                   size_t digest_size) {
+  if (size <= tile_size) return kernels::blake3_digest_on_host(mode, in, size, digest, digest_size);
+  Blake3Stack stack(mode);
+  for (size_t i = 0; i < tiles_in(size); ++i) stack.push(tile_on_cpu(mode, {in, size}, i, 0));
+  stack.finish(digest, digest_size);
 }
 
 // A block for each piece: the device balances them better than a fixed share would.
@@ -37,8 +47,13 @@ void launch(transfer::Slot& slot, const kernels::Kernel& kernel, size_t pieces,
 
 class TilesTask final : public transfer::Task {
  public:
-  TilesTask(const Input& in, uint64_t first_tile, const Output& chains, bool staged)
-      : in_(in), first_tile_(first_tile), chains_(chains), copied_(!staged && is_copied(in)) {
+  TilesTask(const Blake3Mode& mode, const Input& in, uint64_t first_tile, const Output& chains,
+            bool staged)
+      : mode_(mode),
+        in_(in),
+        first_tile_(first_tile),
+        chains_(chains),
+        copied_(!staged && is_copied(in)) {
     payload = in.size;
     slot_bytes = chains.size + (staged || copied_ ? in.size : 0);
   }
@@ -50,12 +65,13 @@ class TilesTask final : public transfer::Task {
   void enqueue(transfer::Slot& slot) override {
     const auto [in, out] = slot.through(copied_ ? copy_to_gpu(slot) : in_, chains_);
     launch(slot, kernels::blake3_kernels.tiles, tiles_in(payload),
-           {in, payload, first_tile_, out, 0});
+           {in, payload, first_tile_, out, 0, mode_});
   }
 
   void run_on_cpu() override {
     auto* chains = reinterpret_cast<Blake3Chain*>(chains_.data);
-    for (size_t i = 0; i < tiles_in(payload); ++i) chains[i] = tile_on_cpu(in_, i, first_tile_);
+    for (size_t i = 0; i < tiles_in(payload); ++i)
+      chains[i] = tile_on_cpu(mode_, in_, i, first_tile_);
   }
 
  private:
@@ -65,6 +81,7 @@ class TilesTask final : public transfer::Task {
     return {copy, in_.size, Place::gpu};
   }
 
+  const Blake3Mode& mode_;
   Input in_;
   uint64_t first_tile_;
   Output chains_;
@@ -73,7 +90,8 @@ class TilesTask final : public transfer::Task {
 
 class MessageTask final : public transfer::Task {
  public:
-  MessageTask(const Input& in, const Output& digest, bool staged) : in_(in), digest_(digest) {
+  MessageTask(const Blake3Mode& mode, const Input& in, const Output& digest, bool staged)
+      : mode_(mode), in_(in), digest_(digest) {
     payload = in.size;
     slot_bytes = 2 * tiles_in(in.size) * chain_size + (staged && in.on_host() ? in.size : 0) +
                  (is_staged(digest, staged) ? digest.size : 0);
@@ -86,16 +104,19 @@ class MessageTask final : public transfer::Task {
     for (size_t pieces = tiles_in(payload); pieces > 1;
          pieces = divide_up<size_t>(pieces, kernels::blake3_group_size)) {
       auto* chains = slot.scratch<uint8_t>(pieces * chain_size);
-      launch(slot, *kernel, pieces, {level.data, level.size, 0, chains, 0});
+      launch(slot, *kernel, pieces, {level.data, level.size, 0, chains, 0, mode_});
       kernel = &kernels::blake3_kernels.groups;
       level = {chains, pieces * chain_size};
     }
-    launch(slot, *kernel, 1, {level.data, level.size, 0, digest, digest_.size});
+    launch(slot, *kernel, 1, {level.data, level.size, 0, digest, digest_.size, mode_});
   }
 
-  void run_on_cpu() override { blake3_on_cpu(in_.data, in_.size, digest_.data, digest_.size); }
+  void run_on_cpu() override {
+    digest_on_cpu(mode_, in_.data, in_.size, digest_.data, digest_.size);
+  }
 
  private:
+  const Blake3Mode& mode_;
   Input in_;
   Output digest_;
 };
@@ -103,14 +124,13 @@ class MessageTask final : public transfer::Task {
 }  // namespace
 
 void blake3_on_cpu(const uint8_t* in, size_t size, uint8_t* digest, size_t digest_size) {
-  if (size <= tile_size) return kernels::blake3_digest_on_host(in, size, digest, digest_size);
-  Blake3Stack stack;
-  for (size_t i = 0; i < tiles_in(size); ++i) stack.push(tile_on_cpu({in, size}, i, 0));
-  stack.finish(digest, digest_size);
+  digest_on_cpu(kernels::blake3_plain, in, size, digest, digest_size);
 }
 
-Blake3Work::Blake3Work(const Input& in, uint64_t first_tile, Blake3Chain* chains)
-    : in_(in),
+Blake3Work::Blake3Work(const Blake3Mode& mode, const Input& in, uint64_t first_tile,
+                       Blake3Chain* chains)
+    : mode_(mode),
+      in_(in),
       out_{reinterpret_cast<uint8_t*>(chains), tiles_in(in.size) * chain_size},
       tile_(first_tile),
       whole_message_(false) {
@@ -118,8 +138,8 @@ Blake3Work::Blake3Work(const Input& in, uint64_t first_tile, Blake3Chain* chains
   memory_kinds = hash_memory_kinds(MemoryKinds().add(in), out_);
 }
 
-Blake3Work::Blake3Work(const Input& in, const Output& digest)
-    : in_(in), out_(digest), whole_message_(true) {
+Blake3Work::Blake3Work(const Blake3Mode& mode, const Input& in, const Output& digest)
+    : mode_(mode), in_(in), out_(digest), whole_message_(true) {
   payload = in.size;
   memory_kinds = hash_memory_kinds(MemoryKinds().add(in), digest);
 }
@@ -128,14 +148,14 @@ std::unique_ptr<transfer::Task> Blake3Work::next(const transfer::Budget& budget)
   if (done_) return nullptr;
   if (whole_message_) {
     done_ = true;
-    return std::make_unique<MessageTask>(in_, out_, budget.staged);
+    return std::make_unique<MessageTask>(mode_, in_, out_, budget.staged);
   }
   const size_t most = TilesTask::is_copied(in_)
                           ? std::min({budget.bytes, most_copied, settings().memory_limit / 8})
                           : budget.bytes;
   const size_t size = std::min(in_.size, std::max(tile_size, round_down(most, tile_size)));
   const Output chains = out_.slice(0, tiles_in(size) * chain_size);
-  auto task = std::make_unique<TilesTask>(in_.slice(0, size), tile_, chains, budget.staged);
+  auto task = std::make_unique<TilesTask>(mode_, in_.slice(0, size), tile_, chains, budget.staged);
   in_ = in_.from(size);
   out_ = out_.from(chains.size);
   tile_ += tiles_in(size);
@@ -148,8 +168,9 @@ std::vector<uint8_t> blake3_known_answer(const transfer::Work::Runner& run) {
   constexpr size_t digest_size = 100;
   const std::vector<uint8_t> in = transfer::sample_bytes(tile_size + 2500);
   std::vector<uint8_t> out(2 * digest_size);
-  Blake3Work lone({in.data(), 200}, {out.data(), digest_size});
-  Blake3Work tree({in.data(), in.size()}, {out.data() + digest_size, digest_size});
+  Blake3Work lone(kernels::blake3_plain, {in.data(), 200}, {out.data(), digest_size});
+  const Blake3Mode keyed = {{{1, 2, 3, 4, 5, 6, 7, 8}}, kernels::blake3_keyed_hash};
+  Blake3Work tree(keyed, {in.data(), in.size()}, {out.data() + digest_size, digest_size});
   run(lone);
   run(tree);
   return out;

@@ -15,10 +15,11 @@ std::vector<uint8_t> blake3_known_answer(const transfer::Work::Runner& run);
 class Blake3Work final : public transfer::Work {
  public:
   // A chaining value for each tile of `in`, in tasks that may run anywhere.
-  Blake3Work(const Input& in, uint64_t first_tile, kernels::Blake3Chain* chains);
+  Blake3Work(const kernels::Blake3Mode& mode, const Input& in, uint64_t first_tile,
+             kernels::Blake3Chain* chains);
 
   // A whole message as one task, which leaves nothing for the host to finish.
-  Blake3Work(const Input& in, const Output& digest);
+  Blake3Work(const kernels::Blake3Mode& mode, const Input& in, const Output& digest);
 
   std::unique_ptr<transfer::Task> next(const transfer::Budget& budget) override;
   const kernels::Kernel& kernel() const override { return kernels::blake3_kernels.tiles; }
@@ -27,6 +28,7 @@ class Blake3Work final : public transfer::Work {
   }
 
  private:
+  const kernels::Blake3Mode& mode_;
   Input in_;
   Output out_;
   uint64_t tile_ = 0;

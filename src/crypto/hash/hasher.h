@@ -17,6 +17,9 @@ void check_digest_size(const Algorithm& algorithm, size_t size);
 class Hasher {
  public:
   explicit Hasher(const Algorithm& algorithm) : algorithm_(algorithm) {}
+  // A message that has begun in another way than the usual one, such as under a key.
+  Hasher(const Algorithm& algorithm, std::unique_ptr<HashStream> begun)
+      : algorithm_(algorithm), stage_(Stage::on_stream), stream_(std::move(begun)) {}
   Hasher(const Hasher& other);
 
   // From a message of the same hash.

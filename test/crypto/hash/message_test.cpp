@@ -229,7 +229,7 @@ TEST(Blake3, GroupsJoinAsTheHostDoes) {
   constexpr size_t chain_size = sizeof(kernels::Blake3Chain);
   for (const size_t tiles : {513, 1024, 1700}) {
     const Data chains = Random("chains").bytes(tiles * chain_size);
-    Blake3Stack stack;
+    Blake3Stack stack({{{8, 7, 6, 5, 4, 3, 2, 1}}, kernels::blake3_keyed_hash});
     for (size_t i = 0; i < tiles; ++i)
       stack.push(reinterpret_cast<const kernels::Blake3Chain*>(chains.data())[i]);
     Data expected(32);
@@ -237,8 +237,10 @@ TEST(Blake3, GroupsJoinAsTheHostDoes) {
 
     Data groups(kernels::divide_up<size_t>(tiles, kernels::blake3_group_size) * chain_size);
     Data digest(32);
-    const kernels::Blake3Params lower = {chains.data(), chains.size(), 0, groups.data(), 0};
-    const kernels::Blake3Params upper = {groups.data(), groups.size(), 0, digest.data(), 32};
+    const kernels::Blake3Params lower = {chains.data(), chains.size(), 0, groups.data(), 0,
+                                         stack.mode()};
+    const kernels::Blake3Params upper = {groups.data(), groups.size(), 0, digest.data(), 32,
+                                         stack.mode()};
     ASSERT_TRUE(kernels::emulate_block(kernel, &lower, 0, 1));
     ASSERT_TRUE(kernels::emulate_block(kernel, &upper, 0, 1));
     EXPECT_TRUE(same(digest, expected)) << tiles;
