@@ -43,6 +43,7 @@ Reason why_unusable() {
 Route::Route(const Call& call) : call_(call) {
   const Settings& current = settings();
   current.raise_error();
+  if (call_.threads == 0) call_.threads = current.threads;
   const Shortcut& shortcut = current.shortcuts[call.algorithm.index];
   const bool disabled = shortcut.reason == Reason::disabled;
   if (call.memory_kinds.on_gpu()) {
@@ -58,7 +59,7 @@ Route::Route(const Call& call) : call_(call) {
   } else if (call.order.async || current.thresholds[call.algorithm.index]) {
     use_gpu_if_there_is_one();
   } else {
-    choose_by_cost(current);
+    choose_by_cost();
   }
 }
 
@@ -71,9 +72,9 @@ void Route::use_gpu_if_there_is_one() {
   }
 }
 
-void Route::choose_by_cost(const Settings& current) {
-  modelled_ = {cost::on_one_core(call_), cost::on_threads(call_, current.threads),
-               cost::on_gpu(call_, current.threads)};
+void Route::choose_by_cost() {
+  modelled_ = {cost::on_one_core(call_), cost::on_threads(call_, call_.threads),
+               cost::on_gpu(call_, call_.threads)};
   const auto expected = [this](Choice choice) {
     return modelled_[choice] * cost::Correction::of(call_, choice).factor();
   };
@@ -116,13 +117,13 @@ void Route::learn() const {
 void Route::run(transfer::Work& work) {
   const Settings& current = settings();
   if (choice_ != gpu) {
-    return run_here([&] { transfer::run_on_cpu(work, choice_ == threads ? current.threads : 1); });
+    return run_here([&] { transfer::run_on_cpu(work, choice_ == threads ? call_.threads : 1); });
   }
   // A call that follows a stream would also time whatever was ahead of it.
   if (modelled_[gpu] != 0 && !call_.order.follow) start_ = seconds_now();
   const uint64_t allocations = transfer::arena_totals().allocations;
   const size_t redone = transfer::run_on_gpus(
-      *resources_, work, {call_.order, current.threads, current.policy != Policy::gpu});
+      *resources_, work, {call_.order, call_.threads, current.policy != Policy::gpu});
   // Pinning takes far longer than a call, and the next call will not have to.
   if (redone == 0 && transfer::arena_totals().allocations == allocations) learn();
   const size_t on_cpu = std::min(redone, call_.size);

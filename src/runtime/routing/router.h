@@ -25,6 +25,9 @@ struct Call {
 
   // False if the work is one task whatever its size.
   bool divisible = true;
+
+  // The most threads, in place of THREADS.
+  unsigned threads = 0;
 };
 
 // Hot paths look at settings().shortcuts first, and only count what they then do.
@@ -55,7 +58,7 @@ class Route {
  private:
   enum Choice { here, threads, gpu, choices };
 
-  void choose_by_cost(const Settings& current);
+  void choose_by_cost();
   void use_gpu_if_there_is_one();
   void prepare_cpu();
   void finish_cpu();

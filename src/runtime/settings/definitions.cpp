@@ -97,8 +97,13 @@ bool parse_transfer(string_view value, Settings& settings) {
 }
 
 bool parse_threads(string_view value, Settings& settings) {
-  if (!is_word(value, "auto")) return parse_number(value, 1U, most_threads, settings.threads);
-  settings.threads = std::min(8U, core_count());
+  const bool automatic = is_word(value, "auto");
+  if (automatic) {
+    settings.threads = std::min(8U, core_count());
+  } else if (!parse_number(value, 1U, most_threads, settings.threads)) {
+    return false;
+  }
+  settings.reading_threads = automatic ? std::min(32U, core_count()) : settings.threads;
   return true;
 }
 

@@ -39,6 +39,7 @@ struct Settings {
   size_t buffer_size = 0;
   size_t memory_limit = 0;
   unsigned threads = 0;
+  unsigned reading_threads = 0;  // for calls that read a file themselves
   Policy policy = Policy::automatic;
   PerAlgorithm<std::optional<size_t>> thresholds;
   bool gpu_pointers = false;
