@@ -82,11 +82,33 @@ b3sum_options() {
   agree b3sum blake3 --length 100 one whole
   gpucrypt sum -c --length 100 ours
   cmp <(gpucrypt sum one) <(b3sum one)
+  agree b3sum blake3 --no-mmap --num-threads 1 sized/*
+  agree b3sum blake3 --num-threads 0 --length 0 one
+  agree b3sum blake3 --raw --length 100000 whole
+  cmp <(gpucrypt sum --raw --seek 1000 -l 77 one) <(b3sum --raw -l 1077 one | tail -c 77)
+  fails gpucrypt sum --raw one two
+}
+
+# keyed_modes ROUTE
+keyed_modes() {
+  local files=(sized/* whole) ours=(gpucrypt sum --route "$1" --stats "keyed-$1")
+  data 32 >key
+  cmp <("${ours[@]}" --keyed "${files[@]}" <key) <(b3sum --keyed "${files[@]}" <key)
+  cmp <("${ours[@]}" --derive-key 'a context' -l 99 "${files[@]}") \
+    <(b3sum --derive-key 'a context' -l 99 "${files[@]}")
+  (($(stats_field "keyed-$1" "$1_bytes") >= 2 * $(cat "${files[@]}" | wc -c)))
+  cmp <(gpucrypt sum --derive-key '' < <(cat whole)) <(b3sum --derive-key '' <whole)
+  b3sum --keyed one two <key >list
+  gpucrypt sum --keyed -c list <key
+  fails gpucrypt sum -c list
+  sha256sum --tag one >list
+  fails gpucrypt sum --keyed -c list <key
 }
 if command -v b3sum >/dev/null; then
   check "prints as b3sum does" prints b3sum blake3
   check "checks as b3sum does" checks b3sum blake3
   check "takes the options of b3sum" b3sum_options
+  for route in cpu gpu; do check "keyed hashing and key derivation on the $route" keyed_modes $route; done
 else
   skip "agrees with b3sum" "b3sum is not installed"
 fi
@@ -131,6 +153,79 @@ other_hashes() {
 }
 check "agrees with openssl dgst on hashes that coreutils lacks" other_hashes
 
+mixed_list() {
+  local hash hashes=(sha256 md5 sha512 blake2b sha1 sm3 sha224 sha384)
+  for hash in "${hashes[@]}"; do
+    cp one "of-$hash"
+    cksum -a "$hash" "of-$hash" two
+    cmp <(gpucrypt sum -a "$hash" --tag one whole) <(cksum -a "$hash" one whole) >&2
+  done >SUMS
+  diff <(gpucrypt sum -c SUMS) <(cksum -c SUMS)
+  for hash in "${hashes[@]}"; do
+    cp two "of-$hash"
+    fails gpucrypt sum -c --quiet SUMS >verdicts
+    [[ $(<verdicts) == "of-$hash: FAILED" ]]
+    fails gpucrypt sum -a sha256 -c SUMS
+    cp one "of-$hash"
+  done
+  { sha256sum one && sha512sum two && md5sum one; } >SHA256SUMS
+  [[ $(gpucrypt sum -c SHA256SUMS) == $'one: OK\ntwo: OK\none: OK' ]]
+  { sha256sum --tag one && sha256sum --tag two | sed s/SHA256/MD6/; } >list
+  refuses 'list: 2: .* has the hash "MD6"' gpucrypt sum -c list
+}
+if cksum -a sm3 one >/dev/null 2>&1; then
+  check "each line of a list has its own hash" mixed_list
+else
+  skip "each line of a list has its own hash" "needs coreutils 9"
+fi
+
+list_names() {
+  local pair
+  mkdir -p lists.md5
+  for pair in sha256:{SHA256SUMS,sha256sum.txt,a.iso.sha256,SHASUMS256.txt,tool_1.0_SHA256SUMS} \
+    sha256:{SHA256,CHECKSUM.SHA256,sha256-checksums.txt} sha3-256:SHA3-256SUMS sm3:SM3SUMS \
+    md5:MD5SUMS sha512:a.sha512sum blake2b:B2SUMS blake3:{B3SUMS,a.sha256.b3,sha256-test,sums}; do
+    gpucrypt sum -a "${pair%:*}" one >"lists.md5/${pair#*:}"
+    gpucrypt sum -c "lists.md5/${pair#*:}"
+  done
+  gpucrypt sum one >SHA256SUMS
+  gpucrypt sum -a blake3 -c SHA256SUMS
+}
+check "a list's name gives its hash" list_names
+
+other_forms() {
+  local digest
+  digest=$("$OPENSSL" dgst -sha256 -binary one | base64)
+  printf 'SHA256 (one) = %s\n%s  one\n' "$digest" "$digest" >list
+  [[ $(gpucrypt sum -c --strict list) == $'one: OK\none: OK' ]]
+  (cd odd && sha256sum -- info ' lead' '*star' | sed 's/  / /' >../list && sha256sum -c ../list >../theirs)
+  (cd odd && gpucrypt sum -a sha256 -c ../list) | cmp - theirs
+  gpucrypt sum --tag -l 64 one | gpucrypt sum -c
+  gpucrypt sum --tag -l 1 one | fails gpucrypt sum -c
+}
+check "digests in Base64, names after one blank, and lengths of a line's own" other_forms
+
+short_blake2b() {
+  b2sum --tag -l 256 one >list
+  b2sum -l 128 two >B2SUMS
+  if [[ $("$OPENSSL" version) != "OpenSSL 3."[01].* ]]; then
+    [[ $(gpucrypt sum -c list B2SUMS) == $'one: OK\ntwo: OK' ]]
+  else
+    refuses 'has the hash "BLAKE2b-256"' gpucrypt sum -c list
+  fi
+}
+check "a short BLAKE2b is checked or, before OpenSSL 3.2, named" short_blake2b
+
+every_hash() {
+  local hash
+  for hash in $(gpucrypt info --json | jq -r '.algorithms[] | select(.kind == "hash") | .name'); do
+    gpucrypt sum -a "$hash" --tag one whole | gpucrypt sum -c
+    "$OPENSSL" dgst "-$hash" one >list 2>/dev/null || continue
+    gpucrypt sum -c list
+  done
+}
+check "every hash of the library's table" every_hash
+
 many_groups() {
   local i
   mkdir large
@@ -165,6 +260,10 @@ bad_input() {
   refuses "not a hash" gpucrypt sum -a aes-256-ctr one
   refuses "only BLAKE3" gpucrypt sum -a sha256 -l 8 one
   refuses "--length is from" gpucrypt sum -l 1G one
+  refuses "exactly 32 raw bytes .* not 4" gpucrypt sum --keyed one <two
+  refuses "not both" gpucrypt sum --keyed <two
+  refuses "are for BLAKE3" gpucrypt sum -a sha256 --derive-key context one
+  refuses "exclude each other" gpucrypt sum --keyed --derive-key context one
   fails gpucrypt sum one >/dev/full
 }
 check "bad input is named" bad_input

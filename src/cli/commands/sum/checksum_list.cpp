@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "src/base/base64.h"
+#include "src/base/spans.h"
 #include "src/base/text.h"
+#include "src/cli/support/hex.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -28,8 +31,8 @@ struct Spelling {
   std::string name;
 };
 
-Spelling spell(const gpucrypt_algorithm& hash, const std::string& name) {
-  const bool b3sum = is_blake3(hash);
+Spelling spell(const HashType& hash, const std::string& name) {
+  const bool b3sum = hash.is_blake3();
   Spelling spelling;
   for (const char each : b3sum ? as_utf8(name) : name) {
     const size_t index = special.substr(0, b3sum ? 2 : npos).find(each);
@@ -55,12 +58,13 @@ std::optional<std::string> unescaped(std::string_view text) {
   return name;
 }
 
-std::optional<ListEntry> split_plain(std::string_view line) {
-  const size_t end = line.find_first_not_of(hex_digits);
-  if (end == 0 || end == npos || blanks.find(line[end]) == npos) return {};
-  std::string_view name = line.substr(end + 1);
-  if (name.size() > 1 && (name[0] == ' ' || name[0] == '*')) name.remove_prefix(1);
-  return ListEntry{std::string(name), lower_case(line.substr(0, end)), nullptr};
+bool is_hex(std::string_view word) {
+  return !word.empty() && word.find_first_not_of(hex_digits) == npos;
+}
+
+// As `cksum --base64` writes a digest. Empty if it is not that.
+std::string base64_as_hex(std::string_view word) {
+  return to_hex(as_bytes(from_base64(word, Base64::padded).value_or("")));
 }
 
 // Also takes what `openssl dgst` prints: "SHA2-256(name)= digest".
@@ -68,43 +72,58 @@ std::optional<ListEntry> split_tagged(std::string_view line) {
   const size_t open = line.find('(');
   const size_t close = line.rfind(')');
   if (open == npos || close == npos || close < open) return {};
+  const std::string_view tag = trimmed(line.substr(0, open));
   const std::string_view rest = trimmed(line.substr(close + 1));
-  if (!rest.starts_with('=')) return {};
-  const std::string_view hex = trimmed(rest.substr(1));
-  const auto* hash = gpucrypt_algorithm_named(std::string(trimmed(line.substr(0, open))).c_str());
-  if (hash == nullptr || hash->kind != GPUCRYPT_KIND_HASH ||
-      hex.find_first_not_of(hex_digits) != npos) {
-    return {};
-  }
-  return ListEntry{std::string(line.substr(open + 1, close - open - 1)), lower_case(hex), hash};
+  const auto is_graphic = [](char c) { return c > ' ' && c <= '~'; };
+  if (tag.empty() || !std::ranges::all_of(tag, is_graphic) || !rest.starts_with('=')) return {};
+  const std::string_view digest = trimmed(rest.substr(1));
+  const std::string hex = is_hex(digest) ? lower_case(digest) : base64_as_hex(digest);
+  if (hex.empty()) return {};
+  return ListEntry{std::string(line.substr(open + 1, close - open - 1)), hex, std::string(tag)};
 }
 
 }  // namespace
 
-bool is_blake3(const gpucrypt_algorithm& hash) { return std::string_view(hash.name) == "blake3"; }
-
-std::string checksum_line(const gpucrypt_algorithm& hash, const std::string& hex,
-                          const std::string& name, const LineStyle& style) {
+std::string checksum_line(const HashType& hash, const std::string& hex, const std::string& name,
+                          const LineStyle& style) {
   const char end = style.zero ? '\0' : '\n';
   if (style.nameless) return hex + end;
   const auto [prefix, shown] = style.zero ? Spelling{"", name} : spell(hash, name);
   if (!style.tagged) return prefix + hex + (style.binary ? " *" : "  ") + shown + end;
-  return prefix + upper_case(hash.name) + " (" + shown + ") = " + hex + end;
+  return prefix + hash.tag() + " (" + shown + ") = " + hex + end;
 }
 
-std::string verdict_name(const gpucrypt_algorithm& hash, const std::string& name) {
-  if (!is_blake3(hash) && name.find('\n') == npos) return name;
+std::string verdict_name(const HashType& hash, const std::string& name) {
+  if (!hash.is_blake3() && name.find('\n') == npos) return name;
   const auto [prefix, shown] = spell(hash, name);
   return prefix + shown;
 }
 
-std::optional<ListEntry> parse_checksum_line(std::string_view line) {
+std::optional<ListEntry> ListParser::split_plain(std::string_view line, bool in_base64) {
+  const size_t end = line.find_first_of(blanks);
+  if (end == npos) return {};
+  const std::string_view digest = line.substr(0, end);
+  const std::string hex = in_base64        ? base64_as_hex(digest)
+                          : is_hex(digest) ? lower_case(digest)
+                                           : "";
+  if (hex.empty()) return {};
+  std::string name(line.substr(end + 1));
+  if (name.size() < 2 || (name[0] != ' ' && name[0] != '*')) {
+    single_blanks_ = single_blanks_ || !in_base64;
+  } else if (!single_blanks_ || !exists(name)) {
+    name.erase(0, 1);
+  }
+  return ListEntry{name, hex, ""};
+}
+
+std::optional<ListEntry> ListParser::parse(std::string_view line) {
   if (line.find('\0') != npos) return {};
   line.remove_prefix(std::min(line.find_first_not_of(blanks), line.size()));
   const bool escaped = line.starts_with('\\');
   if (escaped) line.remove_prefix(1);
-  std::optional<ListEntry> entry = split_plain(line);
+  std::optional<ListEntry> entry = split_plain(line, false);
   if (!entry) entry = split_tagged(line);
+  if (!entry) entry = split_plain(line, true);
   if (!entry) return {};
   const std::optional<std::string> name = escaped ? unescaped(entry->name) : entry->name;
   if (!name) return {};

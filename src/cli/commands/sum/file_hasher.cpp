@@ -1,12 +1,9 @@
 #include "src/cli/commands/sum/file_hasher.h"
 
 #include "src/base/cores.h"
-#include "src/base/owned.h"
 #include "src/base/thread_pool.h"
-#include "src/cli/commands/sum/checksum_list.h"
 #include "src/cli/io/file_pipeline.h"
 #include "src/cli/support/failure.h"
-#include "src/cli/support/hex.h"
 #include "src/cli/support/settings.h"
 
 namespace gpucrypt::cli {
@@ -61,7 +58,7 @@ void let_library_read(InputFile& input, gpucrypt_hash* context, Progress& progre
     FileRange range{input, input.claim(size)};
     const Stopwatch watch;
     const gpucrypt_status status = gpucrypt_hash_read(context, FileRange::read, &range, size);
-    if (range.error != 0) throw std::system_error(range.error, std::generic_category());
+    if (range.error != 0) throw std::system_error(read_error(range.error));
     check(status);
     progress.advance(size);
     if (watch.seconds() < quick_seconds) step *= 2;
@@ -70,14 +67,15 @@ void let_library_read(InputFile& input, gpucrypt_hash* context, Progress& progre
 
 }  // namespace
 
-FileHasher::FileHasher(const gpucrypt_algorithm& hash, size_t digest_size)
+FileHasher::FileHasher(const HashType& hash, const HashParameters& parameters)
     : hash_(hash),
-      digest_size_(digest_size),
+      parameters_(parameters),
+      threads_(parameters.threads != 0 ? parameters.threads : core_count()),
       buffers_{MemoryBlock(group_bytes, GPUCRYPT_ORDINARY),
                MemoryBlock(group_bytes, GPUCRYPT_ORDINARY)},
       batch_starter_({group_bytes, group_bytes}) {
   // The library's threads do the reading, and a command need leave no core to a host program.
-  if (is_blake3(hash) && given_setting("THREADS").empty()) {
+  if (hash.is_blake3() && given_setting("THREADS").empty()) {
     apply_setting("THREADS", std::to_string(std::min(core_count(), most_threads)));
   }
 }
@@ -106,14 +104,16 @@ void FileHasher::hash(const std::vector<std::string>& paths, const Reporter& rep
     const std::span<File> next = first_group(std::span(files).subspan(index + group.size()));
     auto reading = std::async(next.empty() ? std::launch::deferred : std::launch::async,
                               [&] { read_group(next, buffers_[turn]); });
-    const std::vector<uint8_t> digests = hash_group(group, small_bytes, progress);
-    size_t at = 0;
+    const SecretBytes digests = hash_group(group, small_bytes, progress);
+    auto next_digest = digests.begin();
     for (const File& file : group) {
-      const FileDigest digest =
-          file.data == nullptr
-              ? stream(*file.path, progress)
-              : FileDigest{to_hex(ConstBytes(digests).subspan(digest_size_ * at++, digest_size_)),
-                           {}};
+      FileDigest digest;
+      if (file.data == nullptr) {
+        digest = stream(*file.path, progress);
+      } else {
+        digest.bytes.assign(next_digest, next_digest + hash_.size);
+        next_digest += hash_.size;
+      }
       progress.erase();
       report(index++, digest);
     }
@@ -122,9 +122,10 @@ void FileHasher::hash(const std::vector<std::string>& paths, const Reporter& rep
   }
 }
 
-// A batch gives digests of the usual size only.
+// A group's digests are all in memory at once.
 bool FileHasher::is_small(const File& file) const {
-  return file.size && *file.size <= largest_small_file && digest_size_ == hash_.digest_size;
+  return file.size && *file.size <= largest_small_file &&
+         parameters_.seek + hash_.size <= group_bytes / group_files;
 }
 
 // As many files as have their small ones fit in a buffer.
@@ -155,8 +156,8 @@ void FileHasher::read_group(std::span<File> group, MemoryBlock& buffer) {
   });
 }
 
-std::vector<uint8_t> FileHasher::hash_group(std::span<const File> group, uint64_t& remaining,
-                                            Progress& progress) {
+SecretBytes FileHasher::hash_group(std::span<const File> group, uint64_t& remaining,
+                                   Progress& progress) {
   std::vector<gpucrypt_message> messages;
   uint64_t bytes = 0;
   for (const File& file : group) {
@@ -165,36 +166,43 @@ std::vector<uint8_t> FileHasher::hash_group(std::span<const File> group, uint64_
     bytes += *file.size;
   }
   if (messages.empty()) return {};
-  std::vector<uint8_t> digests(messages.size() * digest_size_);
-  const Stopwatch watch;
-  check(
-      gpucrypt_digest_batch(hash_.name, messages.data(), messages.size(), digests.data(), nullptr));
+  SecretBytes digests(messages.size() * hash_.size);
   remaining -= bytes;
+  // A batch gives only the library's plain digests, of the usual size.
+  if (hash_.algorithm == nullptr || hash_.size != hash_.algorithm->digest_size ||
+      !parameters_.is_plain()) {
+    parallel_for(messages.size(), threads_, [&](size_t i) {
+      HashContext context(hash_, parameters_);
+      context.update({static_cast<const uint8_t*>(messages[i].in), messages[i].size});
+      std::ranges::copy(context.finish(), digests.begin() + i * hash_.size);
+    });
+    progress.advance(bytes);
+    return digests;
+  }
+  const Stopwatch watch;
+  check(gpucrypt_digest_batch(hash_.algorithm->name, messages.data(), messages.size(),
+                              digests.data(), nullptr));
   // A few long messages are a few long threads on a GPU.
-  if (is_blake3(hash_) || messages.size() >= least_parallel_batch)
+  if (hash_.is_blake3() || messages.size() >= least_parallel_batch)
     batch_starter_.record(bytes, watch.seconds(), remaining);
   progress.advance(bytes);
   return digests;
 }
 
 FileDigest FileHasher::stream(const std::string& path, Progress& progress) {
-  gpucrypt_hash* context = nullptr;
-  check(gpucrypt_hash_new(&context, hash_.name));
-  const Owned<gpucrypt_hash> owner(context, [](auto* each) { gpucrypt_hash_free(each); });
+  HashContext context(hash_, parameters_);
   const auto apply = [&](ConstBytes in, Bytes /*out*/, bool /*last*/) {
-    check(gpucrypt_hash_update(context, in.data(), in.size(), nullptr));
+    context.update(in);
     return size_t{0};
   };
   try {
-    InputFile input(path);
-    if (is_blake3(hash_)) let_library_read(input, context, progress);
-    run_pipeline(input, {.suits_gpu = is_blake3(hash_), .apply = apply}, nullptr, progress);
+    InputFile input(path, threads_);
+    if (hash_.is_blake3()) let_library_read(input, context.library_context(), progress);
+    run_pipeline(input, {.suits_gpu = hash_.is_blake3(), .apply = apply}, nullptr, progress);
   } catch (const std::system_error& error) {
-    return {"", error.code()};
+    return {{}, error.code()};
   }
-  std::vector<uint8_t> digest(digest_size_);
-  check(gpucrypt_hash_final(context, digest.data(), digest.size()));
-  return {to_hex(digest), {}};
+  return {context.finish(), {}};
 }
 
 }  // namespace gpucrypt::cli

@@ -4,8 +4,9 @@
 #include <functional>
 #include <string>
 #include <system_error>
+#include <vector>
 
-#include "src/base/cores.h"
+#include "src/cli/commands/sum/hash_context.h"
 #include "src/cli/io/gpu_starter.h"
 #include "src/cli/io/input_file.h"
 #include "src/cli/io/progress.h"
@@ -13,7 +14,7 @@
 namespace gpucrypt::cli {
 
 struct FileDigest {
-  std::string hex;
+  SecretBytes bytes;      // it may be a derived key
   std::error_code error;  // why the file could not be read
 };
 
@@ -22,7 +23,8 @@ class FileHasher {
  public:
   using Reporter = std::function<void(size_t index, const FileDigest&)>;
 
-  FileHasher(const gpucrypt_algorithm& hash, size_t digest_size);
+  // Both must outlive it.
+  FileHasher(const HashType& hash, const HashParameters& parameters);
 
   // Reports each file in order. The path "-" is standard input.
   void hash(const std::vector<std::string>& paths, const Reporter& report);
@@ -37,13 +39,12 @@ class FileHasher {
   bool is_small(const File& file) const;
   std::span<File> first_group(std::span<File> files) const;
   void read_group(std::span<File> group, MemoryBlock& buffer);
-  std::vector<uint8_t> hash_group(std::span<const File> group, uint64_t& remaining,
-                                  Progress& progress);
+  SecretBytes hash_group(std::span<const File> group, uint64_t& remaining, Progress& progress);
   FileDigest stream(const std::string& path, Progress& progress);
 
-  const gpucrypt_algorithm& hash_;
-  size_t digest_size_;
-  unsigned threads_ = core_count();
+  const HashType& hash_;
+  const HashParameters& parameters_;
+  unsigned threads_;
   std::array<MemoryBlock, 2> buffers_;  // one is read while the other is hashed
   std::vector<MemoryBlock> pinned_;
   GpuStarter batch_starter_;

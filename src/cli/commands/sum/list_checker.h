@@ -1,8 +1,9 @@
 #pragma once
 
-#include <gpucrypt.h>
-
+#include <optional>
 #include <string>
+
+#include "src/cli/commands/sum/hash_context.h"
 
 namespace gpucrypt::cli {
 
@@ -13,9 +14,10 @@ struct CheckOptions {
   bool ignore_missing = false;
 };
 
-// Checks the files that a list names, and tells whether all is well. Without a `hash`, the list is
-// of BLAKE3 unless its first line names another. Without a `digest_size`, it is the hash's own.
-bool check_list(const std::string& path, const gpucrypt_algorithm* hash, size_t digest_size,
-                const CheckOptions& options);
+// Checks the files that a list names, and tells whether all is well. A tagged line names its own
+// hash. The other lines are of `chosen` or else, in this order, of the hash in the list's name, of
+// that of a tagged first line, or of BLAKE3; and then one of another size is of hash_of_size().
+bool check_list(const std::string& path, const std::optional<HashType>& chosen,
+                const HashParameters& parameters, const CheckOptions& options);
 
 }  // namespace gpucrypt::cli
