@@ -71,6 +71,7 @@ include test/crypto/hash/local.am
 include test/process/local.am
 include test/age/local.am
 include test/cli/local.am
+include test/fuzz/local.am
 include test/openssl/local.am
 
 ## Flags
