@@ -8,7 +8,6 @@
 #include <system_error>
 #include <thread>
 
-#include "src/cli/io/gpu_starter.h"
 #include "src/cli/io/memory_block.h"
 #include "src/cli/support/stopwatch.h"
 
@@ -18,8 +17,7 @@ namespace {
 // Blocks grow while they are quick, so that a slow cipher is never far into a block on the CPU
 // when the GPU becomes ready, and a slow pipe still shows progress.
 constexpr size_t first_block_size = 1 << 20;
-constexpr size_t largest_ordinary_block = 16 << 20;
-constexpr size_t pinned_block_size = 32 << 20;
+constexpr size_t largest_block = 16 << 20;
 constexpr double quick_seconds = 0.015;
 constexpr size_t block_count = 3;  // one for each stage
 constexpr size_t spare_output = 64;
@@ -30,7 +28,6 @@ struct Block {
   ConstBytes input;
   ConstBytes output;
   bool last = false;
-  std::optional<uint64_t> remaining;  // in the source, after this block
   double read_seconds = 0;
 };
 
@@ -38,11 +35,7 @@ class FilePipeline {
  public:
   FilePipeline(InputStream& source, const Transform& transform, OutputStream* sink,
                Progress& progress)
-      : source_(source),
-        transform_(transform),
-        sink_(sink),
-        progress_(progress),
-        starter_(pinned_sizes()) {}
+      : source_(source), transform_(transform), sink_(sink), progress_(progress) {}
 
   void run() {
     read(blocks_[0]);
@@ -123,7 +116,6 @@ class FilePipeline {
     block.last = filled <= size;
     block.input = room.first(std::min(filled, size));
     carry_ = room[size];
-    block.remaining = block.last ? 0 : source_.remaining();
     block.read_seconds = watch.seconds();
   }
 
@@ -133,47 +125,25 @@ class FilePipeline {
     block.output = room.first(transform_.apply(block.input, room, block.last));
     const double seconds = watch.seconds();
     progress_.advance(block.input.size());
-    if (block.last) return;
-
-    const std::lock_guard lock(mutex_);
     if (std::max(seconds, block.read_seconds) < quick_seconds) {
-      block_size_ = std::clamp<size_t>(2 * block.input.size(), block_size_, pinned_block_size);
+      block_size_ = std::clamp<size_t>(2 * block.input.size(), block_size_, largest_block);
     }
-    if (transform_.suits_gpu) starter_.record(block.input.size(), seconds, block.remaining);
   }
 
   void write(Block& block) {
     if (sink_ != nullptr) sink_->write(block.output);
   }
 
-  void provide_buffers(Block& block) {
-    if (pinned_.empty()) {
-      const std::lock_guard lock(mutex_);
-      pinned_ = starter_.take_buffers();
-    }
-    if (!pinned_.empty()) {
-      for (MemoryBlock* buffer : {&block.out, &block.in}) {
-        *buffer = std::move(pinned_.back());
-        pinned_.pop_back();
-      }
-    } else if (block.in.capacity() == 0) {
-      block.in = MemoryBlock(largest_ordinary_block + 1, GPUCRYPT_ORDINARY);
-      block.out = MemoryBlock(output_room(largest_ordinary_block), GPUCRYPT_ORDINARY);
-    }
+  void provide_buffers(Block& block) const {
+    if (block.in.capacity() != 0) return;
+    block.in = MemoryBlock(largest_block + 1, GPUCRYPT_ORDINARY);
+    block.out = MemoryBlock(output_room(largest_block), GPUCRYPT_ORDINARY);
   }
 
   size_t output_room(size_t input_size) const {
     if (sink_ == nullptr) return 0;
     return input_size + (input_size / transform_.unit + 1) * transform_.growth_per_unit +
            spare_output;
-  }
-
-  std::vector<size_t> pinned_sizes() const {
-    std::vector<size_t> sizes;
-    for (size_t block = 0; block < block_count; ++block) {
-      sizes.insert(sizes.end(), {pinned_block_size + 1, output_room(pinned_block_size)});
-    }
-    return sizes;
   }
 
   InputStream& source_;
@@ -185,13 +155,11 @@ class FilePipeline {
 
   // The reader's own.
   std::optional<uint8_t> carry_;
-  std::vector<MemoryBlock> pinned_;
 
   std::mutex mutex_;  // guards what follows
   std::condition_variable changed_;
   std::array<Stage, 3> stages_;
   std::exception_ptr error_;
-  GpuStarter starter_;
 };
 
 }  // namespace

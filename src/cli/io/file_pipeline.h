@@ -13,8 +13,6 @@ struct Transform {
   size_t unit = 1;
   // `out` has room for the input, this much for each unit begun, and 64 bytes.
   size_t growth_per_unit = 0;
-  // False for serial work, which gains nothing from starting a GPU.
-  bool suits_gpu = true;
   // Called for each block in order, on the caller's thread; returns the size of its output. There
   // is always a last block, and it is empty only if the whole source is.
   std::function<size_t(ConstBytes in, Bytes out, bool last)> apply;

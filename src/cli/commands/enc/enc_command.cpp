@@ -58,10 +58,7 @@ void transform_all(const EncOptions& options, const gpucrypt_algorithm& cipher,
     return written + ending;
   };
   sink.write(material.header);
-  run_pipeline(
-      source,
-      {.unit = largest_cipher_block, .suits_gpu = !is_serial(cipher, direction), .apply = apply},
-      &sink, progress);
+  run_pipeline(source, {.unit = largest_cipher_block, .apply = apply}, &sink, progress);
 }
 
 int run(const EncOptions& options) {

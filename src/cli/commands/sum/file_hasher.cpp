@@ -1,5 +1,7 @@
 #include "src/cli/commands/sum/file_hasher.h"
 
+#include <future>
+
 #include "src/base/cores.h"
 #include "src/base/thread_pool.h"
 #include "src/cli/io/file_pipeline.h"
@@ -12,7 +14,6 @@ namespace {
 constexpr size_t largest_small_file = 8 << 20;
 constexpr size_t group_bytes = 64 << 20;
 constexpr size_t group_files = 16384;
-constexpr size_t least_parallel_batch = 256;
 constexpr unsigned most_threads = 64;
 
 // Steps through a large file grow while they are quick: each ends with idle threads, but a slow
@@ -48,8 +49,7 @@ struct FileRange {
   }
 };
 
-// Takes a regular file as far as it reached when opened. Starting the GPU is left to the library:
-// enough cores hash what they read sooner than they could copy it for a device.
+// Takes a regular file as far as it reached when opened.
 void let_library_read(InputFile& input, gpucrypt_hash* context, Progress& progress) {
   // The sizes of some files, as in /sys, say nothing of their contents.
   if (input.remaining().value_or(0) <= largest_small_file) return;
@@ -72,8 +72,7 @@ FileHasher::FileHasher(const HashType& hash, const HashParameters& parameters)
       parameters_(parameters),
       threads_(parameters.threads != 0 ? parameters.threads : core_count()),
       buffers_{MemoryBlock(group_bytes, GPUCRYPT_ORDINARY),
-               MemoryBlock(group_bytes, GPUCRYPT_ORDINARY)},
-      batch_starter_({group_bytes, group_bytes}) {
+               MemoryBlock(group_bytes, GPUCRYPT_ORDINARY)} {
   // The library's threads do the reading, and a command need leave no core to a host program.
   if (hash.is_blake3() && given_setting("THREADS").empty()) {
     apply_setting("THREADS", std::to_string(std::min(core_count(), most_threads)));
@@ -86,25 +85,18 @@ void FileHasher::hash(const std::vector<std::string>& paths, const Reporter& rep
     files[i] = {&paths[i], regular_size(paths[i])};
   });
   std::optional<uint64_t> total = 0;
-  uint64_t small_bytes = 0;
   for (const File& file : files) {
     total = total && file.size ? std::optional(*total + *file.size) : std::nullopt;
-    if (is_small(file)) small_bytes += file.size.value_or(0);
   }
   Progress progress(total);
 
   std::span<File> group = first_group(files);
   read_group(group, buffers_[0]);
   for (size_t index = 0, turn = 1; index < files.size(); turn ^= 1) {
-    if (pinned_.empty()) pinned_ = batch_starter_.take_buffers();
-    if (!pinned_.empty()) {
-      buffers_[turn] = std::move(pinned_.back());
-      pinned_.pop_back();
-    }
     const std::span<File> next = first_group(std::span(files).subspan(index + group.size()));
     auto reading = std::async(next.empty() ? std::launch::deferred : std::launch::async,
                               [&] { read_group(next, buffers_[turn]); });
-    const SecretBytes digests = hash_group(group, small_bytes, progress);
+    const SecretBytes digests = hash_group(group, progress);
     auto next_digest = digests.begin();
     for (const File& file : group) {
       FileDigest digest;
@@ -156,8 +148,7 @@ void FileHasher::read_group(std::span<File> group, MemoryBlock& buffer) {
   });
 }
 
-SecretBytes FileHasher::hash_group(std::span<const File> group, uint64_t& remaining,
-                                   Progress& progress) {
+SecretBytes FileHasher::hash_group(std::span<const File> group, Progress& progress) {
   std::vector<gpucrypt_message> messages;
   uint64_t bytes = 0;
   for (const File& file : group) {
@@ -167,7 +158,6 @@ SecretBytes FileHasher::hash_group(std::span<const File> group, uint64_t& remain
   }
   if (messages.empty()) return {};
   SecretBytes digests(messages.size() * hash_.size);
-  remaining -= bytes;
   // A batch gives only the library's plain digests, of the usual size.
   if (hash_.algorithm == nullptr || hash_.size != hash_.algorithm->digest_size ||
       !parameters_.is_plain()) {
@@ -179,12 +169,8 @@ SecretBytes FileHasher::hash_group(std::span<const File> group, uint64_t& remain
     progress.advance(bytes);
     return digests;
   }
-  const Stopwatch watch;
   check(gpucrypt_digest_batch(hash_.algorithm->name, messages.data(), messages.size(),
                               digests.data(), nullptr));
-  // A few long messages are a few long threads on a GPU.
-  if (hash_.is_blake3() || messages.size() >= least_parallel_batch)
-    batch_starter_.record(bytes, watch.seconds(), remaining);
   progress.advance(bytes);
   return digests;
 }
@@ -198,7 +184,7 @@ FileDigest FileHasher::stream(const std::string& path, Progress& progress) {
   try {
     InputFile input(path, threads_);
     if (hash_.is_blake3()) let_library_read(input, context.library_context(), progress);
-    run_pipeline(input, {.suits_gpu = hash_.is_blake3(), .apply = apply}, nullptr, progress);
+    run_pipeline(input, {.apply = apply}, nullptr, progress);
   } catch (const std::system_error& error) {
     return {{}, error.code()};
   }

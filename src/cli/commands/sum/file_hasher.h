@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "src/cli/commands/sum/hash_context.h"
-#include "src/cli/io/gpu_starter.h"
 #include "src/cli/io/input_file.h"
+#include "src/cli/io/memory_block.h"
 #include "src/cli/io/progress.h"
 
 namespace gpucrypt::cli {
@@ -39,15 +39,13 @@ class FileHasher {
   bool is_small(const File& file) const;
   std::span<File> first_group(std::span<File> files) const;
   void read_group(std::span<File> group, MemoryBlock& buffer);
-  SecretBytes hash_group(std::span<const File> group, uint64_t& remaining, Progress& progress);
+  SecretBytes hash_group(std::span<const File> group, Progress& progress);
   FileDigest stream(const std::string& path, Progress& progress);
 
   const HashType& hash_;
   const HashParameters& parameters_;
   unsigned threads_;
   std::array<MemoryBlock, 2> buffers_;  // one is read while the other is hashed
-  std::vector<MemoryBlock> pinned_;
-  GpuStarter batch_starter_;
 };
 
 }  // namespace gpucrypt::cli
