@@ -110,7 +110,7 @@ void Route::finish_cpu() {
 }
 
 void Route::learn() const {
-  if (start_ == 0) return;
+  if (start_ == 0 || call_.waits_for_io) return;
   cost::Correction::of(call_, choice_).observe((seconds_now() - start_) / modelled_[choice_]);
 }
 

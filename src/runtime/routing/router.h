@@ -28,6 +28,9 @@ struct Call {
 
   // The most threads, in place of THREADS.
   unsigned threads = 0;
+
+  // Whether its tasks read or write files. Its time then says nothing about the route.
+  bool waits_for_io = false;
 };
 
 // Hot paths look at settings().shortcuts first, and only count what they then do.
