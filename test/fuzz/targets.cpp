@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "src/age/header.h"
-#include "src/age/keys.h"
+#include "src/age/format/header.h"
+#include "src/age/key_file.h"
 #include "src/base/base64.h"
 #include "src/base/error.h"
 #include "src/base/text_file.h"

@@ -9,7 +9,7 @@
 
 #include "src/base/cores.h"
 #include "src/base/secret.h"
-#include "src/cli/io/descriptor.h"
+#include "src/base/descriptor.h"
 #include "src/cli/io/stream.h"
 
 namespace gpucrypt::cli {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "src/cli/io/descriptor.h"
+#include "src/base/descriptor.h"
 #include "src/cli/io/input_file.h"
 #include "src/cli/io/stream.h"
 

@@ -1,8 +1,8 @@
 // Putting a file's key into a header, and taking it out again.
 #pragma once
 
-#include "src/age/header.h"
-#include "src/age/keys.h"
+#include "src/age/format/header.h"
+#include "src/age/key_file.h"
 
 namespace gpucrypt::age {
 

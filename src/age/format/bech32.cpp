@@ -1,4 +1,4 @@
-#include "src/age/bech32.h"
+#include "src/age/format/bech32.h"
 
 #include <algorithm>
 #include <array>

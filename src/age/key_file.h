@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "src/age/primitives.h"
+#include "src/age/format/primitives.h"
 
 namespace gpucrypt::age {
 

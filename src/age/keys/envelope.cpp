@@ -1,4 +1,4 @@
-#include "src/age/envelope.h"
+#include "src/age/keys/envelope.h"
 
 #include <openssl/crypto.h>
 

@@ -1,8 +1,8 @@
 // The functions of gpucrypt_age.h: they check arguments and translate errors.
 #include <gpucrypt_age.h>
 
-#include "src/age/chunks.h"
-#include "src/age/envelope.h"
+#include "src/age/payload/runs.h"
+#include "src/age/keys/envelope.h"
 #include "src/api/boundary.h"
 
 using namespace gpucrypt;

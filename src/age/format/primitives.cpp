@@ -1,4 +1,4 @@
-#include "src/age/primitives.h"
+#include "src/age/format/primitives.h"
 
 #include <gpucrypt_age.h>
 #include <openssl/err.h>

@@ -1,4 +1,4 @@
-#include "src/age/chunks.h"
+#include "src/age/payload/runs.h"
 
 #include <gpucrypt_age.h>
 

@@ -1,4 +1,4 @@
-#include "src/age/keys.h"
+#include "src/age/key_file.h"
 
 #include <gpucrypt_age.h>
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <optional>
 
-#include "src/age/bech32.h"
+#include "src/age/format/bech32.h"
 #include "src/base/secret.h"
 
 namespace gpucrypt::age {

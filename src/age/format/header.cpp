@@ -1,4 +1,4 @@
-#include "src/age/header.h"
+#include "src/age/format/header.h"
 
 #include <gpucrypt_age.h>
 

@@ -3,7 +3,7 @@
 
 #include <gpucrypt.h>
 
-#include "src/age/primitives.h"
+#include "src/age/format/primitives.h"
 
 namespace gpucrypt::age {
 
