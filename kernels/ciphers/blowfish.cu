@@ -1,4 +1,6 @@
 // Blowfish (Schneier, 1993). Decryption is encryption with the subkeys backwards.
+#include "kernels/ciphers/blowfish.h"
+
 #include <atomic>
 #include <memory>
 
@@ -17,11 +19,15 @@ struct BlowfishRounds {
 
   template <class Blocks, class Tables>
   GPUCRYPT_FN static void crypt(Blocks& blocks, const KeySchedule& key, const Tables& tables) {
+    crypt_with(blocks, key.words, tables);
+  }
+
+  template <class Blocks, class Tables>
+  GPUCRYPT_FN static void crypt_with(Blocks& blocks, const uint32_t* keys, const Tables& tables) {
     const auto f = [&](uint32_t half) {
       const Unit e = tables.commuting_entries(half);
       return ((e.w[0] + e.w[1]) ^ e.w[2]) + e.w[3];
     };
-    const uint32_t* keys = key.words;
     blocks.each([&](uint32_t& left, uint32_t& /*right*/) { left ^= keys[0]; });
     GPUCRYPT_UNROLL
     for (unsigned r = 1; r <= rounds; r += 2) {
@@ -95,6 +101,8 @@ const Fraction& pi_fraction() {
   return shared.compare_exchange_strong(known, computed.get()) ? *computed.release() : *known;
 }
 
+uint32_t pi_word(const Fraction& pi, unsigned i) { return pi[i / 2] >> (i % 2 == 0 ? 32 : 0); }
+
 // As in OpenSSL, key bytes after the 72nd have no effect.
 __attribute__((flatten)) void expand_key(const uint8_t* key, size_t size, Direction direction,
                                          KeySchedule& schedule, uint32_t* boxes) {
@@ -103,7 +111,7 @@ __attribute__((flatten)) void expand_key(const uint8_t* key, size_t size, Direct
     return i < subkeys ? schedule.words[i] : boxes[i - subkeys];
   };
   const Fraction& pi = pi_fraction();
-  for (unsigned i = 0; i < subkeys + box_words; ++i) word(i) = pi[i / 2] >> (i % 2 == 0 ? 32 : 0);
+  for (unsigned i = 0; i < subkeys + box_words; ++i) word(i) = pi_word(pi, i);
   for (unsigned i = 0; i < 4 * subkeys; ++i) {
     word(i / 4) ^= uint32_t{key[i % size]} << (24 - 8 * (i % 4));
   }
@@ -118,6 +126,20 @@ __attribute__((flatten)) void expand_key(const uint8_t* key, size_t size, Direct
 }
 
 }  // namespace
+
+void blowfish_initial_state(uint32_t* state) {
+  const Fraction& pi = pi_fraction();
+  for (unsigned i = 0; i < blowfish_state_words; ++i) state[i] = pi_word(pi, i);
+}
+
+__attribute__((flatten)) void blowfish_encrypt_words(const uint32_t* state, uint32_t* block) {
+  SmallBlocks<1> blocks{};
+  blocks.words.w[0] = block[0];
+  blocks.words.w[1] = block[1];
+  BlowfishRounds::crypt_with(blocks, state, HostTables(state + blowfish_subkeys));
+  block[0] = blocks.words.w[0];
+  block[1] = blocks.words.w[1];
+}
 
 constexpr BlockCipher blowfish = {
     .block_size = 8,

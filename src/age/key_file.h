@@ -1,31 +1,16 @@
-// Recipients and identities, as text and as people keep them in files.
+// Recipients and identities, as people keep them in files.
 #pragma once
 
-#include <vector>
-
-#include "src/age/format/primitives.h"
+#include "src/age/keys/key_set.h"
 
 namespace gpucrypt::age {
 
-struct Identity {
-  Key secret;
-  PublicKey recipient;
-};
+// Each adds all that the file holds, or fails and adds nothing. `name` is for what the user is
+// told.
+void add_recipients(KeySet& keys, std::string_view file, const std::string& name);
+void add_identities(KeySet& keys, std::string_view file, const std::string& name);
 
-struct KeySet {
-  std::vector<PublicKey> recipients;  // the identities' too
-  std::vector<Identity> identities;
-  SecretBytes passphrase;  // empty if there is none
-
-  // Each adds all that the text holds, or fails and adds nothing.
-  void add_recipients(std::string_view file);
-  void add_identities(std::string_view file);
-  void set_passphrase(ConstBytes bytes);
-};
-
-// Writes a new identity and a terminating zero: GPUCRYPT_AGE_KEY_TEXT_SIZE characters.
-void generate_identity(char* text);
-
-std::string recipient_text(const PublicKey& recipient);
+// Writes a new identity with this prefix, and a terminating zero.
+void generate_identity(std::string_view prefix, char* text);
 
 }  // namespace gpucrypt::age

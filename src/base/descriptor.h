@@ -2,20 +2,27 @@
 
 #include <unistd.h>
 
+#include <cerrno>
 #include <utility>
 
-namespace gpucrypt::cli {
+namespace gpucrypt {
 
-// Owns a file descriptor.
+// Owns a file descriptor. Only close() changes errno.
 class Descriptor {
  public:
   Descriptor() = default;
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() { close(); }
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    adopt(std::exchange(other.number_, -1));
+    return *this;
+  }
+  ~Descriptor() { adopt(-1); }
 
   // Takes the result of open() or dup(), and tells whether that succeeded.
   bool adopt(int number) {
+    const int cause = errno;
+    close();
+    errno = cause;
     number_ = number;
     return number >= 0;
   }
@@ -27,4 +34,4 @@ class Descriptor {
   int number_ = -1;
 };
 
-}  // namespace gpucrypt::cli
+}  // namespace gpucrypt

@@ -29,7 +29,7 @@ int main(int argc, char** argv) {
   try {
     occupy_closed_standard_streams();
     const std::vector<Command> commands = {
-        keygen_command(), seal_command(), open_command(),  enc_command(),
+        keygen_command(), seal_command(), open_command(),  rekey_command(), enc_command(),
         sum_command(),    info_command(), bench_command(), soak_command(),
     };
     const int status = run_command_line(commands, {argv + 1, argv + argc});

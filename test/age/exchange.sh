@@ -50,7 +50,7 @@ beside_an_ssh_recipient() {
   ssh="ssh-ed25519 $({ printf '\0\0\0\13ssh-ed25519\0\0\0\40X' && printf 'f%.0s' {1..31}; } | base64 -w 0)"
   echo text | age -r "$ssh" -R alice.pub >mixed
   test "$(gpucrypt open -i alice.key mixed)" = text
-  refuses "unsupported kind: .ssh-ed25519" gpucrypt open -i bob.key mixed
+  refuses "recipients of the kind .ssh-ed25519" gpucrypt open -i bob.key mixed
 }
 check_with_age "an SSH recipient is passed over, or named" beside_an_ssh_recipient
 

@@ -136,7 +136,7 @@ interrupted() {
   gpucrypt "${@:2}" -o out pipe &
   exec 3>pipe
   cat "$1" >&3
-  wait_for compgen -G '.gpucrypt-*'
+  wait_for has_written $! 65536
   kill -INT $!
   local status=0
   trap : INT

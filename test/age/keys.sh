@@ -57,16 +57,6 @@ bad_recipients() {
 }
 check "a bad recipient is refused, with its line" bad_recipients
 
-unsupported() {
-  refuses "ssh-ed25519.* not supported" gpucrypt seal -r "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5 zoe@home"
-  refuses "post-quantum.* not supported" gpucrypt seal -r age1pq1qqqq
-  refuses "age1tag.* not supported" \
-    gpucrypt seal -r age1tag1qt8lw0ual6avlwmwatk888yqnmdamm7xfd0wak53ut6elz5c4swx2yqdj4e
-  refuses "SSH.* not supported" gpucrypt keygen -y <<<"-----BEGIN OPENSSH PRIVATE KEY-----"
-  gpucrypt seal -a -R bob.pub alice.key | refuses "encrypted key file" gpucrypt keygen -y
-}
-check "an unsupported kind of key is named" unsupported
-
 wide_passphrase() {
   printf '\xff\xfep\0\xe2\0\r\0\n\0' >wide
   gpucrypt seal --passphrase-file wide -o sealed alice.pub

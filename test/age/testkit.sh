@@ -27,24 +27,32 @@ behaves() {
     mv large file
   fi
   local keys=()
-  field identity | sed /-PQ-/d >key
+  field identity >key
   field passphrase >phrase
   [[ ! -s key ]] || keys+=(-i key)
   [[ ! -s phrase ]] || keys+=(--passphrase-file phrase)
-  if [[ $(field expect) == success ]]; then
-    gpucrypt open "${keys[@]}" file >released
-  else
-    refuses "${message_for[$(field expect)]}" gpucrypt open "${keys[@]}" file >released
-  fi
-  case $(field expect) in
-    success | payload*) test "$(sha256sum <released)" = "$(field payload)  -" ;;
-    *) test ! -s released ;;
-  esac
+  local source
+  # A file is read at any offset, and a pipe in order.
+  for source in file pipe; do
+    if [[ $source == file ]]; then exec <file; else exec < <(cat file); fi
+    if [[ $(field expect) == success ]]; then
+      gpucrypt open "${keys[@]}" >released
+    else
+      refuses "${message_for[$(field expect)]}" gpucrypt open "${keys[@]}" >released
+    fi
+    case $(field expect) in
+      success | payload*) test "$(sha256sum <released)" = "$(field payload)  -" ;;
+      *) test ! -s released ;;
+    esac
+  done
 }
 
 for vector in "$kit"/*; do
-  # Post-quantum identities are not supported.
-  [[ $(field identity) == *-PQ-* ]] || check "${vector##*/}" behaves
+  if [[ $(field identity) == *-PQ-* ]] && ! has_ml_kem; then
+    skip "${vector##*/}" "post-quantum keys need OpenSSL 3.5"
+  else
+    check "${vector##*/}" behaves
+  fi
 done
 
 finish

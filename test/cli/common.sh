@@ -49,3 +49,8 @@ wait_for() {
     sleep 0.05
   done
 }
+
+# has_written PROCESS BYTES: whether it has a file of that size open. That may have no name yet.
+has_written() {
+  [[ -n $(find -L "/proc/$1/fd" -maxdepth 1 -type f -size "+$2c" 2>/dev/null) ]]
+}

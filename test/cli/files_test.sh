@@ -34,7 +34,6 @@ full_disk() {
 }
 check "a full disk leaves what was there" full_disk
 
-has_partial_output() { [[ -n $(find out -name '.*' -size +512k) ]]; }
 signalled() {
   local status=0
   fresh_folder
@@ -42,7 +41,7 @@ signalled() {
   env --default-signal "${encrypt[@]}" -in "pipe-$1" -out out/file &
   exec 3>"pipe-$1"
   cat plain >&3
-  wait_for has_partial_output
+  wait_for has_written $! 500000
   kill "-$1" $!
   wait $! || status=$?
   [[ $(kill -l "$status") == "$1" ]]

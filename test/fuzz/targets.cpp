@@ -6,14 +6,18 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "src/age/format/bech32.h"
 #include "src/age/format/header.h"
+#include "src/age/io/armor.h"
 #include "src/age/key_file.h"
+#include "src/age/keys/ssh_wire.h"
 #include "src/base/base64.h"
 #include "src/base/error.h"
 #include "src/base/text_file.h"
 #include "src/base/values.h"
-#include "src/cli/commands/age/armor.h"
 #include "src/cli/commands/sum/checksum_list.h"
+#include "src/cli/io/base64_stream.h"
+#include "src/cli/io/input_file.h"
 #include "src/runtime/settings/definitions.h"
 
 namespace gpucrypt::fuzz {
@@ -40,15 +44,10 @@ bool accepts(gpucrypt_status refusal, Body body) {
   }
 }
 
-struct StringWriter final : cli::OutputStream {
-  std::string text;
-  void write(cli::ConstBytes data) override { text += as_text(data); }
-};
-
 // What one of the command's readers makes of a file with these contents; nothing if it refuses.
 template <class Reader>
 std::optional<std::string> read_through(string_view contents) {
-  cli::Descriptor memory;
+  Descriptor memory;
   require(memory.adopt(memfd_create("input", 0)) &&
               pwrite(memory.get(), contents.data(), contents.size(), 0) == std::ssize(contents),
           "the input can be put in a file");
@@ -80,34 +79,96 @@ bool age_header(string_view input) {
   return true;
 }
 
+bool age_stanza(string_view input) {
+  string_view rest = input;
+  std::optional<age::Stanza> stanza;
+  if (!accepts(GPUCRYPT_ERROR_FORMAT, [&] { stanza = age::take_stanza(rest); }) || !stanza)
+    return false;
+  std::vector<string_view> words = {stanza->type};
+  words.insert(words.end(), stanza->arguments.begin(), stanza->arguments.end());
+  require(as_text(age::format_stanza(words, as_bytes(stanza->body))) ==
+              input.substr(0, input.size() - rest.size()),
+          "a stanza has one text");
+  return true;
+}
+
 bool age_recipients(string_view input) {
   age::KeySet keys;
-  const bool taken = accepts(GPUCRYPT_ERROR_KEY, [&] { keys.add_recipients(input); });
-  require(taken != keys.recipients.empty(), "all the keys are added, or none");
+  const bool taken = accepts(GPUCRYPT_ERROR_KEY, [&] { age::add_recipients(keys, input, "file"); });
+  require(taken != keys.entries.empty(), "all the keys are added, or none");
   const std::string file = lower_case(as_text(decode_text(input)));
-  for (const age::PublicKey& recipient : keys.recipients) {
-    require(file.find(age::recipient_text(recipient)) != std::string::npos, "a key has one text");
+  for (const auto& recipient : keys.recipients()) {
+    require(file.find(lower_case(split(recipient->to_text(), " ").back())) != std::string::npos,
+            "a key has one text");
   }
   return taken;
 }
 
 bool age_identities(string_view input) {
   age::KeySet keys;
-  const bool taken = accepts(GPUCRYPT_ERROR_KEY, [&] { keys.add_identities(input); });
-  require(taken != keys.identities.empty(), "all the keys are added, or none");
+  const bool taken = accepts(GPUCRYPT_ERROR_KEY, [&] { age::add_identities(keys, input, "file"); });
+  require(taken != keys.entries.empty(), "all the keys are added, or none");
   return taken;
 }
 
+std::string as_pem(const char* kind, string_view bytes) {
+  const std::string characters = to_base64(as_bytes(bytes), Base64::padded);
+  std::string pem = text("-----BEGIN {}-----\n", kind);
+  for (size_t at = 0; at < characters.size(); at += 64) pem += characters.substr(at, 64) + '\n';
+  return pem + text("-----END {}-----\n", kind);
+}
+
+// The two take SSH's bytes, since a change to their Base64 seldom gets past it.
+bool ssh_public_key(string_view input) {
+  return age_recipients(text("{} {}",
+                             input.substr(0, 11).ends_with("rsa") ? "ssh-rsa" : "ssh-ed25519",
+                             to_base64(as_bytes(input), Base64::padded)));
+}
+
+bool ssh_private_key(string_view input) {
+  return age_identities(as_pem("OPENSSH PRIVATE KEY", input));
+}
+
+std::string wire(std::initializer_list<string_view> fields) {
+  std::string bytes;
+  for (const string_view field : fields) bytes += age::wire_string(field);
+  return bytes;
+}
+
+std::string openssh_key(string_view public_key, string_view secret, bool encrypted) {
+  using namespace std::string_literals;
+  return "openssh-key-v1\0"s +
+         (encrypted ? wire({"aes256-ctr", "bcrypt", wire({"salt"}) + "\0\0\0\1"s})
+                    : wire({"none", "none", ""})) +
+         "\0\0\0\1"s + wire({public_key, text("samesame{}", secret)});
+}
+
 std::string armored(string_view bytes) {
-  StringWriter out;
-  cli::ArmorWriter armor(out);
+  std::string out;
+  age::FileEncoder armor([&](age::ConstBytes more) { out += as_text(more); }, true);
   armor.write(as_bytes(bytes));
   armor.finish();
-  return out.text;
+  return out;
+}
+
+std::optional<std::string> read_to_end(const std::function<age::ReadSome()>& open) {
+  std::string bytes;
+  const bool taken = accepts(GPUCRYPT_ERROR_FORMAT, [&] {
+    const age::ReadSome read = open();
+    std::vector<uint8_t> piece(100);
+    while (const size_t size = read(piece)) bytes += as_text(piece).substr(0, size);
+  });
+  return taken ? std::optional(bytes) : std::nullopt;
 }
 
 bool age_armor(string_view input) {
-  const auto bytes = read_through<cli::ArmorReader>(input);
+  const age::SeekableSource source = {input.size(), [&](uint64_t offset, age::Bytes to) {
+                                        std::copy_n(input.begin() + offset, to.size(), to.begin());
+                                      }};
+  const auto bytes = read_to_end(
+      [&] { return age::without_armor(age::Lookahead(age::stream_source(source, 0))); });
+  require(bytes == read_to_end([&] { return age::stream_source(age::without_armor(source), 0); }),
+          "a file and a pipe are read alike");
   require(!bytes || without_white_space(armored(*bytes)) ==
                         without_white_space(as_text(decode_text(input))),
           "only white space may differ between two armors of one file");
@@ -203,6 +264,12 @@ std::string in_utf16(string_view ascii) {
   return wide;
 }
 
+std::string in_bech32(string_view prefix, size_t size) {
+  std::string key(prefix.size() + age::bech32_size(size), '\0');
+  age::to_bech32(prefix, std::vector<uint8_t>(size, 1), key.data());
+  return key;
+}
+
 std::vector<Target> make_targets() {
   // The header's parser checks no MAC, so its fields can be zeros.
   const std::string field(43, 'A');
@@ -214,12 +281,25 @@ std::vector<Target> make_targets() {
   const std::string identity =
       "AGE-SECRET-KEY-1GFPYYSJZGFPYYSJZGFPYYSJZGFPYYSJZGFPYYSJZGFPYYSJZGFPQ4EGAEX";
   const std::string hex(64, 'c');
+  const std::string base_point = "X" + std::string(31, 'f');
+  const std::string ed25519 = wire({"ssh-ed25519", base_point});
+  const std::string rsa = wire({"ssh-rsa", "\3", std::string(257, 'A')});
   // clang-format off
   return {
     {"age_header", age_header, {header(x25519), header(text("-> scrypt {:.22} 18\n{}\n", field, field)),
                                 header(text("-> other a b\n{:A<64}\n\n-> empty\n\n{}", "", x25519))}},
-    {"age_recipients", age_recipients, {recipient, in_utf16("# Zoe\r\n" + recipient + " # a\r\n")}},
-    {"age_identities", age_identities, {"# created: today\n" + identity + "\n", in_utf16(identity)}},
+    {"age_stanza", age_stanza, {"-> done\n\n", text("-> file-key 0 a\n{:A<64}\nQUI\n", "")}},
+    {"ssh_public_key", ssh_public_key, {ed25519, rsa}},
+    {"ssh_private_key", ssh_private_key, {openssh_key(ed25519, ed25519 + wire({hex}), false),
+                                          openssh_key(rsa, wire({"ssh-rsa", "M", "\7", "+", "\2", "\7", "\13"}), false),
+                                          openssh_key(rsa, "12345678", true)}},
+    {"age_recipients", age_recipients, {recipient, in_bech32("age1pq1", 1216), in_bech32("age1token1", 9),
+                                        "ssh-ed25519 " + to_base64(as_bytes(ed25519), Base64::padded) + " zoe",
+                                        in_utf16("# Zoe\r\n" + recipient + " # a\r\n")}},
+    {"age_identities", age_identities, {"# created: today\n" + identity + "\n", in_utf16(identity),
+                                        in_bech32("AGE-SECRET-KEY-PQ-1", 32), in_bech32("AGE-PLUGIN-A-1", 3),
+                                        armored(header(text("-> scrypt {:.22} 18\n{}\n", field, field))),
+                                        as_pem("OPENSSH PRIVATE KEY", openssh_key(ed25519, "12345678", true))}},
     {"age_armor", age_armor, {armored("a"), armored(std::string(48, 'b')), "\r\n" + armored(hex)}},
     {"base64", base64, {"", "QQ==", "QUI", "QUJD+/09"}},
     {"base64_stream", base64_stream, {"QUJD\r\nQUI=\r\n", "QU JD\tQQ\n=="}},

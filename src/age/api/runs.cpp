@@ -1,15 +1,13 @@
-// The functions of gpucrypt_age.h: they check arguments and translate errors.
-#include <gpucrypt_age.h>
-
+// The C API's headers and runs of chunks, which do no input or output.
 #include "src/age/payload/runs.h"
+
+#include "src/age/api/boundary.h"
 #include "src/age/keys/envelope.h"
-#include "src/api/boundary.h"
 
 using namespace gpucrypt;
-using api::guarded;
-using api::required;
-
-struct gpucrypt_age_keys : age::KeySet {};
+using age::guarded;
+using age::host_text;
+using age::required;
 
 struct gpucrypt_age {
   age::Key payload_key;
@@ -18,13 +16,6 @@ struct gpucrypt_age {
 
 namespace {
 
-std::string_view host_text(const void* data, size_t size, const char* what) {
-  if (!Locator().input(data, size, what).on_host()) {
-    fail(GPUCRYPT_ERROR_ARGUMENT, "{} must be in host memory", what);
-  }
-  return {static_cast<const char*>(data), size};
-}
-
 age::Run run_of(uint64_t first, int last, const void* in, void* out, size_t size,
                 const gpucrypt_order* order) {
   return {first, last != 0, static_cast<const uint8_t*>(in), static_cast<uint8_t*>(out),
@@ -32,48 +23,6 @@ age::Run run_of(uint64_t first, int last, const void* in, void* out, size_t size
 }
 
 }  // namespace
-
-gpucrypt_status gpucrypt_age_keygen(char identity[GPUCRYPT_AGE_KEY_TEXT_SIZE]) {
-  return guarded([&] { age::generate_identity(&required(identity, "the result")); });
-}
-
-gpucrypt_status gpucrypt_age_keys_new(gpucrypt_age_keys** keys) {
-  return guarded([&] {
-    gpucrypt_age_keys*& result = required(keys, "the result") = nullptr;
-    result = new gpucrypt_age_keys;
-  });
-}
-
-gpucrypt_status gpucrypt_age_keys_add(gpucrypt_age_keys* keys, gpucrypt_age_key_kind kind,
-                                      const void* text, size_t size) {
-  return guarded([&] {
-    age::KeySet& set = required(keys, "the set of keys");
-    const std::string_view given = host_text(text, size, "the text");
-    switch (kind) {
-      case GPUCRYPT_AGE_RECIPIENTS:
-        return set.add_recipients(given);
-      case GPUCRYPT_AGE_IDENTITIES:
-        return set.add_identities(given);
-      case GPUCRYPT_AGE_PASSPHRASE:
-        return set.set_passphrase(as_bytes(given));
-    }
-    fail(GPUCRYPT_ERROR_ARGUMENT, "no such kind of key");
-  });
-}
-
-gpucrypt_status gpucrypt_age_keys_recipients(const gpucrypt_age_keys* keys, char** text) {
-  return guarded([&] {
-    char*& result = required(text, "the result") = nullptr;
-    std::string lines;
-    for (const age::PublicKey& recipient : required(keys, "the set of keys").recipients) {
-      lines += age::recipient_text(recipient) + '\n';
-    }
-    result = strdup(lines.c_str());
-    if (result == nullptr) throw std::bad_alloc();
-  });
-}
-
-void gpucrypt_age_keys_free(gpucrypt_age_keys* keys) { delete keys; }
 
 gpucrypt_status gpucrypt_age_create(gpucrypt_age** file, const gpucrypt_age_keys* keys,
                                     const void** header, size_t* header_size) {
@@ -106,13 +55,8 @@ gpucrypt_status gpucrypt_age_unlock(gpucrypt_age** file, const gpucrypt_age_keys
   return guarded([&] {
     gpucrypt_age*& result = required(file, "the result") = nullptr;
     const age::KeySet& set = required(keys, "the set of keys");
-    const auto parsed = age::parse_header(host_text(start, size, "the header"));
-    if (!parsed) {
-      fail(GPUCRYPT_ERROR_FORMAT, "{}",
-           size == 0 ? "not an age file, or one cut short: it is empty"
-                     : "the file was cut short in its header");
-    }
-    result = new gpucrypt_age{age::unlock_file(parsed->header, set), {}};
+    const age::Header header = age::parse_whole_header(host_text(start, size, "the header")).header;
+    result = new gpucrypt_age{age::payload_key(header, age::unlock_file(header, set)), {}};
   });
 }
 

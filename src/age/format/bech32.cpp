@@ -10,7 +10,6 @@ namespace {
 
 constexpr std::string_view alphabet = "qpzry9x8gf2tvdw0s3jn54khce6mua7l";
 constexpr size_t checksum_size = 6;
-constexpr size_t key_digits = bech32_data_size - checksum_size;
 
 // Not <cctype>, whose answers depend on the host program's locale.
 bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
@@ -46,13 +45,13 @@ class Checksum {
 
 }  // namespace
 
-void to_bech32(std::string_view prefix, std::span<const uint8_t, bech32_key_size> key, char* text) {
+void to_bech32(std::string_view prefix, ConstBytes key, char* text) {
   text = std::copy(prefix.begin(), prefix.end(), text);
   const auto write = [&](uint32_t digit) {
     *text++ = is_upper(prefix.front()) ? upper(alphabet[digit]) : alphabet[digit];
   };
   Checksum checksum(prefix);
-  for (size_t bit = 0; bit < key_digits * 5; bit += 5) {
+  for (size_t bit = 0; bit < 8 * key.size(); bit += 5) {
     const size_t index = bit / 8;
     const uint32_t window = key[index] << 8U | (index + 1 < key.size() ? key[index + 1] : 0U);
     const uint32_t digit = window >> (11 - bit % 8) & 31U;
@@ -79,16 +78,15 @@ bool is_bech32(std::string_view text) {
   return checksum.remainder() == 0;
 }
 
-bool from_bech32(std::string_view prefix, std::string_view text,
-                 std::span<uint8_t, bech32_key_size> key) {
-  if (!has_prefix(text, prefix) || text.size() != prefix.size() + bech32_data_size ||
+bool from_bech32(std::string_view prefix, std::string_view text, Bytes key) {
+  if (!has_prefix(text, prefix) || text.size() != prefix.size() + bech32_size(key.size()) ||
       text.rfind('1') != prefix.size() - 1 || !is_bech32(text)) {
     return false;
   }
   uint32_t pending = 0;
   unsigned bits = 0;
   size_t size = 0;
-  for (const char c : text.substr(prefix.size(), key_digits)) {
+  for (const char c : text.substr(prefix.size(), bech32_size(key.size()) - checksum_size)) {
     pending = pending << 5U | alphabet.find(lower(c));
     bits += 5;
     if (bits >= 8) {

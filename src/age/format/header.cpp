@@ -35,11 +35,6 @@ bool is_word(std::string_view text) {
          std::all_of(text.begin(), text.end(), [](char c) { return c > ' ' && c <= '~'; });
 }
 
-bool encodes(std::string_view text, size_t size) {
-  const auto bytes = from_base64(text, Base64::unpadded);
-  return bytes && bytes->size() == size;
-}
-
 // Refuses another kind of file by its first bytes: it need not have a line end anywhere.
 void check_format_name(std::string_view start) {
   if (format_name.starts_with(start.substr(0, format_name.size()))) return;
@@ -75,13 +70,7 @@ void check_work_factor(const std::string& text) {
 void check_known_stanza(const Stanza& stanza, size_t stanza_count) {
   const bool is_scrypt = stanza.type == scrypt_type;
   if (!is_scrypt && stanza.type != x25519_type) return;
-  if (stanza.arguments.size() != (is_scrypt ? 2 : 1) ||
-      !encodes(stanza.arguments[0], is_scrypt ? salt_size : field_size)) {
-    malformed("an {} stanza has the wrong arguments", stanza.type);
-  }
-  if (stanza.body.size() != field_size) {
-    malformed("an {} stanza has a body of the wrong size", stanza.type);
-  }
+  decoded_argument(stanza, 0, is_scrypt ? 2 : 1, is_scrypt ? salt_size : field_size);
   if (!is_scrypt) return;
   if (stanza_count > 1) malformed("an scrypt stanza must be the only one");
   check_work_factor(stanza.arguments[1]);
@@ -99,19 +88,33 @@ Stanza stanza_from_words(std::string_view line) {
   return stanza;
 }
 
-// Each step gives nothing, or false, if the text runs out.
+std::optional<std::string_view> take_line(std::string_view& text) {
+  const size_t end = text.find('\n');
+  if (end == std::string_view::npos) return std::nullopt;
+  const std::string_view line = text.substr(0, end);
+  text.remove_prefix(end + 1);
+  return line;
+}
+
+// Each step gives nothing if the text runs out.
 class Parser {
  public:
   explicit Parser(std::string_view text) : rest_(text) {}
 
   std::optional<ParsedHeader> parse() {
     const size_t available = rest_.size();
-    auto line = next_line();
+    auto line = take_line(rest_);
     if (!line) return std::nullopt;
     check_version(*line);
-    while ((line = next_line()) && line->starts_with(stanza_mark)) {
-      if (!read_stanza(line->substr(stanza_mark.size()))) return std::nullopt;
+    while (rest_.starts_with(stanza_mark)) {
+      if (header_.stanzas.size() == GPUCRYPT_AGE_MAX_KEYS) {
+        refuse("the age header has more than {} stanzas", GPUCRYPT_AGE_MAX_KEYS);
+      }
+      std::optional<Stanza> stanza = take_stanza(rest_);
+      if (!stanza) return std::nullopt;
+      header_.stanzas.push_back(std::move(*stanza));
     }
+    line = take_line(rest_);
     if (!line) return std::nullopt;
     read_mac(*line);
     if (rest_.size() < payload_nonce_size) return std::nullopt;
@@ -120,29 +123,6 @@ class Parser {
   }
 
  private:
-  std::optional<std::string_view> next_line() {
-    const size_t end = rest_.find('\n');
-    if (end == std::string_view::npos) return std::nullopt;
-    const std::string_view line = rest_.substr(0, end);
-    rest_.remove_prefix(end + 1);
-    return line;
-  }
-
-  bool read_stanza(std::string_view words) {
-    if (header_.stanzas.size() == GPUCRYPT_AGE_MAX_KEYS) {
-      refuse("the age header has more than {} stanzas", GPUCRYPT_AGE_MAX_KEYS);
-    }
-    Stanza& stanza = header_.stanzas.emplace_back(stanza_from_words(words));
-    while (const auto line = next_line()) {
-      const auto bytes =
-          line->size() <= body_columns ? from_base64(*line, Base64::unpadded) : std::nullopt;
-      if (!bytes) malformed("a stanza's body is not Base64 in lines of 64 and one shorter");
-      stanza.body += *bytes;
-      if (line->size() < body_columns) return true;
-    }
-    return false;
-  }
-
   void read_mac(std::string_view line) {
     if (!line.starts_with(mac_mark)) malformed("a line is neither a stanza nor the MAC");
     const auto mac = from_base64(line.substr(mac_mark.size()), Base64::unpadded);
@@ -158,16 +138,58 @@ class Parser {
 
 }  // namespace
 
+SecretBytes format_stanza(const std::vector<std::string_view>& words, ConstBytes body) {
+  SecretBytes stanza;
+  const auto append = [&](std::string_view part, char end) {
+    stanza.insert(stanza.end(), part.begin(), part.end());
+    stanza.push_back(end);
+  };
+  append(trimmed(stanza_mark), ' ');
+  for (const std::string_view word : words) append(word, ' ');
+  stanza.back() = '\n';
+  std::string encoded = to_base64(body, Base64::unpadded);
+  for (size_t start = 0; start <= encoded.size(); start += body_columns) {
+    append(std::string_view(encoded).substr(start, body_columns), '\n');
+  }
+  wipe(encoded.data(), encoded.size());
+  return stanza;
+}
+
+std::optional<Stanza> take_stanza(std::string_view& text) {
+  const auto words = take_line(text);
+  if (!words) return std::nullopt;
+  if (!words->starts_with(stanza_mark)) malformed("a line is not a stanza");
+  Stanza stanza = stanza_from_words(words->substr(stanza_mark.size()));
+  // A plugin's may be a file key, so the bytes do not move as they grow.
+  std::string bytes(body_columns, '\0');
+  while (const auto line = take_line(text)) {
+    if (line->size() > body_columns || !decode_base64(*line, Base64::unpadded, bytes)) {
+      malformed("a stanza's body is not Base64 in lines of 64 and one shorter");
+    }
+    stanza.body += bytes;
+    wipe(bytes.data(), bytes.size());
+    if (line->size() < body_columns) return stanza;
+  }
+  return std::nullopt;
+}
+
+std::string decoded_argument(const Stanza& stanza, size_t index, size_t count, size_t size) {
+  const auto bytes = stanza.arguments.size() == count
+                         ? from_base64(stanza.arguments[index], Base64::unpadded)
+                         : std::nullopt;
+  if (!bytes || bytes->size() != size)
+    malformed("an {} stanza has the wrong arguments", stanza.type);
+  if (stanza.body.size() != field_size)
+    malformed("an {} stanza has a body of the wrong size", stanza.type);
+  return *bytes;
+}
+
 std::string text_under_mac(const Header& header) {
   std::string text = std::string(version_line) + '\n';
   for (const Stanza& stanza : header.stanzas) {
-    text.append(stanza_mark).append(stanza.type);
-    for (const std::string& argument : stanza.arguments) text.append(" ").append(argument);
-    text += '\n';
-    const std::string body = to_base64(as_bytes(stanza.body), Base64::unpadded);
-    for (size_t start = 0; start <= body.size(); start += body_columns) {
-      text.append(body, start, body_columns).append("\n");
-    }
+    std::vector<std::string_view> words = {stanza.type};
+    words.insert(words.end(), stanza.arguments.begin(), stanza.arguments.end());
+    text += as_text(format_stanza(words, as_bytes(stanza.body)));
   }
   return text + "---";
 }
@@ -184,6 +206,13 @@ std::optional<ParsedHeader> parse_header(std::string_view start) {
     refuse("the age header is over the limit of {} bytes", GPUCRYPT_AGE_MAX_TEXT_SIZE);
   }
   return parsed;
+}
+
+ParsedHeader parse_whole_header(std::string_view start) {
+  std::optional<ParsedHeader> parsed = parse_header(start);
+  if (parsed) return std::move(*parsed);
+  if (start.empty()) refuse("not an age file, or one cut short: it is empty");
+  refuse("the file was cut short in its header");
 }
 
 }  // namespace gpucrypt::age

@@ -4,24 +4,13 @@
 
 #include <algorithm>
 
+#include "src/age/payload/chunk.h"
 #include "src/base/error.h"
 
 namespace gpucrypt::age {
 namespace {
 
 constexpr const char* aead = "chacha20-poly1305";
-constexpr size_t chunk_size = GPUCRYPT_AGE_CHUNK_SIZE;
-constexpr size_t tag_size = GPUCRYPT_AGE_TAG_SIZE;
-constexpr size_t sealed_size = GPUCRYPT_AGE_SEALED_CHUNK_SIZE;
-
-using Nonce = std::array<uint8_t, 12>;
-
-Nonce nonce_of(uint64_t number, bool last) {
-  Nonce nonce{};
-  for (size_t byte = 0; byte < sizeof(number); ++byte) nonce[10 - byte] = number >> (8 * byte);
-  nonce.back() = last ? 1 : 0;
-  return nonce;
-}
 
 void pass_on(gpucrypt_status status) {
   if (status != GPUCRYPT_OK) fail(status, "{}", gpucrypt_last_error());
@@ -94,11 +83,6 @@ void check_buffers(const Run& run, size_t out_size) {
   }
 }
 
-template <class... Arguments>
-[[noreturn]] void damaged(Format<Arguments...> format, const Arguments&... arguments) {
-  fail(GPUCRYPT_ERROR_AUTHENTICATION, "the file was {}", text(format, arguments...));
-}
-
 }  // namespace
 
 void seal_run(const Key& key, const Run& run) {
@@ -109,7 +93,7 @@ void seal_run(const Key& key, const Run& run) {
   check_buffers(run, run.size + batch.chunk_count() * tag_size);
   for (size_t i = 0; i < batch.chunk_count(); ++i) {
     const size_t size = std::min(chunk_size, run.size - i * chunk_size);
-    uint8_t* out = run.out + i * sealed_size;
+    uint8_t* out = run.out + i * sealed_chunk_size;
     batch.add(key, run.in + i * chunk_size, out, size, out + size);
   }
   batch.seal();
@@ -117,18 +101,18 @@ void seal_run(const Key& key, const Run& run) {
 
 void open_run(const Key& key, const Run& run, size_t& verified) {
   verified = 0;
-  Batch batch(run, sealed_size);
+  Batch batch(run, sealed_chunk_size);
   if (batch.chunk_count() == 0) return;
   // A last piece too short to be a chunk is a fault, but those before it may hold an earlier one.
   const size_t last = batch.chunk_count() - 1;
-  const size_t tail = run.size - last * sealed_size;
+  const size_t tail = run.size - last * sealed_chunk_size;
   const bool tail_is_chunk = tail > tag_size || (tail == tag_size && run.first + last == 0);
   const size_t count = last + (tail_is_chunk ? 1 : 0);
   const size_t plain_size = last * chunk_size + (tail_is_chunk ? tail - tag_size : 0);
   check_buffers(run, plain_size);
   for (size_t i = 0; i < count; ++i) {
     const size_t size = std::min(chunk_size, plain_size - i * chunk_size);
-    const uint8_t* in = run.in + i * sealed_size;
+    const uint8_t* in = run.in + i * sealed_chunk_size;
     batch.add(key, in, run.out + i * chunk_size, size, in + size);
   }
 
@@ -136,16 +120,10 @@ void open_run(const Key& key, const Run& run, size_t& verified) {
   verified = std::min(good * chunk_size, plain_size);
   if (good == batch.chunk_count()) return;
   const uint64_t number = run.first + good;
-  if (good == count) damaged("cut short: chunk {} is missing or incomplete", number);
-  const bool at_end = run.last && good == last;
-  if (plain_size - verified >= chunk_size && batch.opens_with_other_flag(good)) {
-    verified += chunk_size;
-    damaged("{}{}{}",
-            at_end ? "cut short: it ends after chunk " : "extended: there is data after chunk ",
-            number, at_end ? ", which is not its last" : ", which is its last");
-  }
-  damaged("{}{}{}", at_end ? "cut short, extended or altered: its last chunk, " : "altered: chunk ",
-          number, at_end ? ", does not verify" : " does not verify");
+  if (good == count) fail_for_missing_chunk(number);
+  const bool misplaced = plain_size - verified >= chunk_size && batch.opens_with_other_flag(good);
+  if (misplaced) verified += chunk_size;
+  fail_for_chunk(number, run.last && good == last, misplaced);
 }
 
 }  // namespace gpucrypt::age

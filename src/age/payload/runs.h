@@ -1,4 +1,4 @@
-// The payload: runs of chunks, each run one batch. gpucrypt_age.h has the contracts.
+// Runs of chunks between a caller's own buffers, each one batch. gpucrypt_age.h has the contracts.
 #pragma once
 
 #include <gpucrypt.h>

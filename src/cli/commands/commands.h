@@ -7,6 +7,7 @@ namespace gpucrypt::cli {
 Command keygen_command();
 Command seal_command();
 Command open_command();
+Command rekey_command();
 Command enc_command();
 Command sum_command();
 Command info_command();

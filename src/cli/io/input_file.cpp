@@ -40,11 +40,13 @@ std::error_code read_error(int number) {
 
 InputFile::InputFile(const std::string& path, unsigned threads)
     : name_(path == "-" ? "standard input" : path), threads_(threads) {
-  adopt(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  adopt(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                    : open(path.c_str(), O_RDONLY | O_CLOEXEC));
 }
 
-InputFile::InputFile(int descriptor, std::string name) : name_(std::move(name)) {
-  adopt(dup(descriptor));
+InputFile::InputFile(int descriptor, std::string name, unsigned threads)
+    : name_(std::move(name)), threads_(threads) {
+  adopt(fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
 }
 
 void InputFile::adopt(int descriptor) {
@@ -60,8 +62,14 @@ size_t InputFile::read(Bytes buffer) {
   size_t done = ahead().copy(reinterpret_cast<char*>(buffer.data()), buffer.size());
   skip(done);
   done += read_in_parallel(buffer.subspan(done));
-  while (done < buffer.size() && !ended_) done += read_some(buffer.subspan(done));
+  while (done < buffer.size() && !ended_) done += read_once(buffer.subspan(done));
   return done;
+}
+
+size_t InputFile::read_some(Bytes buffer) {
+  if (remaining() || ended_) return read(buffer);
+  return ahead().empty() ? read_once(buffer)
+                         : read(buffer.first(std::min(buffer.size(), ahead().size())));
 }
 
 std::optional<uint64_t> InputFile::remaining() const {
@@ -117,11 +125,11 @@ bool InputFile::read_ahead() {
   ahead_.erase(ahead_.begin(), ahead_.begin() + std::exchange(ahead_start_, 0));
   const size_t kept = ahead_.size();
   ahead_.resize(kept + ahead_step);
-  ahead_.resize(kept + read_some(Bytes(ahead_).subspan(kept)));
+  ahead_.resize(kept + read_once(Bytes(ahead_).subspan(kept)));
   return !ended_;
 }
 
-size_t InputFile::read_some(Bytes buffer) {
+size_t InputFile::read_once(Bytes buffer) {
   for (;;) {
     if (interrupted_) throw std::system_error(ECANCELED, std::generic_category(), name_);
     pollfd wanted{file_.get(), POLLIN, 0};

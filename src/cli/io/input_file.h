@@ -8,8 +8,8 @@
 #include <system_error>
 
 #include "src/base/cores.h"
-#include "src/base/secret.h"
 #include "src/base/descriptor.h"
+#include "src/base/secret.h"
 #include "src/cli/io/stream.h"
 
 namespace gpucrypt::cli {
@@ -23,10 +23,11 @@ class InputFile final : public InputStream {
   explicit InputFile(const std::string& path, unsigned threads = core_count());
 
   // Reads a descriptor from where it stands, and leaves it open.
-  InputFile(int descriptor, std::string name);
+  InputFile(int descriptor, std::string name, unsigned threads = 1);
 
   // Large reads of a regular file are spread over the cores: one thread cannot feed a GPU.
   size_t read(Bytes buffer) override;
+  size_t read_some(Bytes buffer) override;
   std::optional<uint64_t> remaining() const override;
   void interrupt() override { interrupted_ = true; }
 
@@ -60,13 +61,14 @@ class InputFile final : public InputStream {
 
   // The path, or "standard input".
   const std::string& name() const { return name_; }
+  int descriptor() const { return file_.get(); }
   bool is_same_file(const struct stat& other) const;
   bool is_terminal() const { return isatty(file_.get()) != 0; }
 
  private:
   void adopt(int descriptor);
   bool read_ahead();
-  size_t read_some(Bytes buffer);
+  size_t read_once(Bytes buffer);
   size_t read_in_parallel(Bytes buffer);
 
   std::string name_;

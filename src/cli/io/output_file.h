@@ -1,41 +1,36 @@
 #pragma once
 
+#include <gpucrypt_age.h>
+
 #include <string>
 
-#include "src/base/descriptor.h"
+#include "src/base/owned.h"
 #include "src/cli/io/input_file.h"
 #include "src/cli/io/stream.h"
 
 namespace gpucrypt::cli {
 
-enum class OutputKind {
-  ordinary,  // replaces a file that is there, and keeps its permissions
-  key,       // only its owner may read it, and it replaces nothing
-};
-
-// A file that appears only at commit(): until then it has a temporary name, which is removed on
-// an error or a fatal signal. A link is followed. A device, a pipe or, for the path "-", standard
-// output is written directly. One may exist at a time.
+// The library's file that appears only at commit(), or for the path "-" standard output. Flags are
+// those of gpucrypt_output_new().
 class OutputFile final : public OutputStream {
  public:
   // Refuses to write to the file that `input`, if any, reads.
-  OutputFile(const std::string& path, const InputFile* input,
-             OutputKind kind = OutputKind::ordinary);
-  ~OutputFile() override;
+  OutputFile(const std::string& path, const InputFile* input, unsigned flags = 0);
+  OutputFile(int folder, const std::string& name, unsigned flags);
 
   void write(ConstBytes data) override;
   void commit();
 
-  bool is_terminal() const { return isatty(file_.get()) != 0; }
+  int descriptor() const {
+    return output_ ? gpucrypt_output_descriptor(output_.get()) : STDOUT_FILENO;
+  }
+  bool is_terminal() const { return isatty(descriptor()) != 0; }
 
  private:
-  void create_temporary(const struct stat* replaced);
+  void create(int folder, unsigned flags);
 
   std::string name_;
-  OutputKind kind_;
-  std::string target_;
-  std::string temporary_;  // empty when writing directly
-  Descriptor file_;
+  Owned<gpucrypt_output> output_{nullptr, gpucrypt_output_free};
 };
 
 }  // namespace gpucrypt::cli

@@ -28,8 +28,9 @@ Progress::Progress(std::optional<uint64_t> total, bool wanted)
     : total_(total), enabled_(wanted && isatty(STDERR_FILENO) != 0 && !is_quiet()) {}
 
 void Progress::advance(uint64_t bytes) {
+  if (!enabled_ || bytes == 0) return;
+  const std::lock_guard lock(advancing_);
   done_ += bytes;
-  if (!enabled_ || done_ == 0) return;
   if (const double now = watch_.seconds(); now - drawn_at_ >= redraw_seconds) draw(now);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <mutex>
 #include <optional>
 
 #include "src/cli/support/stopwatch.h"
@@ -17,6 +18,7 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress() { erase(); }
 
+  // Any thread may call this.
   void advance(uint64_t bytes);
 
   // Makes room for other output, until the next update.
@@ -25,6 +27,7 @@ class Progress {
  private:
   void draw(double now);
 
+  std::mutex advancing_;
   std::optional<uint64_t> total_;
   bool enabled_;
   bool visible_ = false;

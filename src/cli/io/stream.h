@@ -26,6 +26,9 @@ class InputStream {
   // Fills `buffer`, or as much of it as is left, and returns that size.
   virtual size_t read(Bytes buffer) = 0;
 
+  // The same, but waits only for the first bytes. Returns 0 only at the end.
+  virtual size_t read_some(Bytes buffer) { return read(buffer); }
+
   // About how much is left, if that is known.
   virtual std::optional<uint64_t> remaining() const = 0;
 

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "src/base/process.h"
 #include "src/base/text_file.h"
 #include "src/cli/support/failure.h"
 #include "src/cli/support/settings.h"
@@ -70,6 +71,16 @@ SecretBytes secret_from_terminal(const char* prompt, bool confirm) {
   }
   typed.resize(std::strlen(text));
   return typed;
+}
+
+SecretBytes line_from_terminal(const std::string& prompt) {
+  Descriptor terminal;
+  if (!terminal.adopt(open("/dev/tty", O_RDWR | O_CLOEXEC)) || !write_all(terminal.get(), prompt)) {
+    fail("there is no terminal to ask on: {}", prompt);
+  }
+  InputFile typed(terminal.get(), "the terminal");
+  const std::string_view line = without_line_end(typed.read_line(longest_typed));
+  return {line.begin(), line.end()};
 }
 
 }  // namespace gpucrypt::cli

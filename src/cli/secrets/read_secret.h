@@ -27,4 +27,7 @@ SecretBytes secret_from_environment(const std::string& variable);
 // Asks on the controlling terminal without echo; with `confirm`, twice.
 SecretBytes secret_from_terminal(const char* prompt, bool confirm);
 
+// Asks there with echo.
+SecretBytes line_from_terminal(const std::string& prompt);
+
 }  // namespace gpucrypt::cli

@@ -37,4 +37,13 @@ inline void warn(const std::string& text) {
   print_to(stderr, "gpucrypt: {}\n", text);
 }
 
+// "PATH: CAUSE" on one line, whatever a file's name holds. The cause may begin with the path too.
+inline void warn_about_file(const std::string& path, const std::string& cause) {
+  std::string line;
+  for (const uint8_t c : cause.starts_with(path + ": ") ? cause : path + ": " + cause) {
+    line += c < ' ' || c == 127 ? text("\\x{:02x}", c) : std::string(1, static_cast<char>(c));
+  }
+  warn(line);
+}
+
 }  // namespace gpucrypt::cli

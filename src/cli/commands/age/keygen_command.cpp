@@ -11,13 +11,17 @@ namespace {
 
 struct KeygenOptions {
   std::string output = "-";
+  bool post_quantum = false;
   bool convert = false;
+  KeyAccess access;
   std::optional<std::string> input;
 };
 
 void declare(Arguments& arguments, KeygenOptions& options) {
   arguments.option("-o,--output", options.output,
                    "Where to write (default: standard output); no file is replaced");
+  arguments.flag("--pq", options.post_quantum, "Make a post-quantum key (needs OpenSSL 3.5)");
+  options.access.passphrase.declare(arguments, "key-passphrase", "the passphrase of INPUT");
   arguments.flag("-y", options.convert,
                  "Write the public keys of the secret keys in INPUT instead");
   arguments.option("INPUT", options.input, "For -y (default: standard input)");
@@ -31,11 +35,13 @@ std::string time_now() {
   return text;
 }
 
-void write_new_identity(OutputFile& output) {
-  SecretBytes identity(GPUCRYPT_AGE_KEY_TEXT_SIZE);
-  check(gpucrypt_age_keygen(reinterpret_cast<char*>(identity.data())));
+void write_new_identity(const KeygenOptions& options, OutputFile& output) {
+  SecretBytes identity(options.post_quantum ? GPUCRYPT_AGE_PQ_IDENTITY_TEXT_SIZE
+                                            : GPUCRYPT_AGE_KEY_TEXT_SIZE);
+  const auto generate = options.post_quantum ? gpucrypt_age_keygen_pq : gpucrypt_age_keygen;
+  check(generate(reinterpret_cast<char*>(identity.data())));
   identity.back() = '\n';
-  AgeKeys keys;
+  AgeKeys keys(options.access);
   keys.add(GPUCRYPT_AGE_IDENTITIES, identity, "the new key");
   output.write(as_bytes("# created: " + time_now() + "\n# public key: " + keys.recipients()));
   output.write(identity);
@@ -46,9 +52,10 @@ void write_new_identity(OutputFile& output) {
 
 int run(const KeygenOptions& options) {
   if (options.input && !options.convert) fail("keygen reads a file only with -y: write with -o");
-  OutputFile output(options.output, nullptr, OutputKind::key);
+  if (options.convert && options.post_quantum) fail("-y makes no key, so it does not go with --pq");
+  OutputFile output(options.output, nullptr, GPUCRYPT_OUTPUT_KEY);
   if (options.convert) {
-    AgeKeys keys;
+    AgeKeys keys(options.access);
     keys.add_files(GPUCRYPT_AGE_IDENTITIES, {options.input.value_or("-")});
     output.write(as_bytes(keys.recipients()));
     output.commit();
@@ -59,7 +66,7 @@ int run(const KeygenOptions& options) {
       (file.st_mode & S_IROTH) != 0) {
     warn("anyone may read the file that this secret key goes to; -o makes a private one");
   }
-  write_new_identity(output);
+  write_new_identity(options, output);
   return 0;
 }
 

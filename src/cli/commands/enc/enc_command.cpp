@@ -79,7 +79,7 @@ int run(const EncOptions& options) {
   }
   if (options.print_key) print_key_material(material, stderr);
 
-  OutputFile output(options.out, &input);
+  OutputFile output(options.out, &input, options.no_sync ? GPUCRYPT_OUTPUT_NO_SYNC : 0);
   std::optional<Base64Writer> encoder;
   if (options.base64 && !options.decrypt) encoder.emplace(output, options.one_line);
   Progress progress(source.remaining(), !output.is_terminal());

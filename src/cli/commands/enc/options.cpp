@@ -24,6 +24,7 @@ constexpr Option known_options[] = {
     {"e", false}, {"d", false}, {"a", false}, {"base64", false, "a"}, {"A", false},
     {"nopad", false}, {"pbkdf2", false}, {"long-salt", false}, {"v", false}, {"help", false},
     {"salt", false}, {"nosalt", false, "salt"}, {"p", false}, {"P", false, "p"},
+    {"no-sync", false},
 };
 // clang-format on
 
@@ -69,6 +70,7 @@ void declare_enc_options(Arguments& arguments, EncOptions& options) {
   arguments.flag("-d", options.decrypt, "Decrypt");
   arguments.option("--in", options.in, "The input file (default: standard input)");
   arguments.option("--out", options.out, "The output file (default: standard output)");
+  arguments.flag("--no-sync", options.no_sync, "Do not wait until the output is on the disk");
   arguments.flag("-a,--base64", options.base64, "The ciphertext is in Base64");
   arguments.flag("-A", options.one_line, "With -a, write one line");
   arguments.flag("--nopad", options.no_padding, "No PKCS#7 padding");

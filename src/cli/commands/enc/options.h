@@ -13,6 +13,7 @@ struct EncOptions {
   std::string out = "-";
   bool base64 = false;
   bool one_line = false;
+  bool no_sync = false;
   bool no_padding = false;
 
   std::optional<std::string> key;

@@ -67,9 +67,11 @@ void let_library_read(InputFile& input, gpucrypt_hash* context, Progress& progre
 
 }  // namespace
 
-FileHasher::FileHasher(const HashType& hash, const HashParameters& parameters)
+FileHasher::FileHasher(const HashType& hash, const HashParameters& parameters,
+                       const RootFolder* root)
     : hash_(hash),
       parameters_(parameters),
+      root_(root),
       threads_(parameters.threads != 0 ? parameters.threads : core_count()),
       buffers_{MemoryBlock(group_bytes, GPUCRYPT_ORDINARY),
                MemoryBlock(group_bytes, GPUCRYPT_ORDINARY)} {
@@ -82,7 +84,7 @@ FileHasher::FileHasher(const HashType& hash, const HashParameters& parameters)
 void FileHasher::hash(const std::vector<std::string>& paths, const Reporter& report) {
   std::vector<File> files(paths.size());
   parallel_for(files.size(), threads_, [&](size_t i) {
-    files[i] = {&paths[i], regular_size(paths[i])};
+    files[i] = {&paths[i], regular_size(root_ != nullptr ? root_->full_path(paths[i]) : paths[i])};
   });
   std::optional<uint64_t> total = 0;
   for (const File& file : files) {
@@ -114,6 +116,11 @@ void FileHasher::hash(const std::vector<std::string>& paths, const Reporter& rep
   }
 }
 
+InputFile FileHasher::open(const std::string& path, unsigned threads) const {
+  if (root_ == nullptr) return InputFile(path, threads);
+  return {root_->open_regular_file(path).get(), path, threads};
+}
+
 // A group's digests are all in memory at once.
 bool FileHasher::is_small(const File& file) const {
   return file.size && *file.size <= largest_small_file &&
@@ -140,7 +147,7 @@ void FileHasher::read_group(std::span<File> group, MemoryBlock& buffer) {
   parallel_for(group.size(), threads_, [&](size_t i) {
     const Bytes room = all.subspan(offsets[i], offsets[i + 1] - offsets[i]);
     try {
-      if (!room.empty() && InputFile(*group[i].path, 1).read(room) == group[i].size)
+      if (!room.empty() && open(*group[i].path, 1).read(room) == group[i].size)
         group[i].data = room.data();
     } catch (const std::system_error&) {
       group[i].data = nullptr;
@@ -182,7 +189,7 @@ FileDigest FileHasher::stream(const std::string& path, Progress& progress) {
     return size_t{0};
   };
   try {
-    InputFile input(path, threads_);
+    InputFile input = open(path, threads_);
     if (hash_.is_blake3()) let_library_read(input, context.library_context(), progress);
     run_pipeline(input, {.apply = apply}, nullptr, progress);
   } catch (const std::system_error& error) {

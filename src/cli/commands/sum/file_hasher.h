@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "src/cli/commands/sum/hash_context.h"
+#include "src/cli/io/folder_tree.h"
 #include "src/cli/io/input_file.h"
 #include "src/cli/io/memory_block.h"
 #include "src/cli/io/progress.h"
@@ -23,8 +24,9 @@ class FileHasher {
  public:
   using Reporter = std::function<void(size_t index, const FileDigest&)>;
 
-  // Both must outlive it.
-  FileHasher(const HashType& hash, const HashParameters& parameters);
+  // These must outlive it. With a `root`, paths are those within it.
+  FileHasher(const HashType& hash, const HashParameters& parameters,
+             const RootFolder* root = nullptr);
 
   // Reports each file in order. The path "-" is standard input.
   void hash(const std::vector<std::string>& paths, const Reporter& report);
@@ -36,6 +38,7 @@ class FileHasher {
     const uint8_t* data = nullptr;  // its contents, once read for a batch
   };
 
+  InputFile open(const std::string& path, unsigned threads) const;
   bool is_small(const File& file) const;
   std::span<File> first_group(std::span<File> files) const;
   void read_group(std::span<File> group, MemoryBlock& buffer);
@@ -44,6 +47,7 @@ class FileHasher {
 
   const HashType& hash_;
   const HashParameters& parameters_;
+  const RootFolder* root_;
   unsigned threads_;
   std::array<MemoryBlock, 2> buffers_;  // one is read while the other is hashed
 };

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "src/cli/commands/commands.h"
 #include "src/cli/commands/sum/checksum_list.h"
 #include "src/cli/commands/sum/file_hasher.h"
@@ -25,6 +27,7 @@ struct SumOptions {
   std::optional<std::string> key_context;
   unsigned threads = 0;
   bool raw = false;
+  bool recursive = false;
   LineStyle style;
   bool check = false;
   CheckOptions checking;
@@ -43,6 +46,8 @@ void declare(Arguments& arguments, SumOptions& options) {
   arguments.option("--derive-key", options.key_context,
                    "Derive a key from each file with BLAKE3, for this context");
   arguments.option("--num-threads", options.threads, "The most threads (0: one a core)");
+  arguments.flag("--recursive", options.recursive,
+                 "Hash the files in each folder and its subfolders");
   arguments.flag("--raw", options.raw, "Write one digest as bytes");
   arguments.flag("--tag", options.style.tagged, "Write lines such as SHA256 (name) = digest");
   arguments.flag("-b,--binary", options.style.binary, "Put * before each name");
@@ -102,19 +107,42 @@ HashParameters parameters_for(const SumOptions& options, const HashType& hash,
 }
 
 bool print_sums(const std::vector<std::string>& files, const HashType& hash,
-                const HashParameters& parameters, const SumOptions& options) {
+                const HashParameters& parameters, const SumOptions& options,
+                const RootFolder* root = nullptr) {
   bool all_read = true;
-  FileHasher(hash, parameters).hash(files, [&](size_t i, const FileDigest& digest) {
+  FileHasher(hash, parameters, root).hash(files, [&](size_t i, const FileDigest& digest) {
+    const std::string name = root != nullptr ? root->full_path(files[i]) : files[i];
     if (digest.error) {
-      warn(verdict_name(hash, files[i]) + ": " + digest.error.message());
+      warn(verdict_name(hash, name) + ": " + digest.error.message());
       all_read = false;
     } else if (options.raw) {
       if (hash.size != 0) std::fwrite(digest.bytes.data(), 1, hash.size, stdout);
     } else {
-      print("{}", checksum_line(hash, to_hex(digest.bytes), files[i], options.style));
+      print("{}", checksum_line(hash, to_hex(digest.bytes), name, options.style));
     }
   });
   return all_read;
+}
+
+bool print_sums_under(const std::string& path, const HashType& hash,
+                      const HashParameters& parameters, const SumOptions& options) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0 || !S_ISDIR(status.st_mode))
+    return print_sums({path}, hash, parameters, options);
+  const RootFolder root(path);
+  const FolderTree tree(root);
+  // The list that is being written may be among them, and could never match.
+  struct stat list {};
+  const bool to_a_file = fstat(STDOUT_FILENO, &list) == 0 && S_ISREG(list.st_mode);
+  std::vector<std::string> files;
+  for (const auto& [file, size] : tree.files) {
+    if (!to_a_file || std::cmp_not_equal(size, list.st_size) ||
+        stat(root.full_path(file).c_str(), &status) != 0 || status.st_dev != list.st_dev ||
+        status.st_ino != list.st_ino) {
+      files.push_back(file);
+    }
+  }
+  return print_sums(files, hash, parameters, options, &root) && tree.failures == 0;
 }
 
 void refuse_conflicts(const SumOptions& options) {
@@ -127,6 +155,9 @@ void refuse_conflicts(const SumOptions& options) {
       (style.tagged || style.binary || style.zero || style.nameless || options.raw)) {
     fail("--tag, --binary, --zero, --no-names and --raw do not go with --check");
   }
+  if (options.recursive && (options.check || options.raw || options.files.empty())) {
+    fail("--recursive takes folders, and goes with neither --check nor --raw");
+  }
   if (options.raw && options.files.size() > 1) fail("--raw takes only one file");
 }
 
@@ -137,10 +168,15 @@ int run(const SumOptions& options) {
   const HashType hash = chosen_hash(options);
   const HashParameters parameters = parameters_for(options, hash, files);
   if (parameters.threads != 0) apply_setting("THREADS", std::to_string(parameters.threads));
+  int status = 0;
+  if (options.recursive) {
+    for (const std::string& path : files)
+      status |= print_sums_under(path, hash, parameters, options) ? 0 : 1;
+    return status;
+  }
   if (!options.check) return print_sums(files, hash, parameters, options) ? 0 : 1;
 
   const bool chosen = options.algorithm || options.length || !parameters.is_plain();
-  int status = 0;
   for (const std::string& list : files) {
     if (!check_list(list, chosen ? std::optional(hash) : std::nullopt, parameters,
                     options.checking))
