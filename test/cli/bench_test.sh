@@ -152,4 +152,13 @@ else
   skip "the results become plots" "python3 has no matplotlib"
 fi
 
+files_suite() {
+  gpucrypt bench --suite files -s 300K --ram-folder . --disk-folder . --small-files 3 --save files.json >table
+  grep -E '^file to gpu, 160 ranges .* 100% +limit: pread and copy' table
+  jq -e '.rows | length == 10 and all(.error == null and .seconds > 0)' files.json
+  jq -e '[.rows[] | select(.work | test("gpu"))] | length == 4 and all(.gpu_share == 1 and .limit_seconds > 0)' files.json
+  fails compgen -G 'gpucrypt-bench-*'
+}
+check "the files suite checks each row, and leaves nothing behind" files_suite
+
 finish

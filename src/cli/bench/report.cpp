@@ -61,11 +61,30 @@ class TableReport final : public Report {
            notes(row) + "\n";
   }
 
+  std::string file_row(const FileResult& row) override {
+    std::string line;
+    if (std::exchange(suite_, files_suite) != files_suite) {
+      line = text("[{}]\n", files_suite) +
+             text(file_format, "", "size", "time", "GB/s", "limit", "ratio", "GPU") + "\n";
+    }
+    if (!row.error.empty()) return line + text("{} FAILED: {}\n", row.work, row.error);
+    const auto size = static_cast<double>(row.size);
+    const std::optional<double>& limit = row.limit_seconds;
+    return line +
+           text(file_format, row.work, rounded_size(row.size), time_text(row.seconds),
+                rate_text(size / row.seconds), limit ? rate_text(size / *limit) : "-",
+                limit ? three_digits(*limit / row.seconds) : "-",
+                text("{:.0f}%", 100 * row.gpu_share)) +
+           text("  limit: {}; {} samples, buffers {}, peak resident {}\n", row.limit_work,
+                row.samples, rounded_size(row.buffer_bytes), rounded_size(row.peak_resident_bytes));
+  }
+
   std::string closing() override { return ""; }
 
  private:
   static constexpr size_t least_threaded_size = 1 << 20;
   static constexpr const char* case_format = "{:<17} {:<3} {:>7} {:<13} {:<5}";
+  static constexpr const char* file_format = "{:<28} {:>8} {:>8} {:>6} {:>6} {:>6} {:>4}";
   static constexpr const char* result_format = " {:>6} {:>6} {:>6} {:>6} {:>8} {:>4}";
 
   static std::string three_digits(double value) {
@@ -145,13 +164,35 @@ class JsonReport final : public Report {
                  {"data", item.fixed_data ? "fixed" : "random"},
                  {"error", or_null(error)}};
     if (error.empty()) json.update(figures(row));
-    return (std::exchange(first_, false) ? " " : ",") +
-           json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+    return line_of(json);
+  }
+
+  std::string file_row(const FileResult& row) override {
+    Json json = {{"suite", files_suite},
+                 {"work", row.work},
+                 {"size", row.size},
+                 {"error", or_null(row.error)}};
+    if (row.error.empty()) {
+      json.update({{"seconds", row.seconds},
+                   {"gb_per_s", static_cast<double>(row.size) / row.seconds / 1e9},
+                   {"limit_work", row.limit_work},
+                   {"limit_seconds", scaled(row.limit_seconds, 1)},
+                   {"samples", row.samples},
+                   {"gpu_share", row.gpu_share},
+                   {"buffer_bytes", row.buffer_bytes},
+                   {"peak_resident_bytes", row.peak_resident_bytes}});
+    }
+    return line_of(json);
   }
 
   std::string closing() override { return "]}\n"; }
 
  private:
+  std::string line_of(const Json& row) {
+    return (std::exchange(first_, false) ? " " : ",") +
+           row.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+  }
+
   static Json or_null(const std::string& value) { return value.empty() ? Json() : Json(value); }
 
   static Json scaled(std::optional<double> value, double factor) {

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "src/cli/bench/files.h"
 #include "src/cli/bench/measure.h"
 
 namespace gpucrypt::cli {
@@ -18,6 +19,7 @@ class Report {
   virtual ~Report() = default;
   virtual std::string opening() = 0;
   virtual std::string row(const CaseResult& row) = 0;
+  virtual std::string file_row(const FileResult& row) = 0;
   virtual std::string closing() = 0;
 };
 

@@ -1,5 +1,6 @@
 #include "src/cli/bench/suites.h"
 
+#include "src/cli/bench/files.h"
 #include "src/cli/support/failure.h"
 
 namespace gpucrypt::cli {
@@ -100,7 +101,7 @@ std::vector<Case> choose_cases(const std::vector<std::string>& names, const Sele
   std::vector<Case> cases;
   for (const std::string& typed : names) {
     const std::string name = lower_case(trimmed(typed));
-    bool known = false;
+    bool known = name == files_suite;
     for (const Suite& suite : suites()) {
       if (name != suite.name && name != "all") continue;
       known = true;
@@ -116,7 +117,7 @@ std::vector<Case> choose_cases(const std::vector<std::string>& names, const Sele
 std::string suite_names() {
   std::string names;
   for (const Suite& suite : suites()) names += suite.name + std::string(", ");
-  return names + "all";
+  return names + "all, " + files_suite;
 }
 
 }  // namespace gpucrypt::cli

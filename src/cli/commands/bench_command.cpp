@@ -1,5 +1,6 @@
 #include <openssl/crypto.h>
 
+#include <algorithm>
 #include <fstream>
 #include <iostream>
 
@@ -20,6 +21,7 @@ constexpr double longest_seconds = 3600;
 struct BenchOptions {
   std::vector<std::string> suites;
   Selection given;
+  FileBenchOptions files;
   double seconds = 0.15;
   bool no_peers = false;
   bool json = false;
@@ -42,6 +44,11 @@ void declare(Arguments& arguments, BenchOptions& options) {
   arguments.list("--staging-threads", given.staging_threads, "Values for the THREADS setting");
   arguments.list("--callers", given.callers, "Threads that call at once, or all");
   arguments.list("--data", given.data, "random, fixed");
+  arguments.option("--ram-folder", options.files.ram_folder,
+                   "Where the files suite works (/dev/shm)");
+  arguments.option("--disk-folder", options.files.disk_folder, "Where it also times cold reads");
+  arguments.option("--small-files", options.files.small_files,
+                   "How many it seals and opens (10000)");
   arguments.option("--seconds", options.seconds, "The time for each case's samples (0.15)");
   arguments.flag("--no-peers", options.no_peers, "Time neither OpenSSL nor the do-nothing kernel");
   arguments.flag("--json", options.json, "Print JSON in place of the table");
@@ -61,7 +68,10 @@ int run(const BenchOptions& options) {
   ignore_openssl_configuration();
   const Machine machine = this_machine();
   const auto cases = choose_cases(options.suites, options.given, !machine.device.empty());
-  if (cases.empty()) fail("no case fits these choices");
+  const bool with_files = std::ranges::any_of(options.suites, [](const std::string& name) {
+    return same_but_for_case(trimmed(name), files_suite);
+  });
+  if (cases.empty() && !with_files) fail("no case fits these choices");
 
   std::ofstream saved;
   if (!options.save.empty()) saved.open(options.save);
@@ -86,8 +96,17 @@ int run(const BenchOptions& options) {
     }
     write_part([&](Report& report) { return report.row(row); });
   }
+  size_t rows = cases.size();
+  if (with_files) {
+    measure_files(options.files, options.given, !machine.device.empty(), machine.emulated,
+                  [&](const FileResult& row) {
+                    ++rows;
+                    failures += row.error.empty() ? 0 : 1;
+                    write_part([&](Report& report) { return report.file_row(row); });
+                  });
+  }
   write_part([](Report& report) { return report.closing(); });
-  if (failures > 0) fail("{} of {} cases failed", failures, cases.size());
+  if (failures > 0) fail("{} of {} cases failed", failures, rows);
   return 0;
 }
 
