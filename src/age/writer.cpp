@@ -20,7 +20,7 @@ void Writer::seal(size_t size, bool last, std::deque<Input>& pieces, const Order
   if (pending().size != 0) pieces.push_front(pending());
   const ChunkRun run = {next_chunk_, size, last};
   const Sink sink = [this](ConstBytes bytes) { encoder_.write(bytes); };
-  seal_pieces({key_, sink, verifies_}, run, pieces, order);
+  seal_pieces({key_, sink, buffers_, verifies_}, run, pieces, order);
   next_chunk_ += run.count();
   pending_.clear();
 }

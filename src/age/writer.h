@@ -29,6 +29,7 @@ class Writer {
   std::string nonce_;
   FileEncoder encoder_;
   bool verifies_;
+  SpareBuffers buffers_;
   PendingChunk pending_;
   uint64_t next_chunk_ = 0;
   const char* refusal_ = nullptr;  // why no more may be written

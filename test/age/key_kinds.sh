@@ -84,8 +84,8 @@ post_quantum() {
   gpucrypt keygen --pq -o ours.key
   age-keygen -pq -o theirs.key
   for name in ours theirs; do
-    gpucrypt keygen -y $name.key | tee $name.pub | cmp - <(age-keygen -y $name.key)
-    both_ways $name.pub $name.key
+    gpucrypt keygen -y "$name".key | tee "$name".pub | cmp - <(age-keygen -y "$name".key)
+    both_ways "$name".pub "$name".key
   done
   gpucrypt seal -R ours.pub -R theirs.pub plain | age -d -i theirs.key | cmp - plain
   refuses "post-quantum and classical" gpucrypt seal -R ours.pub -R alice.pub -o mixed plain

@@ -18,7 +18,7 @@ const Identities& LockedIdentity::unlocked(const User& user) const {
 std::optional<FileKey> LockedIdentity::unwrap(const Header& header, const User& user) const {
   if (lock_.may_fit && !lock_.may_fit(header)) return std::nullopt;
   for (const auto& identity : unlocked(user)) {
-    if (const auto file_key = identity->unwrap(header, user)) return file_key;
+    if (auto file_key = identity->unwrap(header, user)) return file_key;
   }
   return std::nullopt;
 }

@@ -139,8 +139,7 @@ class HybridIdentity final : public Identity {
       const WrappingKey wrapping =
           key_schedule(from_ml_kem, agree_with_share(secrets->x25519, share), share,
                        secrets->x25519.public_key());
-      if (const auto file_key = unwrap_key(wrapping.key, stanza.body, wrapping.nonce))
-        return file_key;
+      if (auto file_key = unwrap_key(wrapping.key, stanza.body, wrapping.nonce)) return file_key;
     }
     return std::nullopt;
   }

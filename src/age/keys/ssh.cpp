@@ -100,7 +100,7 @@ class Ed25519Identity final : public Identity {
       const std::string share = decoded_argument(stanza, 1, 2, sizeof(PublicKey));
       const Key key = ed25519_wrapping_key(key_, agree_with_share(secret_, as_bytes(share)),
                                            as_bytes(share), secret_.public_key());
-      if (const auto file_key = unwrap_key(key, stanza.body)) return file_key;
+      if (auto file_key = unwrap_key(key, stanza.body)) return file_key;
     }
     return std::nullopt;
   }

@@ -42,7 +42,7 @@ class X25519Identity final : public Identity {
       const std::string share = decoded_argument(stanza, 0, 1, sizeof(PublicKey));
       const Key key = wrapping_key(agree_with_share(secret_, as_bytes(share)), as_bytes(share),
                                    secret_.public_key(), x25519_label);
-      if (const auto file_key = unwrap_key(key, stanza.body)) return file_key;
+      if (auto file_key = unwrap_key(key, stanza.body)) return file_key;
     }
     return std::nullopt;
   }

@@ -35,34 +35,33 @@ std::deque<Input> take_front(std::deque<Input>& pieces, size_t size) {
 // hold the slot that an earlier run is waiting for.
 class OrderedSink {
  public:
-  using Owner = std::unique_ptr<uint8_t[]>;
+  using Owner = std::vector<uint8_t>;
 
-  OrderedSink(const Sink& sink, uint64_t first) : sink_(sink), next_(first) {}
+  OrderedSink(const Sealing& sealing, uint64_t first) : sealing_(sealing), next_(first) {}
 
-  // `owner`, if there is one, holds the bytes.
+  // `owner` holds the bytes, unless it is empty.
   void deliver(const ChunkRun& run, const uint8_t* sealed, Owner owner) {
     const std::lock_guard lock(lock_);
     if (run.first != next_) {
-      if (owner == nullptr) {
-        owner = std::make_unique_for_overwrite<uint8_t[]>(run.sealed_size());
-        std::memcpy(owner.get(), sealed, run.sealed_size());
-      }
+      if (owner.empty()) owner.assign(sealed, sealed + run.sealed_size());
       early_.emplace(run.first, std::pair(run, std::move(owner)));
       return;
     }
-    write(run, sealed);
+    write(run, sealed, owner);
     while (const auto node = early_.extract(next_)) {
-      write(node.mapped().first, node.mapped().second.get());
+      auto& [waiting, bytes] = node.mapped();
+      write(waiting, bytes.data(), bytes);
     }
   }
 
  private:
-  void write(const ChunkRun& run, const uint8_t* sealed) {
-    sink_({sealed, run.sealed_size()});
+  void write(const ChunkRun& run, const uint8_t* sealed, Owner& owner) {
+    sealing_.sink({sealed, run.sealed_size()});
     next_ += run.count();
+    sealing_.buffers.give_back(std::move(owner));
   }
 
-  const Sink& sink_;
+  const Sealing& sealing_;
   std::mutex lock_;
   uint64_t next_;
   std::map<uint64_t, std::pair<ChunkRun, Owner>> early_;
@@ -85,12 +84,12 @@ class SealTask final : public transfer::Task {
     enqueue_chunks(slot, stage_key(slot, sealing_.key), run_, plain, sealed_.device, nullptr);
   }
 
-  void collect() override { deliver(sealed_.host, nullptr); }
+  void collect() override { deliver(sealed_.host, {}); }
 
   void run_on_cpu() override {
     OpenSslAead cipher(chunk_aead());
-    auto owner = std::make_unique_for_overwrite<uint8_t[]>(run_.sealed_size());
-    uint8_t* sealed = owner.get();
+    OrderedSink::Owner owner = sealing_.buffers.take(run_.sealed_size());
+    uint8_t* sealed = owner.data();
     for_each_chunk_on_host([&](size_t i, const uint8_t* plain) {
       seal_on_cpu(cipher, sealing_.key, run_, i, plain, sealed + i * sealed_chunk_size);
     });
@@ -171,7 +170,7 @@ class SealWork final : public ChunkWork {
   SealWork(const Sealing& sealing, const Order& order, const ChunkRun& run,
            std::deque<Input> pieces)
       : sealing_(sealing),
-        sink_(sealing.sink, run.first),
+        sink_(sealing, run.first),
         order_(order),
         run_(run),
         pieces_(std::move(pieces)) {
@@ -201,6 +200,22 @@ class SealWork final : public ChunkWork {
 };
 
 }  // namespace
+
+std::vector<uint8_t> SpareBuffers::take(size_t size) {
+  std::vector<uint8_t> buffer;
+  if (const std::lock_guard lock(lock_); !idle_.empty()) {
+    buffer = std::move(idle_.back());
+    idle_.pop_back();
+  }
+  if (buffer.size() < size) buffer.resize(size);
+  return buffer;
+}
+
+void SpareBuffers::give_back(std::vector<uint8_t> buffer) {
+  const std::lock_guard lock(lock_);
+  if (!buffer.empty() && idle_.size() < size_t{2} * most_host_threads)
+    idle_.push_back(std::move(buffer));
+}
 
 void seal_pieces(const Sealing& sealing, const ChunkRun& run, std::deque<Input>& pieces,
                  const Order& order) {

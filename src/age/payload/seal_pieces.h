@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <mutex>
 
 #include "src/age/io/sink.h"
 #include "src/age/payload/chunk.h"
@@ -9,9 +10,21 @@
 
 namespace gpucrypt::age {
 
+// Room for ciphertext, kept from call to call: fresh memory costs more than the cipher.
+class SpareBuffers {
+ public:
+  std::vector<uint8_t> take(size_t size);
+  void give_back(std::vector<uint8_t> buffer);
+
+ private:
+  std::mutex lock_;
+  std::vector<std::vector<uint8_t>> idle_;
+};
+
 struct Sealing {
   const Key& key;
   const Sink& sink;
+  SpareBuffers& buffers;
   // Whether the CPU opens each chunk and compares it with the plaintext, before the sink gets it.
   bool verifies;
 };
