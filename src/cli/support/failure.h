@@ -39,8 +39,9 @@ inline void warn(const std::string& text) {
 
 // "PATH: CAUSE" on one line, whatever a file's name holds. The cause may begin with the path too.
 inline void warn_about_file(const std::string& path, const std::string& cause) {
+  const std::string message = cause.starts_with(path + ": ") ? cause : path + ": " + cause;
   std::string line;
-  for (const uint8_t c : cause.starts_with(path + ": ") ? cause : path + ": " + cause) {
+  for (const uint8_t c : message) {
     line += c < ' ' || c == 127 ? text("\\x{:02x}", c) : std::string(1, static_cast<char>(c));
   }
   warn(line);
