@@ -94,7 +94,7 @@ size_t slot_bytes_for_chunks(size_t count) {
 const kernels::Kernel& ChunkWork::kernel() const { return *chunk_aead().aead_kernels->batch; }
 
 std::vector<uint8_t> ChunkWork::known_answer(const Runner& run) const {
-  AeadSample sample(chunk_aead(), 1);
+  AeadSample sample(chunk_aead(), kib);
   const gpucrypt_aead_item item = sample.sealing();
   const Batch batch(chunk_aead(), Direction::encrypt, {&item, 1});
   return BatchWork(batch, {}, {}, 0, {}).known_answer(run);
