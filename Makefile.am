@@ -52,6 +52,7 @@ include src/crypto/batch/local.am
 include src/crypto/cipher/local.am
 include src/crypto/aead/local.am
 include src/crypto/hash/local.am
+include src/crypto/pages/local.am
 include src/openssl/local.am
 include src/openssl/engine/local.am
 include src/openssl/provider/local.am
@@ -68,6 +69,7 @@ include test/runtime/local.am
 include test/crypto/cipher/local.am
 include test/crypto/aead/local.am
 include test/crypto/hash/local.am
+include test/crypto/pages/local.am
 include test/process/local.am
 include test/age/local.am
 include test/cli/local.am

@@ -64,6 +64,10 @@ const char* gpucrypt_version(void);
  * A NULL value withdraws what an earlier call set. */
 gpucrypt_status gpucrypt_set(const char* name, const char* value);
 
+/* The value that a setting has now, from whichever source, to be freed with gpucrypt_free_text().
+ */
+gpucrypt_status gpucrypt_get(const char* name, char** value);
+
 /* Starts the devices, loads every kernel and waits for that. Fails, with the reason, if no device
  * is usable. Optional: calls start the devices when that pays. But loading a kernel waits for all
  * that its device is running, so call this early if the program has long kernels of its own. */
@@ -121,7 +125,8 @@ const gpucrypt_algorithm* gpucrypt_algorithm_named(const char* name);
 
 /* Orders a call after the work already on a CUDA stream: a blocking call reads none of its inputs,
  * wherever they are, before that work is done. A NULL order blocks, and on GPU memory follows the
- * legacy default stream. A stream that is capturing a graph is refused. */
+ * legacy default stream. A stream that is capturing a graph is refused, except by an asynchronous
+ * call on pages. */
 typedef struct gpucrypt_order {
   void* stream; /* a cudaStream_t or CUstream of the device's primary context; NULL: the default */
   unsigned flags;
@@ -129,7 +134,7 @@ typedef struct gpucrypt_order {
 
 /* Waits for the work on a stream, for programs that do not link CUDA. NULL is the default stream of
  * the thread's current device and of each device in use. Fails if an asynchronous call on that
- * stream has failed since the last such wait. */
+ * stream has failed since the last such wait, or has met a page index out of range. */
 gpucrypt_status gpucrypt_synchronize(void* stream);
 
 /* ---- Memory ---- */
@@ -145,7 +150,10 @@ typedef enum gpucrypt_place {
  * for pinned memory gives ordinary memory. MEMORY_LIMIT does not count these allocations. */
 gpucrypt_status gpucrypt_alloc(void** memory, size_t size, gpucrypt_place place);
 
-/* Wipes and frees memory from gpucrypt_alloc(). NULL is ignored. */
+/* The same for GPU memory on the device with this number, which DEVICE must not leave out. */
+gpucrypt_status gpucrypt_alloc_on(void** memory, size_t size, int device);
+
+/* Wipes and frees memory from either of those. NULL is ignored. */
 gpucrypt_status gpucrypt_free(void* memory);
 
 /* Where a buffer is. Starts nothing. */
@@ -332,6 +340,74 @@ gpucrypt_status gpucrypt_hash_final(gpucrypt_hash* context, void* digest, size_t
 
 /* Wipes and frees a context. NULL is ignored. */
 void gpucrypt_hash_free(gpucrypt_hash* context);
+
+/* ---- Pages: many messages of one size ---- */
+
+/* A key for an AEAD. It is expanded once, and stays on each device that has used it. Any number of
+ * threads and streams may use it at once. */
+typedef struct gpucrypt_key gpucrypt_key;
+
+/* The secret may be in any kind of memory. It is read after the order's work, and copied to the
+ * host before this returns. */
+gpucrypt_status gpucrypt_key_new(gpucrypt_key** key, const char* aead, const void* secret,
+                                 size_t secret_size, const gpucrypt_order* order);
+
+/* Wipes and frees a key, and waits for nothing. Work that is already on a stream or in a graph
+ * still runs: a device's copy is wiped after that. NULL is ignored. */
+void gpucrypt_key_free(gpucrypt_key* key);
+
+/* Each array has a row for each page, and may be in any kind of memory. A stride is the distance in
+ * bytes from one row to the next; 0 means that the rows lie back to back. An array that is written
+ * shares no byte with another, except that without an index `out` may be exactly `in`. Arrays with
+ * the same stride may take turns, as a page and its tag do in a record. Set unused fields to 0. */
+typedef struct gpucrypt_pages {
+  size_t count;     /* at most 2^31 */
+  size_t page_size; /* 1 byte to 16 GiB */
+  const void* in;
+  size_t in_stride;
+  void* out; /* pages, or digests of the hash's own size */
+  size_t out_stride;
+  const void* nonces; /* 12 bytes each. NEVER SEAL TWICE WITH ONE KEY AND NONCE. */
+  size_t nonce_stride;
+  void* tags; /* 16 bytes each: written by seal, read by open */
+  size_t tag_stride;
+  const void* aad; /* `aad_size` bytes each; optional */
+  size_t aad_size;
+  size_t aad_stride;
+
+  /* Receives a byte for each page: 1, or 0 for a wrong tag or an index out of range. Optional,
+   * except in an asynchronous open. */
+  uint8_t* verdicts;
+
+  /* Optional. Page i's plaintext is then row index[i] of the `index_rows` on that side: seal and
+   * digest gather from `in`, and open scatters to `out`, to no row twice. The entries are signed
+   * integers of `index_size` bytes, 4 or 8.
+   *
+   * For an entry out of range, nothing on the plaintext side is touched, and the ciphertext, tag or
+   * digest is zeros. The other pages are done. A blocking call then fails with
+   * GPUCRYPT_ERROR_ARGUMENT; after an asynchronous one, gpucrypt_synchronize() does. */
+  const void* index;
+  size_t index_size;
+  size_t index_rows;
+} gpucrypt_pages;
+
+/* Each page is one standard message. A page whose tag is wrong comes out as zeros, and a blocking
+ * call then returns GPUCRYPT_ERROR_AUTHENTICATION.
+ *
+ * Arrays in GPU or pinned memory are read in stream order, by the device. Nonces, AAD and an index
+ * in ordinary memory are copied before the call returns; any other ordinary array makes it block.
+ *
+ * An asynchronous call with no array in ordinary memory can be captured in a CUDA graph. Make one
+ * such call with the same key before the capture. Each replay reads the arrays anew, so A REPLAY OF
+ * A SEAL NEEDS FRESH NONCES. */
+gpucrypt_status gpucrypt_seal_pages(const gpucrypt_key* key, const gpucrypt_pages* pages,
+                                    const gpucrypt_order* order);
+gpucrypt_status gpucrypt_open_pages(const gpucrypt_key* key, const gpucrypt_pages* pages,
+                                    const gpucrypt_order* order);
+
+/* The same for a hash, which uses no nonces, tags or AAD. */
+gpucrypt_status gpucrypt_digest_pages(const char* hash, const gpucrypt_pages* pages,
+                                      const gpucrypt_order* order);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "kernels/modes/block_cipher.h"
+#include "kernels/platform/pages.h"
 
 namespace gpucrypt::kernels {
 
@@ -84,6 +85,30 @@ struct AeadBatchParams {
   const uint32_t* tables;
 };
 
+// A key object, as it lies in a device's memory. The powers are those of GHASH's key.
+struct ResidentKey {
+  KeySchedule schedule;
+  Element powers[warp_size];   // k^(i + 1)
+  Element squares[warp_size];  // k^(2^i)
+};
+
+struct PieceSum {
+  Element sum;
+  uint32_t done;  // a page's first piece counts the finished ones here
+};
+
+struct AeadPagesParams {
+  Pages pages;
+  const ResidentKey* key;
+  const uint32_t* tables;
+  Direction direction;
+  uint32_t team;         // the lanes for a page: a power of two, and 32 if it has several pieces
+  uint32_t pieces;       // in each page
+  uint32_t piece;        // in units: whole tiles
+  uint32_t plain_units;  // how many are whole and aligned, in every page
+  PieceSum* workspace;   // zeros before and after; for each piece, if a page has several
+};
+
 GPUCRYPT_FN uint64_t units_in(uint64_t size) { return divide_up<uint64_t>(size, unit_size); }
 
 // An empty message has one piece too.
@@ -97,6 +122,7 @@ struct Aead {
   const Kernel* bulk;
   const Kernel* end;
   const Kernel* batch;
+  const Kernel* pages;
 };
 
 }  // namespace gpucrypt::kernels

@@ -1,5 +1,5 @@
 #include "kernels/aead/catalog.h"
-#include "kernels/aead/gcm.h"
+#include "kernels/aead/gcm_pages.h"
 #include "kernels/ciphers/aes.h"
 #include "kernels/ciphers/catalog.h"
 
@@ -32,14 +32,20 @@ struct ExpandAesKey {
   }
 };
 
+// A block of this size leaves each thread registers for the round keys.
 template <unsigned Tables>
-using AesGcmBatch = AeadBatch<GcmScheme<Aes<Direction::encrypt, Tables, 384>, ExpandAesKey>>;
+using RegisterAes = Aes<Direction::encrypt, Tables, 384>;
+
+template <unsigned Tables>
+using AesGcmBatch = AeadBatch<GcmScheme<RegisterAes<Tables>, ExpandAesKey>>;
 using CompactAesGcmBulk = GcmBulk<Aes<Direction::encrypt, 2, 512>, WarpGhashStep>;
 
 GPUCRYPT_KERNEL(aes_gcm_bulk_compact, CompactAesGcmBulk);
 GPUCRYPT_KERNEL(aes_gcm_batch_compact, AesGcmBatch<2>);
+GPUCRYPT_KERNEL(aes_gcm_pages_compact, CompactGcmPages<Aes<Direction::encrypt, 2, 256>>);
 GPUCRYPT_KERNEL_OR(aes_gcm_bulk, &aes_gcm_bulk_compact, GcmBulk<AesEncrypt>);
 GPUCRYPT_KERNEL_OR(aes_gcm_batch, &aes_gcm_batch_compact, AesGcmBatch<4>);
+GPUCRYPT_KERNEL_OR(aes_gcm_pages, &aes_gcm_pages_compact, GcmPages<RegisterAes<4>>);
 GPUCRYPT_KERNEL(ghash_end, EndMessage<Ghash>);
 
 #ifndef __CUDACC__
@@ -49,6 +55,7 @@ constexpr Aead aes_gcm = {
     .bulk = &aes_gcm_bulk,
     .end = &ghash_end,
     .batch = &aes_gcm_batch,
+    .pages = &aes_gcm_pages,
 };
 #endif
 

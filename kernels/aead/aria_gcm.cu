@@ -1,5 +1,5 @@
 #include "kernels/aead/catalog.h"
-#include "kernels/aead/gcm.h"
+#include "kernels/aead/gcm_pages.h"
 #include "kernels/ciphers/aria.h"
 #include "kernels/ciphers/catalog.h"
 
@@ -11,6 +11,8 @@ using AriaWith = DeviceCipher<AriaRounds, WordTables<4>, Threads>;
 GPUCRYPT_KERNEL(aria_gcm_bulk_compact, GcmBulk<AriaWith<512>, WarpGhashStep>);
 GPUCRYPT_KERNEL_OR(aria_gcm_bulk, &aria_gcm_bulk_compact, GcmBulk<AriaWith<1024>>);
 GPUCRYPT_KERNEL(aria_gcm_batch, AeadBatch<GcmScheme<AriaWith<256>>>);
+GPUCRYPT_KERNEL(aria_gcm_pages_compact, CompactGcmPages<AriaWith<256>>);
+GPUCRYPT_KERNEL_OR(aria_gcm_pages, &aria_gcm_pages_compact, GcmPages<AriaWith<256>>);
 
 #ifndef __CUDACC__
 constexpr Aead aria_gcm = {
@@ -19,6 +21,7 @@ constexpr Aead aria_gcm = {
     .bulk = &aria_gcm_bulk,
     .end = &ghash_end,
     .batch = &aria_gcm_batch,
+    .pages = &aria_gcm_pages,
 };
 #endif
 

@@ -47,7 +47,7 @@ class AeadBatch {
       if (pieces > 1) {
         if (lane_index() == 0) params.sums[piece] = sum;
         const uint32_t first = piece - index;
-        if (!is_last_done(params.cuts[first], pieces)) continue;
+        if (!is_last_done(&params.cuts[first].done, pieces)) continue;
         sum = fold_in_warp<Field>(key, params.sums + first, pieces, params.piece,
                                   units_in_last_piece(item.size, params.piece));
       }
@@ -61,31 +61,6 @@ class AeadBatch {
  private:
   using Field = typename Scheme::Field;
   using Step = typename Scheme::Step;
-
-  // Adds one for the whole warp, and returns the old count.
-  GPUCRYPT_FN static uint32_t count_in(uint32_t* counter) {
-    return shuffle(lane_index() == 0 ? atomic_add(counter, 1) : 0, 0);
-  }
-
-  // The last warp sees all that the others wrote, and its own writes come after theirs.
-  GPUCRYPT_FN static bool is_last_done(AeadPiece& first, uint32_t pieces) {
-    memory_fence();
-    sync_warp();
-    const bool last = count_in(&first.done) == pieces - 1;
-    memory_fence();
-    return last;
-  }
-
-  // Lane i gets k^(i + 1).
-  GPUCRYPT_FN static Element lane_powers(Element own) {
-    GPUCRYPT_NO_UNROLL
-    for (unsigned known = 1; known < warp_size; known *= 2) {
-      const Element product =
-          Field::multiply(own, shuffle_element<Field>(own, lane_index() - known));
-      if (lane_index() >= known) own = product;
-    }
-    return own;
-  }
 
   // The lanes' sums of the AAD, turned so that the data's units simply follow.
   GPUCRYPT_FN static Element sum_aad(const AeadItem& item, const Step& step) {
@@ -103,7 +78,7 @@ class AeadBatch {
 
   GPUCRYPT_FN static Element do_piece(const AeadBatchParams& params, Scheme& scheme,
                                       const AeadItem& item, const Element& key, uint32_t index) {
-    const Element powers = lane_powers(key);
+    const Element powers = lane_powers<Field>(key);
     const Step step(shuffle_element<Field>(powers, warp_size - 1));
     const Span span = cut_share({item.in, item.out, item.size, 0}, index, params.piece);
     Element sum = index == 0 ? sum_aad(item, step) : Element{};

@@ -55,13 +55,14 @@ class ChaChaRows {
     constexpr unsigned row_blocks = warp_size / rows;
     const unsigned lane = lane_index();
     const uint32_t block = first / rows + lane / row_blocks * (stride_ / rows) + lane % row_blocks;
-    chacha_block(key_, add_to_chacha_counter(counter_, block), pads);
-    GPUCRYPT_UNROLL
-    for (unsigned i = 0; i < rows; ++i) tile_[spread(rows * lane + i)] = pads[i];
-    sync_warp();
-    GPUCRYPT_UNROLL
-    for (unsigned row = 0; row < rows; ++row) pads[row] = tile_[row * warp_size + spread(lane)];
-    sync_warp();
+    deal(block, pads, [lane](unsigned row) { return row * warp_size + spread(lane); });
+  }
+
+  // The same where each team of `stride` lanes has a keystream of its own, in adjacent rows.
+  GPUCRYPT_FN void make_in_teams(uint32_t first, Unit (&pads)[rows]) const {
+    const unsigned rank = lane_index() & (stride_ - 1);
+    const unsigned own = rows * (lane_index() - rank) + rank;
+    deal(first / rows + rank, pads, [&](unsigned row) { return spread(own + row * stride_); });
   }
 
   // Clears the keystream from shared memory.
@@ -70,6 +71,18 @@ class ChaChaRows {
   }
 
  private:
+  // Makes a block for the warp, and takes back the units that `source(row)` names.
+  template <class Source>
+  GPUCRYPT_FN void deal(uint32_t block, Unit (&pads)[rows], const Source& source) const {
+    chacha_block(key_, add_to_chacha_counter(counter_, block), pads);
+    GPUCRYPT_UNROLL
+    for (unsigned i = 0; i < rows; ++i) tile_[spread(rows * lane_index() + i)] = pads[i];
+    sync_warp();
+    GPUCRYPT_UNROLL
+    for (unsigned row = 0; row < rows; ++row) pads[row] = tile_[source(row)];
+    sync_warp();
+  }
+
   GPUCRYPT_FN static Unit* warp_tile() {
     return reinterpret_cast<Unit*>(shared_memory()) + warp_index() * warp_size * rows;
   }

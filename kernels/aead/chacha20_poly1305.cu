@@ -2,6 +2,7 @@
 #include "kernels/aead/batch.h"
 #include "kernels/aead/catalog.h"
 #include "kernels/aead/chacha20.h"
+#include "kernels/aead/pages.h"
 #include "kernels/aead/poly1305.h"
 
 namespace gpucrypt::kernels {
@@ -29,7 +30,30 @@ struct ChaChaPolyBulk {
   }
 };
 
-class ChaChaPolyScheme {
+// What a key and a nonce give. Block 0 is the one-time key, and the data's blocks follow it.
+class OneTimeKey {
+ public:
+  // Returns the field's key.
+  GPUCRYPT_FN Element derive(const uint32_t* key, const Unit& nonce) {
+    counter_ = {{0, nonce.w[0], nonce.w[1], nonce.w[2]}};
+    Unit block[chacha_block_units];
+    chacha_block(key, counter_, block);
+    mask_ = block[1];
+    return Poly1305::key_from(block[0]);
+  }
+
+  GPUCRYPT_FN Unit counter_at(uint64_t unit) const {
+    return add_to_chacha_counter(counter_, 1 + unit / chacha_block_units);
+  }
+
+  GPUCRYPT_FN Unit mask() const { return mask_; }
+
+ private:
+  Unit counter_ = {};
+  Unit mask_ = {};
+};
+
+class ChaChaPolyScheme : public OneTimeKey {
  public:
   using Field = Poly1305;
   using Step = FieldStep<Poly1305>;
@@ -42,28 +66,60 @@ class ChaChaPolyScheme {
 
   GPUCRYPT_FN Element start(const AeadItem& item, uint32_t /*key_size*/) {
     load_words<8>(item.key, key_);
-    const Unit nonce = load_unit(item.nonce, 12);
-    counter_ = {{0, nonce.w[0], nonce.w[1], nonce.w[2]}};
-    Unit block[chacha_block_units];
-    chacha_block(key_, counter_, block);
-    mask_ = block[1];
-    return Poly1305::key_from(block[0]);
+    return derive(key_, load_unit(item.nonce, 12));
   }
 
   GPUCRYPT_FN ChaChaRows keystream(uint64_t unit) const {
-    return {key_, add_to_chacha_counter(counter_, 1 + unit / chacha_block_units), warp_size};
+    return {key_, counter_at(unit), warp_size};
   }
-
-  GPUCRYPT_FN Unit mask() const { return mask_; }
 
  private:
   uint32_t* key_;
-  Unit counter_ = {};
-  Unit mask_ = {};
+};
+
+class ChaChaPolyPageScheme : public OneTimeKey {
+ public:
+  using Field = Poly1305;
+  static constexpr unsigned rows = ChaChaRows::rows;
+  static constexpr unsigned threads = 256;
+  static constexpr unsigned blocks_per_sm = 2;
+  static constexpr unsigned shared_bytes = threads * ChaChaRows::shared_bytes_per_thread;
+
+  GPUCRYPT_FN ChaChaPolyPageScheme(const DeviceKey& key, const ResidentKey& /*resident*/,
+                                   unsigned team)
+      : key_(key.schedule.words), team_(team) {}
+
+  GPUCRYPT_FN static void finish() { ChaChaRows::finish(); }
+
+  GPUCRYPT_FN void start(const Unit& nonce) {
+    powers_ = lane_powers<Poly1305>(derive(key_, nonce), team_);
+    factor_ = weight(team_ - 1);
+  }
+
+  GPUCRYPT_FN FieldStep<Poly1305> step() const { return FieldStep<Poly1305>(factor_); }
+
+  GPUCRYPT_FN void make(uint32_t tile, Unit (&pads)[rows]) const {
+    ChaChaRows(key_, counter_at(0), team_).make_in_teams(tile, pads);
+  }
+
+  GPUCRYPT_FN Element weight(unsigned after) const {
+    return shuffle_element<Poly1305>(powers_, (lane_index() & -team_) + after);
+  }
+
+  GPUCRYPT_FN Element power(uint32_t exponent) const {
+    return kernels::power<Poly1305>(weight(0), exponent);
+  }
+
+ private:
+  const uint32_t* key_;
+  unsigned team_;
+  Element powers_ = {};
+  Element factor_ = {};
 };
 
 GPUCRYPT_KERNEL(chacha20_poly1305_bulk, ChaChaPolyBulk);
 GPUCRYPT_KERNEL(chacha20_poly1305_batch, AeadBatch<ChaChaPolyScheme>);
+GPUCRYPT_KERNEL(chacha20_poly1305_pages, AeadPages<ChaChaPolyPageScheme>);
 GPUCRYPT_KERNEL(poly1305_end, EndMessage<Poly1305>);
 
 #ifndef __CUDACC__
@@ -73,6 +129,7 @@ constexpr Aead chacha20_poly1305 = {
     .bulk = &chacha20_poly1305_bulk,
     .end = &poly1305_end,
     .batch = &chacha20_poly1305_batch,
+    .pages = &chacha20_poly1305_pages,
 };
 #endif
 

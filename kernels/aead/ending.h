@@ -5,6 +5,31 @@
 
 namespace gpucrypt::kernels {
 
+// Adds one for the whole warp, and returns the old count.
+GPUCRYPT_FN uint32_t count_in(uint32_t* counter) {
+  return shuffle(lane_index() == 0 ? atomic_add(counter, 1) : 0, 0);
+}
+
+// Counts a warp's piece as done. The last warp sees all that the others wrote, and its own writes
+// come after theirs.
+GPUCRYPT_FN bool is_last_done(uint32_t* done, uint32_t pieces) {
+  memory_fence();
+  sync_warp();
+  const bool last = count_in(done) == pieces - 1;
+  memory_fence();
+  return last;
+}
+
+GPUCRYPT_FN bool is_zero(const Unit& unit) { return (low_half(unit) | high_half(unit)) == 0; }
+
+// This is thread `index` of the `count` that share the work.
+GPUCRYPT_FN void clear_units(uint8_t* out, uint64_t size, uint32_t index, uint32_t count) {
+  GPUCRYPT_NO_UNROLL
+  for (uint64_t at = uint64_t{index} * unit_size; at < size; at += count * unit_size) {
+    store_unit(out + at, {}, smaller<uint64_t>(size - at, unit_size));
+  }
+}
+
 // A warp folds `count` sums, of which the last covers `tail` units and those between `share` each.
 template <class Field>
 GPUCRYPT_FN Element fold_in_warp(const Element& key, const Element* sums, uint32_t count,
@@ -27,14 +52,9 @@ GPUCRYPT_FN void settle(const AeadItem& item, uint8_t* verdict, Direction direct
     if (index == 0) store_unit(item.tag, tag, item.tag_size);
     return;
   }
-  const Unit error = first_bytes(tag, item.tag_size) ^ load_unit(item.tag, item.tag_size);
-  const bool right = (low_half(error) | high_half(error)) == 0;
+  const bool right = is_zero(first_bytes(tag, item.tag_size) ^ load_unit(item.tag, item.tag_size));
   if (index == 0) *verdict = right ? 1 : 0;
-  if (right) return;
-  GPUCRYPT_NO_UNROLL
-  for (uint64_t at = uint64_t{index} * unit_size; at < item.size; at += count * unit_size) {
-    store_unit(item.out + at, {}, smaller<uint64_t>(item.size - at, unit_size));
-  }
+  if (!right) clear_units(item.out, item.size, index, count);
 }
 
 // Every warp works the tag out for itself, so that all can share the clearing.

@@ -14,14 +14,25 @@ GPUCRYPT_FN Element shuffle_element(const Element& element, unsigned lane) {
   return result;
 }
 
-// Gives every lane the total.
+// Gives every lane the total of its team.
 template <class Field>
-GPUCRYPT_FN Element add_lanes(Element element) {
+GPUCRYPT_FN Element add_lanes(Element element, unsigned team = warp_size) {
   GPUCRYPT_NO_UNROLL
-  for (unsigned bit = 1; bit < warp_size; bit *= 2) {
+  for (unsigned bit = 1; bit < team; bit *= 2) {
     element = Field::add(element, shuffle_element<Field>(element, lane_index() ^ bit));
   }
   return element;
+}
+
+// Gives the lane of rank i in its team k^(i + 1).
+template <class Field>
+GPUCRYPT_FN Element lane_powers(Element key, unsigned team = warp_size) {
+  GPUCRYPT_NO_UNROLL
+  for (unsigned known = 1; known < team; known *= 2) {
+    const Element product = Field::multiply(key, shuffle_element<Field>(key, lane_index() - known));
+    if ((lane_index() & (team - 1)) >= known) key = product;
+  }
+  return key;
 }
 
 // Share `index` of a span, which must have one.
@@ -41,21 +52,19 @@ GPUCRYPT_FN Element take_edge(const SpanTiles& tiles, uint32_t unit, const Step&
   return unit < tiles.units() ? next : sum;
 }
 
-// `team` threads, a warp or a block's team, share a range of a span's units, which ends with a tile
-// or with the span. That of rank t runs Horner's rule over its units t, t + team and so on, so the
-// factor of `step` is k^team. Returns the thread's sum, which has yet to be multiplied by k for its
-// last unit and for each one after that.
-template <class Keystream, class Step>
-GPUCRYPT_FN Element crypt_and_sum(unsigned team, unsigned rank, const Span& span, Range range,
-                                  Direction direction, Keystream& keystream, const Step& step,
-                                  Element sum) {
+// `team` threads share a range of units, which ends with a tile or with the data, and begins with
+// the calling thread's first tile. That of rank t runs Horner's rule over its units t, t + team and
+// so on, so the factor of `step` is k^team. Returns the thread's sum, which has yet to be
+// multiplied by k for its last unit and for each one after that.
+template <class AnyTiles, class Keystream, class Step>
+GPUCRYPT_FN Element crypt_tiles(const AnyTiles& tiles, Range range, unsigned team,
+                                Direction direction, Keystream& keystream, const Step& step,
+                                Element sum) {
   constexpr unsigned rows = Keystream::rows;
-  const Tiles<rows> tiles(span, team);
   const uint32_t sealing = -static_cast<uint32_t>(direction);
   static_assert(static_cast<int>(Direction::encrypt) == 1);
-  if (rank >= team) return sum;
   GPUCRYPT_NO_UNROLL
-  for (uint32_t tile = range.begin + rank - lane_index(); tile < range.end; tile += rows * team) {
+  for (uint32_t tile = range.begin; tile < range.end; tile += rows * team) {
     Unit data[rows];
     Unit pads[rows];
     tiles.load(tile, data);
@@ -74,6 +83,17 @@ GPUCRYPT_FN Element crypt_and_sum(unsigned team, unsigned rank, const Span& span
     }
   }
   return sum;
+}
+
+// The same over a span, for a team that is a warp or part of a block.
+template <class Keystream, class Step>
+GPUCRYPT_FN Element crypt_and_sum(unsigned team, unsigned rank, const Span& span, Range range,
+                                  Direction direction, Keystream& keystream, const Step& step,
+                                  const Element& sum) {
+  const Tiles<Keystream::rows> tiles(span, team);
+  if (rank >= team) return sum;
+  return crypt_tiles(tiles, {range.begin + rank - lane_index(), range.end}, team, direction,
+                     keystream, step, sum);
 }
 
 // How many units of a range come after this thread's last.

@@ -65,6 +65,7 @@ class SharedGhashStep {
     GPUCRYPT_UNROLL
     for (unsigned first = 0; first < 256; first += Threads / 16) {
       const unsigned byte = first + thread_index() % Threads / 16;
+      if (256 % (Threads / 16) != 0 && byte >= 256) break;
       Element entry = {};
       GPUCRYPT_UNROLL
       for (unsigned i = 0; i < 8; ++i) {

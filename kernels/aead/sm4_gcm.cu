@@ -1,5 +1,5 @@
 #include "kernels/aead/catalog.h"
-#include "kernels/aead/gcm.h"
+#include "kernels/aead/gcm_pages.h"
 #include "kernels/ciphers/catalog.h"
 #include "kernels/ciphers/sm4.h"
 
@@ -11,6 +11,8 @@ using Sm4With = DeviceCipher<Sm4Rounds, WordTables<4>, Threads>;
 GPUCRYPT_KERNEL(sm4_gcm_bulk_compact, GcmBulk<Sm4With<512>, WarpGhashStep>);
 GPUCRYPT_KERNEL_OR(sm4_gcm_bulk, &sm4_gcm_bulk_compact, GcmBulk<Sm4With<1024>>);
 GPUCRYPT_KERNEL(sm4_gcm_batch, AeadBatch<GcmScheme<Sm4With<256>>>);
+GPUCRYPT_KERNEL(sm4_gcm_pages_compact, CompactGcmPages<Sm4With<256>>);
+GPUCRYPT_KERNEL_OR(sm4_gcm_pages, &sm4_gcm_pages_compact, GcmPages<Sm4With<256>>);
 
 #ifndef __CUDACC__
 constexpr Aead sm4_gcm = {
@@ -19,6 +21,7 @@ constexpr Aead sm4_gcm = {
     .bulk = &sm4_gcm_bulk,
     .end = &ghash_end,
     .batch = &sm4_gcm_batch,
+    .pages = &sm4_gcm_pages,
 };
 #endif
 

@@ -27,16 +27,25 @@ class HashRows {
          first += block_count() * threads) {
       const unsigned rows = smaller(params.rows.count - first, threads);
       const bool busy = thread_index() < rows;
-      const Message row = busy ? row_at(params.rows, first + thread_index()) : Message{};
+      const Message row = busy ? row_at(params, first + thread_index()) : Message{};
       State state = absorb_row(spec, row, busy);
       if (spec.ending == Ending::hmac && busy) state = outer_hash(spec, state);
-      write(state, rows, spec.output_size, params.out + uint64_t{first} * spec.output_size);
+      if (params.pages.count == 0) {
+        write(state, rows, spec.output_size, params.out + uint64_t{first} * spec.output_size);
+      } else if (busy) {
+        write_page(state, spec.output_size, params.pages, first + thread_index());
+      }
     }
     clear_shared_memory<HashRows>();
   }
 
  private:
-  GPUCRYPT_FN static Message row_at(const Rows& rows, uint32_t i) {
+  GPUCRYPT_FN static Message row_at(const RowsParams& params, uint32_t i) {
+    if (const Pages& pages = params.pages; pages.count != 0) {
+      const uint64_t row = pages.index.row_of(i);
+      return row < pages.index.rows ? Message{pages.in.at(row), pages.size} : Message{};
+    }
+    const Rows& rows = params.rows;
     if (rows.messages != nullptr) return rows.messages[i];
     if (rows.offsets == nullptr) return {rows.base + i * rows.row_size, rows.row_size};
     return {rows.base + (rows.offsets[i] - rows.first_offset),
@@ -102,6 +111,22 @@ class HashRows {
     State state = load_state<Hash>(spec.outer);
     Hash::absorb(state, block, {block_size, block_size + spec.output_size, true, own_stack()});
     return state;
+  }
+
+  GPUCRYPT_FN static void write_page(const State& state, unsigned size, const Pages& pages,
+                                     uint32_t page) {
+    const bool in_range = pages.index.row_of(page) < pages.index.rows;
+    GPUCRYPT_UNROLL
+    for (unsigned first = 0; first < smaller(State::count, max_digest_size / 4); first += 4) {
+      if (4 * first >= size) break;
+      Unit unit = {};
+      GPUCRYPT_UNROLL
+      for (unsigned i = 0; i < 4; ++i) {
+        if (first + i < State::count && in_range) unit.w[i] = reorder<Hash>(state[first + i]);
+      }
+      store_unit(pages.out.at(page) + 4 * first, unit, smaller(size - 4 * first, unit_size));
+    }
+    pages.report(page, in_range, true);
   }
 
   // The warp's outputs are adjacent, so they leave as whole units.

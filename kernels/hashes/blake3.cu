@@ -1,7 +1,7 @@
 #include "kernels/hashes/blake3.h"
 
 #include "kernels/hashes/batch.h"
-#include "kernels/hashes/blake3_tree.h"
+#include "kernels/hashes/blake3_pages.h"
 #include "kernels/hashes/catalog.h"
 #include "kernels/hashes/on_host.h"
 
@@ -10,6 +10,7 @@ namespace gpucrypt::kernels {
 GPUCRYPT_KERNEL(blake3_rows, HashRows<Blake3Serial>);
 GPUCRYPT_KERNEL(blake3_tiles, Blake3Tiles);
 GPUCRYPT_KERNEL(blake3_groups, Blake3Groups);
+GPUCRYPT_KERNEL(blake3_pages, Blake3Pages);
 
 #ifndef __CUDACC__
 constexpr HashFunction blake3 =

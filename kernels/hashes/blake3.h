@@ -47,6 +47,9 @@ struct Blake3Kernels {
 
 extern const Blake3Kernels blake3_kernels;
 
+// Takes RowsParams with pages. A block has a thread for each chunk of its pages, up to a tile.
+extern const Kernel blake3_pages;
+
 // The chaining value of a tile, or of a message's shorter last one.
 Blake3Chain blake3_tile_on_host(const Blake3Mode& mode, const uint8_t* in, size_t size,
                                 uint64_t tile);

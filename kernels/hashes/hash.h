@@ -11,7 +11,7 @@
 #pragma once
 
 #include "kernels/platform/kernel.h"
-#include "kernels/platform/platform.h"
+#include "kernels/platform/pages.h"
 
 namespace gpucrypt::kernels {
 
@@ -79,6 +79,7 @@ struct RowSpec {
 struct RowsParams {
   Rows rows;
   uint8_t* out;
+  Pages pages;  // if there are any, they are the rows, and have their own place for output
   RowSpec spec;
 };
 

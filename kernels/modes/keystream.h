@@ -99,4 +99,45 @@ class Keystream<Cipher, Width> {
   GroupKeystream<Cipher, Width, 1> single_;
 };
 
+// The keystream of 12 bytes of nonce and a 32-bit counter, for a thread whose blocks lie close.
+template <class Cipher>
+class NonceKeystream {
+ public:
+  GPUCRYPT_FN void start(const Unit& nonce) { nonce_ = nonce; }
+
+  GPUCRYPT_FN Unit at(const Cipher& cipher, uint32_t counter) const {
+    return cipher({{nonce_.w[0], nonce_.w[1], nonce_.w[2], byte_swap(counter)}});
+  }
+
+ private:
+  Unit nonce_{};
+};
+
+template <CachesCounters Cipher>
+class NonceKeystream<Cipher> {
+ public:
+  GPUCRYPT_FN void start(const Unit& nonce) {
+    nonce_ = nonce;
+    cached_ = ~0U;
+  }
+
+  GPUCRYPT_FN Unit at(const Cipher& cipher, uint32_t counter) {
+    if ((counter ^ cached_) >> 8 != 0) {
+      if ((counter ^ cached_) >> 16 != 0) {
+        cache_ =
+            cipher.cache_counter({{nonce_.w[0], nonce_.w[1], nonce_.w[2], byte_swap(counter)}});
+      }
+      common_ = cipher.part_of_14(cache_, counter);
+      cached_ = counter;
+    }
+    return cipher.finish_counter(cipher.part_of_15(cache_, counter) ^ common_);
+  }
+
+ private:
+  Unit nonce_{};
+  uint32_t cached_ = ~0U;  // no page is long enough for a counter near this
+  typename Cipher::CounterCache cache_{};
+  Unit common_{};
+};
+
 }  // namespace gpucrypt::kernels

@@ -1,6 +1,9 @@
 // The C API's authenticated encryption of whole messages.
 #include "src/api/boundary.h"
 #include "src/crypto/aead/batch.h"
+#include "src/crypto/pages/aead_pages.h"
+#include "src/crypto/pages/even_batch.h"
+#include "src/crypto/pages/run.h"
 #include "src/runtime/memory/copy.h"
 #include "src/runtime/memory/order.h"
 
@@ -14,15 +17,24 @@ constexpr const char* wrong_tag =
 
 // Returns how many items were rejected.
 size_t run(const Batch& batch, uint8_t* verdicts, const gpucrypt_order* given_order) {
-  const bool opening = batch.direction() == Direction::decrypt;
-  if (opening && verdicts == nullptr && given_order != nullptr &&
-      (given_order->flags & GPUCRYPT_ASYNC) != 0) {
-    fail(GPUCRYPT_ERROR_ARGUMENT, "an asynchronous call needs a place for its verdicts");
-  }
+  if (batch.direction() == Direction::decrypt) check_verdicts(verdicts, given_order);
   const Output found =
       Locator().output(verdicts, verdicts == nullptr ? 0 : batch.count(), "the verdicts");
   return batch.run(found,
                    order_for(given_order, MemoryKinds(batch.buffers()).add(found), batch.copied()));
+}
+
+// The same for items that the kernels for pages can take.
+size_t run(const Algorithm& algorithm, EvenBatch batch, const gpucrypt_order* given_order) {
+  PageSet& pages = batch.pages;
+  if (pages.job == PageJob::open) check_verdicts(pages.verdicts.extent.data, given_order);
+  const MemoryKinds copied = pages.copied().add(batch.key).add(pages.nonces.extent);
+  // Unlike those of pages, an item's nonce may be changed as soon as the call returns.
+  if (pages.nonces.extent.on_host()) pages.nonces.extent.place = Place::ordinary;
+  const Order order = order_for(given_order, pages.buffers(), copied);
+  const AeadPages operation(algorithm, fetch_bytes(batch.key, order));
+  const size_t rejected = run_pages(operation, pages, order).wrong_tags;
+  return order.async ? 0 : rejected;
 }
 
 gpucrypt_status run_one(const char* aead, Direction direction, const gpucrypt_aead_item* item,
@@ -41,8 +53,12 @@ gpucrypt_status run_many(const char* aead, Direction direction, const gpucrypt_a
     const Algorithm& algorithm = algorithm_named(aead, GPUCRYPT_KIND_AEAD);
     check_batch(items, count, order);
     if (count == 0) return;
-    const Batch batch(algorithm, direction, {items, count});
-    if (const size_t rejected = run(batch, verdicts, order); rejected != 0) {
+    const PageJob job = direction == Direction::encrypt ? PageJob::seal : PageJob::open;
+    const auto even = as_even_batch(algorithm, job, {items, count}, verdicts);
+    const size_t rejected = even
+                                ? run(algorithm, *even, order)
+                                : run(Batch(algorithm, direction, {items, count}), verdicts, order);
+    if (rejected != 0) {
       fail(GPUCRYPT_ERROR_AUTHENTICATION, "the tag is wrong in {} of {} items", rejected, count);
     }
   });

@@ -80,6 +80,12 @@ void check_batch(const void* items, size_t count, const gpucrypt_order* order) {
   }
 }
 
+void check_verdicts(const uint8_t* verdicts, const gpucrypt_order* order) {
+  if (verdicts == nullptr && is_async(order)) {
+    fail(GPUCRYPT_ERROR_ARGUMENT, "an asynchronous call needs a place for its verdicts");
+  }
+}
+
 Direction direction_of(gpucrypt_direction direction) {
   const auto number = static_cast<int>(direction);
   if (number != GPUCRYPT_ENCRYPT && number != GPUCRYPT_DECRYPT) {

@@ -42,6 +42,9 @@ void check_apart(const Input& in, const Input& out);
 // for the stream if that may still write it.
 void check_batch(const void* items, size_t count, const gpucrypt_order* order);
 
+// Throws if an asynchronous call that opens has nowhere to say how that went.
+void check_verdicts(const uint8_t* verdicts, const gpucrypt_order* order);
+
 // Throws if it is neither direction.
 Direction direction_of(gpucrypt_direction direction);
 

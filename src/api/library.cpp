@@ -14,8 +14,8 @@ using namespace gpucrypt::api;
 
 namespace {
 
-char* copy_for_caller(const std::string& json) {
-  char* copy = strdup(json.c_str());
+char* copy_for_caller(const std::string& original) {
+  char* copy = strdup(original.c_str());
   if (copy == nullptr) throw std::bad_alloc();
   return copy;
 }
@@ -40,6 +40,13 @@ gpucrypt_status gpucrypt_set(const char* name, const char* value) {
   return guarded([&] {
     set_setting(SettingSource::program, &required(name, "the setting's name"),
                 value == nullptr ? std::nullopt : std::optional<std::string_view>(value));
+  });
+}
+
+gpucrypt_status gpucrypt_get(const char* name, char** value) {
+  return guarded([&] {
+    char*& result = required(value, "the result") = nullptr;
+    result = copy_for_caller(get_setting(&required(name, "the setting's name")));
   });
 }
 

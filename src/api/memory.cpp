@@ -32,6 +32,14 @@ gpucrypt_status gpucrypt_alloc(void** memory, size_t size, gpucrypt_place place)
   });
 }
 
+gpucrypt_status gpucrypt_alloc_on(void** memory, size_t size, int device) {
+  return guarded([&] {
+    void*& result = required(memory, "the result") = nullptr;
+    if (device < 0) fail(GPUCRYPT_ERROR_ARGUMENT, "devices count from 0, not {}", device);
+    result = allocate_for_caller(Place::gpu, size, device);
+  });
+}
+
 gpucrypt_status gpucrypt_free(void* memory) {
   return guarded([&] {
     if (memory != nullptr) free_for_caller(memory);

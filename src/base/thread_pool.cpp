@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <deque>
 #include <exception>
+#include <utility>
 
 #include "src/base/error.h"
 #include "src/base/process.h"
@@ -42,6 +43,15 @@ class ThreadPool {
     left_.wait(lock, [&] { return call.joined == call.size && call.working == 0; });
   }
 
+  void post(std::function<void()> job) {
+    const std::lock_guard lock(lock_);
+    // Beyond this many, jobs wait their turn.
+    constexpr unsigned most_workers = 64;
+    if (idle_ <= posted_.size() && workers_ < most_workers) grow_to(workers_ + 1);
+    posted_.push_back(std::move(job));
+    called_.notify_one();
+  }
+
  private:
   struct Call {
     const std::function<void(unsigned)>& job;
@@ -59,7 +69,17 @@ class ThreadPool {
   void serve() {
     std::unique_lock lock(lock_);
     for (;;) {
-      called_.wait(lock, [this] { return !open_.empty(); });
+      ++idle_;
+      called_.wait(lock, [this] { return !open_.empty() || !posted_.empty(); });
+      --idle_;
+      if (!posted_.empty()) {
+        std::function<void()> job = std::move(posted_.front());
+        posted_.pop_front();
+        lock.unlock();
+        std::exchange(job, {})();
+        lock.lock();
+        continue;
+      }
       Call& call = *open_.front();
       const unsigned member = call.joined++;
       if (call.joined == call.size) open_.pop_front();
@@ -75,7 +95,9 @@ class ThreadPool {
   std::condition_variable called_;
   std::condition_variable left_;
   std::deque<Call*> open_;
+  std::deque<std::function<void()>> posted_;
   unsigned workers_ = 0;
+  unsigned idle_ = 0;
 };
 
 // Hands out a loop's indexes, and keeps its first exception.
@@ -114,6 +136,10 @@ void parallel_for(size_t tasks, unsigned threads, const std::function<void(size_
   SharedLoop loop(tasks, task);
   run_on_threads(std::min<size_t>(threads, tasks), [&](unsigned /*member*/) { loop.take_tasks(); });
   loop.rethrow();
+}
+
+void run_in_background(std::function<void()> job) {
+  per_process<ThreadPool>().post(std::move(job));
 }
 
 void run_on_workers(unsigned tasks, const std::function<void(size_t)>& task) {

@@ -18,4 +18,8 @@ void parallel_for(size_t tasks, unsigned threads, const std::function<void(size_
 // be so many threads. Tasks may wait for each other only if nothing else is using the workers.
 void run_on_workers(unsigned tasks, const std::function<void(size_t)>& task);
 
+// Starts `job` on a worker thread, and returns. The job must not throw. This throws if there can be
+// no thread.
+void run_in_background(std::function<void()> job);
+
 }  // namespace gpucrypt

@@ -10,6 +10,12 @@ void EventReturner::operator()(Event* event) const noexcept {
   });
 }
 
+std::unique_ptr<Stream> Device::borrow_stream(void* handle, Capture capture) {
+  std::unique_ptr<Stream> stream = wrap_stream(handle);
+  if (capture == Capture::refused && stream->is_capturing()) throw capture_refusal();
+  return stream;
+}
+
 PooledEvent Device::take_event(Timing timing) {
   std::unique_ptr<Event> event;
   {

@@ -28,6 +28,8 @@ struct Properties {
 // Timed events cost more, so only reports use them.
 enum class Timing { off, on };
 
+enum class Capture { refused, allowed };
+
 // Goes back to its device's pool when it ends.
 struct EventReturner {
   Device* device;
@@ -50,7 +52,7 @@ class Device {
   virtual std::unique_ptr<Stream> make_stream() = 0;
 
   // The caller's own stream; null is the default stream. Refuses one that we cannot work on.
-  virtual std::unique_ptr<Stream> borrow_stream(void* handle) = 0;
+  std::unique_ptr<Stream> borrow_stream(void* handle, Capture capture = Capture::refused);
 
   PooledEvent take_event(Timing timing);
 
@@ -73,6 +75,7 @@ class Device {
   virtual void release(Place place, void* memory) noexcept = 0;
 
  protected:
+  virtual std::unique_ptr<Stream> wrap_stream(void* handle) = 0;
   virtual std::unique_ptr<Event> make_event(Timing timing) = 0;
 
   // A subclass that can end calls this from its destructor, while it can still release memory.

@@ -60,4 +60,7 @@ inline bool is_default_stream(const void* handle) {
   return reinterpret_cast<uintptr_t>(handle) <= 2;
 }
 
+// The default streams wait for each other, and so share what is reported to them.
+inline void* reporting_stream(void* handle) { return is_default_stream(handle) ? nullptr : handle; }
+
 }  // namespace gpucrypt::device

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 
 #include "kernels/platform/kernel.h"
@@ -31,6 +32,10 @@ class Fault : public Error {
 };
 
 inline Fault reset_fault() { return {Fault::Kind::broken, "the program has reset the device"}; }
+
+inline Error capture_refusal() {
+  return {GPUCRYPT_ERROR_ARGUMENT, "the stream is capturing a graph, which cannot hold this call"};
+}
 
 // Marks a point in a stream. One that was never recorded is done.
 class Event {
@@ -75,6 +80,17 @@ class Stream {
 
   // What gpucrypt_order calls this stream.
   virtual void* handle() = 0;
+
+  // Unlike a handle, this is never given to a later stream.
+  virtual uint64_t id() = 0;
+
+  // Whether operations go into a graph, to be run at each replay. Such a stream takes only launches
+  // and wipes.
+  virtual bool is_capturing() const = 0;
+
+  // The graph holds `owned` until it has been destroyed and its last replay is done.
+  virtual void give_to_graph(std::shared_ptr<void> owned) = 0;
+
   unsigned number() const { return number_; }
 
  private:

@@ -1,25 +1,29 @@
 #include "src/transfer/pipeline.h"
 
 #include "src/transfer/self_test.h"
-#include "src/transfer/task_queue.h"
 
 namespace gpucrypt::transfer {
-namespace {
 
 using device::Fault;
 
 // One thread's part of a call. It fills one slot while the device works on another.
-class PipelineWorker {
+class Pipeline::Worker {
  public:
-  PipelineWorker(Resources& resources, const Work& work, const Plan& plan, unsigned index)
+  Worker(Resources& resources, const Work& work, const Plan& plan, unsigned index)
       : resources_(resources), work_(work), plan_(plan), turn_(index) {}
 
+  // Returns false if there was no task left.
+  bool submit_next(TaskQueue& tasks) {
+    InFlightTask current{tasks.next()};
+    if (current.task == nullptr) return false;
+    submit(current);
+    wait_for_previous();
+    previous_ = std::move(current);
+    return true;
+  }
+
   size_t run(TaskQueue& tasks) {
-    while (std::unique_ptr<Task> task = tasks.next()) {
-      InFlightTask current{std::move(task)};
-      submit(current);
-      wait_for_previous();
-      previous_ = std::move(current);
+    while (submit_next(tasks)) {
     }
     wait_for_previous();
     return done_on_cpu_;
@@ -73,8 +77,8 @@ class PipelineWorker {
       current.slot = take_slot(gpu, current.task->slot_bytes);
       current.slot->begin(plan_.use);
       current.task->enqueue(*current.slot);
-      current.slot->submit(plan_.async);
-      if (plan_.async) resources_.slots.abandon_to_stream(std::move(current.slot));
+      current.slot->submit();
+      if (plan_.use.async) resources_.slots.abandon_to_stream(std::move(current.slot));
     } catch (const Fault& fault) {
       recover(current, fault);
     }
@@ -127,14 +131,25 @@ class PipelineWorker {
   size_t done_on_cpu_ = 0;
 };
 
-}  // namespace
+Pipeline::Pipeline(Resources& resources, Work& work, const RunOptions& options)
+    : resources_(resources),
+      work_(work),
+      plan_(make_plan(resources, work, options)),
+      tasks_(work, plan_.budget) {
+  if (plan_.workers > 1) return;
+  only_worker_ = std::make_unique<Worker>(resources, work, plan_, 0);
+  // Tasks on the caller's stream go there now, ahead of whatever the caller adds next.
+  while (only_worker_->submit_next(tasks_) && plan_.use.follow) {
+  }
+}
 
-size_t run_on_gpus(Resources& resources, Work& work, const RunOptions& options) {
-  const Plan plan = make_plan(resources, work, options);
-  TaskQueue tasks(work, plan.budget);
+Pipeline::~Pipeline() = default;
+
+size_t Pipeline::finish() {
+  if (const auto worker = std::move(only_worker_)) return worker->run(tasks_);
   std::atomic<size_t> done_on_cpu{0};
-  tasks.run(plan.workers, [&](unsigned worker) {
-    done_on_cpu += PipelineWorker(resources, work, plan, worker).run(tasks);
+  tasks_.run(plan_.workers, [&](unsigned index) {
+    done_on_cpu += Worker(resources_, work_, plan_, index).run(tasks_);
   });
   return done_on_cpu;
 }

@@ -51,7 +51,7 @@ Plan make_plan(Resources& resources, const Work& work, const RunOptions& options
   if (follow && !staged && plan.use.alone) {
     plan.use.follow = true;
     plan.use.stream = options.order.stream;
-    plan.async = options.order.async && plan.gpus.front()->properties().can_map_host_memory;
+    plan.use.async = options.order.async && plan.gpus.front()->properties().can_map_host_memory;
   } else if (follow) {
     Gpu& gpu = *plan.gpus.front();
     try {

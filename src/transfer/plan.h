@@ -18,7 +18,6 @@ struct Plan {
   Budget budget{kernels::max_span_size, false};
   unsigned workers = 1;
   SlotUse use;
-  bool async = false;
   bool cpu_may_take_over = false;
 };
 

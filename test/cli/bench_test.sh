@@ -53,8 +53,8 @@ shapes() {
   local front_ends=api,provider
   ! has_engine || front_ends+=,engine
   bench --json --no-peers -a 'aes-128-*,chacha20*,sha256,blake3' --directions encrypt,decrypt \
-    --shapes call,stream,run,batch,rows -s 5000 --item-sizes 1K --doors "$front_ends" --routes gpu >rows
-  jq -e '.rows | all(.checked_bytes > 0) and (map(.shape) | unique | length == 5)' rows
+    --shapes call,stream,run,batch,rows,one-key,pages,indexed -s 5000 --item-sizes 1K --doors "$front_ends" --routes gpu >rows
+  jq -e '.rows | all(.checked_bytes > 0) and (map(.shape) | unique | length == 8)' rows
 }
 check "bench checks every shape through every front_end" shapes
 

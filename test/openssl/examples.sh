@@ -61,6 +61,7 @@ check_engine "examples/engine.c" runs engine aes-256-ctr
 check_provider "examples/provider.c" runs provider aes-256-gcm GPUCRYPT_ROUTE=gpu
 check "examples/gpu_memory.c" runs gpu_memory aes-256-gcm
 check "examples/gpu_memory.c without a GPU" says_why_it_cannot_run
+check "examples/cache_pages.c" runs cache_pages aes-256-gcm
 check "examples/batch.c" hashes_a_batch
 check_provider "examples/openssl.cnf" takes_the_example
 check_engine "examples/openssl.cnf" takes_the_example "${engine_only[@]}" \

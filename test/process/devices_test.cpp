@@ -44,6 +44,17 @@ TEST_F(SeveralDevices, WorkOnGpuMemoryWhereItIs) {
   EXPECT_TRUE(last_error_has("two devices"));
 }
 
+TEST_F(SeveralDevices, AllocateWhereTheyAreTold) {
+  const size_t before = allocated(Place::gpu, 2);
+  void* memory = nullptr;
+  ASSERT_OK(gpucrypt_alloc_on(&memory, 12345, 2));
+  EXPECT_EQ(allocated(Place::gpu, 2), before + 12345);
+  EXPECT_OK(gpucrypt_free(memory));
+  EXPECT_EQ(gpucrypt_alloc_on(&memory, 1, -1), GPUCRYPT_ERROR_ARGUMENT);
+  EXPECT_EQ(gpucrypt_alloc_on(&memory, 1, 3), GPUCRYPT_ERROR_NO_DEVICE);
+  EXPECT_TRUE(last_error_has("no device 3"));
+}
+
 TEST_F(SeveralDevices, GoOnWhenOneFails) {
   const With failing({{"FAULT", "partial:5"}, {"ROUTE", "auto"}, {"THRESHOLD", "0"}});
   const Tally first;

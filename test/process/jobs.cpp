@@ -1,8 +1,5 @@
 #include "test/process/jobs.h"
 
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include "test/support/ciphers.h"
 
 namespace gpucrypt::test {
@@ -65,21 +62,6 @@ testing::AssertionResult Job::is_right(const Data& in, gpucrypt_place place) con
   }
   Data out = data.read();
   return same(out += extra, expected(in));
-}
-
-testing::AssertionResult passes_in_child(const std::function<void()>& body) {
-  std::fflush(nullptr);
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(120);
-    body();
-    std::fflush(nullptr);
-    _exit(testing::Test::HasFailure() ? 1 : 0);
-  }
-  int status = 0;
-  waitpid(child, &status, 0);
-  if (status == 0) return testing::AssertionSuccess();
-  return testing::AssertionFailure() << "the child ended with wait status " << status;
 }
 
 }  // namespace gpucrypt::test

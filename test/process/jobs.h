@@ -26,7 +26,4 @@ struct Job {
 inline constexpr Kind kinds_that_openssl_has[] = {Kind::chained_cipher, Kind::counter_cipher,
                                                   Kind::aead, Kind::keystream_ahead};
 
-// Runs `body` in a forked child, and fails unless it ends in time with no failed expectation.
-testing::AssertionResult passes_in_child(const std::function<void()>& body);
-
 }  // namespace gpucrypt::test

@@ -224,7 +224,69 @@ Invocation hash_update(const char* hash, Arguments& a) {
   };
 }
 
+gpucrypt_pages two_pages(Arguments& a, const uint8_t* in) {
+  gpucrypt_pages pages{};
+  pages.count = pages.index_rows = 2;
+  pages.page_size = size / 2;
+  pages.in = in;
+  pages.out = a.output(size);
+  pages.index = a.key(Data{1, 0, 0, 0, 0, 0, 0, 0});
+  pages.index_size = 4;
+  return pages;
+}
+
+Invocation digest_pages(const char* hash, Arguments& a) {
+  return std::bind_front(gpucrypt_digest_pages, hash,
+                         a.array<gpucrypt_pages>({two_pages(a, a.data(size))}));
+}
+
+// With `IsSecretLate`, it is the making of the key that follows the order.
+template <bool IsSecretLate>
+Invocation seal_pages(const char* aead, Arguments& a) {
+  static const Data fixed(32, 1);
+  const uint8_t* secret = IsSecretLate ? a.key(32) : fixed.data();
+  gpucrypt_pages pages = two_pages(a, a.data(size));
+  pages.nonces = a.key(24);
+  pages.aad = a.data(40);
+  pages.aad_size = 20;
+  pages.tags = a.output(32);
+  return [aead, secret, described = a.array<gpucrypt_pages>({pages})](Order order) {
+    gpucrypt_key* key = nullptr;
+    EXPECT_OK(gpucrypt_key_new(&key, aead, secret, 32, IsSecretLate ? order : nullptr));
+    const auto status = gpucrypt_seal_pages(key, described, order);
+    gpucrypt_key_free(key);
+    return status;
+  };
+}
+
+Invocation open_pages(const char* aead, Arguments& a) {
+  const Data bytes(32, 1);
+  gpucrypt_key* made = nullptr;
+  EXPECT_OK(gpucrypt_key_new(&made, aead, bytes.data(), 32, nullptr));
+  const std::shared_ptr<gpucrypt_key> key(made, gpucrypt_key_free);
+  Data sealed(size, 2);
+  Data tags(32);
+  gpucrypt_pages pages{};
+  pages.count = 2;
+  pages.page_size = size / 2;
+  pages.in = pages.out = sealed.data();
+  pages.nonces = bytes.data();
+  pages.tags = tags.data();
+  EXPECT_OK(gpucrypt_seal_pages(key.get(), &pages, nullptr));
+  pages = two_pages(a, a.data(sealed));
+  pages.nonces = a.key(bytes);
+  pages.tags = const_cast<uint8_t*>(a.data(tags));
+  pages.verdicts = a.output(2);
+  return [key, described = a.array<gpucrypt_pages>({pages})](Order order) {
+    return gpucrypt_open_pages(key.get(), described, order);
+  };
+}
+
 const Call calls[] = {
+    {"gpucrypt_key_new", "chacha20-poly1305", seal_pages<true>},
+    {"gpucrypt_seal_pages", "chacha20-poly1305", seal_pages<false>},
+    {"gpucrypt_open_pages", "chacha20-poly1305", open_pages},
+    {"gpucrypt_digest_pages", "sha256", digest_pages},
     {"gpucrypt_copy", "", copy},
     {"gpucrypt_probe", "", probe},
     {"gpucrypt_crypt", "chacha20", crypt},

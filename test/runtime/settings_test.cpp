@@ -149,6 +149,20 @@ TEST(Settings, KeepABadEnvironmentForTheFirstOperation) {
   load_settings();
 }
 
+TEST(Settings, CanBeReadBack) {
+  const auto get = [](const char* name) {
+    char* value = nullptr;
+    std::string found = gpucrypt_get(name, &value) == GPUCRYPT_OK ? value : "refused";
+    gpucrypt_free_text(value);
+    return found;
+  };
+  EXPECT_EQ(get("MEMORY_LIMIT"), "256M");
+  const With changed({{"MEMORY_LIMIT", " 8MiB "}});
+  EXPECT_EQ(get("memory-limit"), "8MiB");
+  EXPECT_EQ(get("MEMORY"), "refused");
+  EXPECT_TRUE(last_error_has("there is no setting"));
+}
+
 TEST(Settings, RestartTheDevicesOnlyWhenTheirValueChanges) {
   const With first({{"BUFFER_SIZE", "64K"}});
   const unsigned epoch = device_settings_epoch();

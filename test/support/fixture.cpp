@@ -1,6 +1,8 @@
 #include "test/support/fixture.h"
 
 #include <openssl/crypto.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -162,6 +164,21 @@ testing::AssertionResult same(const Data& actual, const Data& expected) {
 
 bool last_error_has(const std::string& words) {
   return std::string(gpucrypt_last_error()).find(words) != std::string::npos;
+}
+
+testing::AssertionResult passes_in_child(const std::function<void()>& body) {
+  std::fflush(nullptr);
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(120);
+    body();
+    std::fflush(nullptr);
+    _exit(testing::Test::HasFailure() ? 1 : 0);
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  if (status == 0) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << "the child ended with wait status " << status;
 }
 
 std::string identifier(std::string name) {

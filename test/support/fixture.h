@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <random>
 #include <string>
@@ -101,6 +102,9 @@ Data from_hex(const std::string& hex);
 testing::AssertionResult same(const Data& actual, const Data& expected);
 
 bool last_error_has(const std::string& words);
+
+// Runs `body` in a forked child, and fails unless it ends in time with no failed expectation.
+testing::AssertionResult passes_in_child(const std::function<void()>& body);
 
 // For gtest's parameter names: "aes-128-ctr" gives "aes_128_ctr".
 std::string identifier(std::string name);

@@ -146,7 +146,7 @@ std::vector<Case> expand(const std::string& suite, const Selection& base, const 
     if (each.front_end == FrontEnd::engine && given.front_ends.empty() &&
         !evp_offers(*each.work.algorithm, FrontEnd::engine))
       return true;
-    return !each.work.is_possible() ||
+    return !each.work.is_possible() || (each.work.is_pages() && each.front_end != FrontEnd::api) ||
            (each.front_end == FrontEnd::engine && !each.places.on_host());
   });
   return cases;

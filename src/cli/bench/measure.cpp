@@ -40,6 +40,23 @@ bool has_limit(const Case& item) {
   return !item.work.is_hash() && item.work.calls() <= 1 && item.callers <= 1;
 }
 
+// The calls come a few at a time, so that the driver's queue never fills.
+double enqueue_seconds(const PageCall& call, double time_limit) {
+  constexpr size_t in_a_row = 8;
+  const gpucrypt_order order{nullptr, GPUCRYPT_ASYNC};
+  std::vector<double> samples;
+  const Stopwatch all;
+  do {
+    for (size_t i = 0; i < in_a_row; ++i) {
+      const Stopwatch one;
+      call.run(&order);
+      samples.push_back(one.seconds());
+    }
+    check(gpucrypt_synchronize(nullptr));
+  } while (all.seconds() < time_limit);
+  return summarize(samples).median;
+}
+
 }  // namespace
 
 // Threads that each run a job of their own.
@@ -128,6 +145,10 @@ Measurement Bench::measure(const Case& item) {
   // On host memory kernels overlap and wait for the bus, so the sum of their times says little.
   if (item.places.in == GPUCRYPT_GPU && item.places.out == GPUCRYPT_GPU && result.gpu_share > 0) {
     result.kernel_seconds = ours.kernel_seconds(seconds_ / 2);
+  }
+  if (const PageCall* call = ours.jobs()[0].page_call();
+      call != nullptr && result.gpu_share > 0 && item.places.in != GPUCRYPT_ORDINARY) {
+    result.enqueue_seconds = enqueue_seconds(*call, seconds_ / 2);
   }
   if (!with_peers_) return result;
   if (result.gpu_share > 0 && !result.limit) result.limit = limit(item);

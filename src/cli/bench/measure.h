@@ -17,6 +17,7 @@ struct Measurement {
   std::string route;
   std::string transfer;
   std::optional<double> kernel_seconds;
+  std::optional<double> enqueue_seconds;       // until an asynchronous call returns
   std::optional<double> cpu_seconds_per_byte;  // of all threads
   std::optional<double> one_core;
   std::optional<double> all_cores;

@@ -119,6 +119,7 @@ class TableReport final : public Report {
     if (item.callers > 1) note(text("{} callers", item.callers));
     if (item.fixed_data) note("fixed data");
     if (result.kernel_seconds) note("kernel " + time_text(*result.kernel_seconds));
+    if (result.enqueue_seconds) note("enqueued in " + time_text(*result.enqueue_seconds));
     if (result.cpu_seconds_per_byte && item.places.on_host() &&
         item.work.size >= least_threaded_size) {
       note("CPU " + time_text(*result.cpu_seconds_per_byte * 1e9) + "/GB");
@@ -211,6 +212,7 @@ class JsonReport final : public Report {
             {"quartile_seconds", {timing.lower_quartile, timing.median, timing.upper_quartile}},
             {"samples", timing.samples},
             {"kernel_seconds", scaled(result.kernel_seconds, 1)},
+            {"enqueue_seconds", scaled(result.enqueue_seconds, 1)},
             {"cpu_seconds_per_gb", scaled(result.cpu_seconds_per_byte, 1e9)},
             {"gpu_share", result.gpu_share},
             {"transfer_used", or_null(result.transfer)},

@@ -33,7 +33,8 @@ void declare(Arguments& arguments, BenchOptions& options) {
   arguments.list("--suite", options.suites, ("Sets of cases: " + suite_names()).c_str());
   arguments.list("-a,--algorithms", given.algorithms, "Names, patterns such as 'aes-*', or all");
   arguments.list("--directions", given.directions, "encrypt, decrypt (default: the parallel one)");
-  arguments.list("--shapes", given.shapes, "call, stream, run, batch, rows");
+  arguments.list("--shapes", given.shapes,
+                 "call, stream, run, batch, rows, one-key, pages, indexed");
   arguments.list("-s,--sizes", given.sizes, "Bytes in all, such as 4K,1M,1G");
   arguments.list("--item-sizes", given.item_sizes, "Bytes in each piece, message or sector (4K)");
   arguments.list("-p,--places", given.places,

@@ -107,7 +107,8 @@ class JobRunner {
   }
 
   Workload draw_workload() {
-    constexpr std::array shapes = {Shape::call, Shape::stream, Shape::batch, Shape::rows};
+    constexpr std::array shapes = {Shape::call,    Shape::stream, Shape::batch,  Shape::rows,
+                                   Shape::one_key, Shape::pages,  Shape::indexed};
     for (;;) {
       const size_t size = size_between(below(4) == 0 ? 1 : size_ / 1024 + 1, size_);
       const Workload work = make_workload(

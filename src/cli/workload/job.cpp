@@ -50,7 +50,7 @@ Job::Job(const Workload& work, FrontEnd front_end, const uint8_t* in, uint8_t* o
   tags_ = results_.first(results_.capacity()).first(tags_size);
   verdicts_ = tags_.data() + tags_size;
   if (one_call) {
-    lay_out_batch();
+    work.is_pages() ? lay_out_pages() : lay_out_batch();
   } else {
     context_ = make_message_context(work, front_end);
   }
@@ -59,7 +59,19 @@ Job::Job(const Workload& work, FrontEnd front_end, const uint8_t* in, uint8_t* o
     make_tags();
 }
 
-const uint8_t* Job::key(size_t message) const { return &material_[work_.is_aead() ? message : 0]; }
+const uint8_t* Job::key(size_t message) const {
+  return &material_[work_.is_aead() && !work_.has_one_key() ? message : 0];
+}
+
+size_t Job::input_offset(size_t message) const {
+  const bool gathers = page_call_ && work_.direction == GPUCRYPT_ENCRYPT;
+  return (gathers ? page_call_->row_of(message) : message) * work_.message_size();
+}
+
+size_t Job::output_offset(size_t message) const {
+  const bool scatters = page_call_ && work_.direction == GPUCRYPT_DECRYPT;
+  return (scatters ? page_call_->row_of(message) : message) * work_.message_size();
+}
 
 Job::Iv Job::iv(size_t message) const {
   Iv iv{};
@@ -92,9 +104,20 @@ void Job::lay_out_batch() {
   offsets_.push_back(work_.size);
 }
 
+void Job::lay_out_pages() {
+  gpucrypt_pages buffers{};
+  buffers.in = in_;
+  buffers.out = work_.is_hash() ? tags_.data() : out_;
+  buffers.tags = tags_.data();
+  if (work_.direction == GPUCRYPT_DECRYPT) buffers.verdicts = verdicts_;
+  page_call_ =
+      std::make_unique<PageCall>(work_, buffers, place_of(out_), key(0), &material_[longest_key]);
+}
+
 // Sealing twice with one key and nonce gives the input back, and with it the tags that make the
 // input a valid ciphertext. The second pass also leaves no plaintext in the output.
 void Job::make_tags() {
+  if (page_call_) return page_call_->make_tags();
   if (!context_) {
     std::vector<gpucrypt_aead_item> items = aead_items_;
     check(gpucrypt_seal_batch(work_.algorithm->name, items.data(), items.size(), nullptr));
@@ -121,6 +144,8 @@ void Job::make_tags() {
 void Job::run() {
   if (context_) {
     run_in_pieces();
+  } else if (page_call_) {
+    page_call_->run();
   } else if (work_.is_hash()) {
     call_hash();
   } else if (work_.is_aead()) {

@@ -4,6 +4,7 @@
 
 #include "src/cli/io/memory_block.h"
 #include "src/cli/workload/message_context.h"
+#include "src/cli/workload/page_call.h"
 
 namespace gpucrypt::cli {
 
@@ -26,11 +27,19 @@ class alignas(64) Job {
   const uint8_t* key(size_t message) const;
   Iv iv(size_t message) const;
 
+  // Where a message's input and output begin.
+  size_t input_offset(size_t message) const;
+  size_t output_offset(size_t message) const;
+
+  // Null unless the work is a call on pages.
+  const PageCall* page_call() const { return page_call_.get(); }
+
   // The messages' digests or tags, back to back.
   Bytes tags() const { return tags_; }
 
  private:
   void lay_out_batch();
+  void lay_out_pages();
   void make_tags();
   void call_cipher();
   void call_aead();
@@ -46,6 +55,7 @@ class alignas(64) Job {
   Bytes tags_;
   uint8_t* verdicts_ = nullptr;
   std::unique_ptr<MessageContext> context_;  // null if the work is one call of the C API
+  std::unique_ptr<PageCall> page_call_;
   std::vector<gpucrypt_cbc_item> cbc_items_;
   std::vector<gpucrypt_aead_item> aead_items_;
   std::vector<gpucrypt_message> messages_;

@@ -55,7 +55,8 @@ class Verifier {
         reference_(make_message_context(work_, reference_front_end(*work_.algorithm))) {}
 
   void check_message(size_t message) {
-    const size_t start = message * work_.message_size();
+    const size_t start = job_.input_offset(message);
+    output_shift_ = job_.output_offset(message) - start;
     reference_->begin(job_.key(message), job_.iv(message).data());
     check_span(start, start + work_.message_size());
     const size_t tag_size = work_.algorithm->digest_size;
@@ -94,7 +95,7 @@ class Verifier {
       const size_t size = std::min({end - offset, held - at, undivided ? SIZE_MAX : part_size});
       expected_.resize(work_.is_hash() ? 0 : size);
       reference_->update(input_ + at, expected_.data(), size);
-      if (!work_.is_hash() && offset >= work_.size - held) compare(at);
+      if (!work_.is_hash() && offset >= work_.size - held) compare(at + output_shift_);
       offset += size;
     }
   }
@@ -112,6 +113,7 @@ class Verifier {
   const uint8_t* input_;
   ConstBytes tags_;
   std::unique_ptr<MessageContext> reference_;
+  size_t output_shift_ = 0;  // an index moves a message
   std::vector<uint8_t> expected_;
   std::vector<uint8_t> actual_;
 };

@@ -14,7 +14,8 @@ size_t whole_units(size_t size, size_t unit) { return std::max(size - size % uni
 
 bool Workload::is_possible() const {
   if (messages() > GPUCRYPT_MAX_BATCH) return false;
-  if (is_hash()) return direction == GPUCRYPT_ENCRYPT;
+  if (is_hash()) return direction == GPUCRYPT_ENCRYPT && shape != Shape::one_key;
+  if (has_one_key()) return is_aead();
   if (shape == Shape::rows) return false;
   if (has_sectors()) {
     return (shape == Shape::call || is_batch()) && item >= smallest_sector &&

@@ -10,13 +10,17 @@
 namespace gpucrypt::cli {
 
 enum class Shape {
-  call,    // one message in one call
-  stream,  // one message, an item at a time
-  run,     // the same, but every item is in one small buffer, as with `openssl enc`
-  batch,   // a message in each item, in one call; for XTS, sectors
-  rows,    // a batch of hashes, given as offsets
+  call,     // one message in one call
+  stream,   // one message, an item at a time
+  run,      // the same, but every item is in one small buffer, as with `openssl enc`
+  batch,    // a message in each item, in one call; for XTS, sectors
+  rows,     // a batch of hashes, given as offsets
+  one_key,  // a batch of an AEAD whose items share a key
+  pages,    // a message in each item, as pages
+  indexed,  // the same, with the plaintext side shuffled by an index
 };
-inline constexpr std::array shape_names = {"call", "stream", "run", "batch", "rows"};
+inline constexpr std::array shape_names = {"call", "stream",  "run",   "batch",
+                                           "rows", "one-key", "pages", "indexed"};
 
 // The way in. `openssl` is OpenSSL alone.
 enum class FrontEnd { api, provider, engine, openssl };
@@ -48,7 +52,9 @@ struct Workload {
   bool is_aead() const { return algorithm->kind == GPUCRYPT_KIND_AEAD; }
   bool has_sectors() const { return (algorithm->flags & GPUCRYPT_XTS_SECTORS) != 0; }
   bool has_cbc_batches() const { return (algorithm->flags & GPUCRYPT_CBC_BATCHES) != 0; }
-  bool is_batch() const { return shape == Shape::batch || shape == Shape::rows; }
+  bool is_pages() const { return shape == Shape::pages || shape == Shape::indexed; }
+  bool has_one_key() const { return shape == Shape::one_key || is_pages(); }
+  bool is_batch() const { return shape == Shape::batch || shape == Shape::rows || has_one_key(); }
 
   size_t items() const { return size / item; }
   size_t messages() const { return is_batch() ? items() : 1; }

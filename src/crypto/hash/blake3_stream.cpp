@@ -179,6 +179,8 @@ constexpr TreeHash blake3_tree = {
     },
     .digest = blake3_digest,
     .digest_on_cpu = blake3_on_cpu,
+    .pages = kernels::blake3_pages,
+    .chunk_size = kernels::blake3_chunk_size,
 };
 
 }  // namespace gpucrypt

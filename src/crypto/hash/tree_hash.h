@@ -14,6 +14,10 @@ struct TreeHash {
   void (*digest)(const Algorithm& algorithm, const Input& in, const Output& digest,
                  const Order& order);
   void (*digest_on_cpu)(const uint8_t* in, size_t size, uint8_t* digest, size_t digest_size);
+
+  // The kernel for pages, which takes a chunk of this size with each thread.
+  const kernels::Kernel& pages;
+  size_t chunk_size;
 };
 
 }  // namespace gpucrypt

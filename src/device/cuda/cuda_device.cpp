@@ -1,5 +1,6 @@
 #include "src/device/cuda/cuda_device.h"
 
+#include "src/base/thread_pool.h"
 #include "src/device/cuda/backend.h"
 #include "src/device/cuda/images.h"
 
@@ -16,6 +17,14 @@ const void* image_holding(const kernels::Kernel& kernel) {
     if (unit == image->unit) return image->data;
   }
   throw Fault(Fault::Kind::broken, text("this build has no code for {}", kernel.name));
+}
+
+// The driver calls this, and forbids calls to itself meanwhile.
+void release_on_own_thread(void* held) {
+  attempt([held] {
+    if (is_exiting()) return;
+    run_in_background([held] { delete static_cast<std::shared_ptr<void>*>(held); });
+  });
 }
 
 class CudaEvent final : public Event {
@@ -61,16 +70,48 @@ class CudaStream final : public Stream {
   explicit CudaStream(CudaDevice& device) : Stream(inspector()), device_(device), owned_(true) {
     check(scope()->cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING), "creating a stream");
   }
-  CudaStream(CudaDevice& device, CUstream borrowed)
-      : Stream(inspector()), device_(device), stream_(borrowed) {}
+  CudaStream(CudaDevice& device, CUstream borrowed, bool capturing)
+      : Stream(inspector()), device_(device), stream_(borrowed), capturing_(capturing) {}
   ~CudaStream() override {
     if (owned_) attempt([this] { scope()->cuStreamDestroy(stream_); });
   }
 
   void* handle() override { return stream_; }
+  bool is_capturing() const override { return capturing_; }
+
+  uint64_t id() override {
+    unsigned long long number = 0;
+    check(scope()->cuStreamGetId(stream_, &number), "asking about the stream");
+    return number;
+  }
+
+  void give_to_graph(std::shared_ptr<void> owned) override {
+    const ContextScope cuda = scope();
+    CUstreamCaptureStatus status{};
+    CUgraph graph = nullptr;
+    check_capture(cuda->stream_capture_info(stream_, &status, nullptr, &graph, nullptr, nullptr));
+    auto held = std::make_unique<std::shared_ptr<void>>(std::move(owned));
+    CUuserObject object = nullptr;
+    check_capture(cuda->cuUserObjectCreate(&object, held.get(), release_on_own_thread, 1,
+                                           CU_USER_OBJECT_NO_DESTRUCTOR_SYNC));
+    static_cast<void>(held.release());
+    const CUresult result = cuda->cuGraphRetainUserObject(graph, object, 1, 0);
+    cuda->cuUserObjectRelease(object, 1);
+    check_capture(result);
+  }
 
  private:
   ContextScope scope() const { return ContextScope(device_.context()); }
+
+  // A capture that the program has broken is no fault of the device's.
+  static void check_capture(CUresult result) {
+    if (result == CUDA_SUCCESS) return;
+    fail(GPUCRYPT_ERROR_ARGUMENT, "the graph cannot take this call: {}", describe(result));
+  }
+
+  void check_enqueued(CUresult result, const char* action) const {
+    capturing_ ? check_capture(result) : check(result, action);
+  }
 
   void do_copy(void* to, const void* from, size_t size) override {
     const CUresult result = scope()->cuMemcpyAsync(on_device(to), on_device(from), size, stream_);
@@ -82,16 +123,16 @@ class CudaStream final : public Stream {
   }
 
   void do_zero(void* memory, size_t size) override {
-    check(scope()->cuMemsetD8Async(on_device(memory), 0, size, stream_), "wiping");
+    check_enqueued(scope()->cuMemsetD8Async(on_device(memory), 0, size, stream_), "wiping");
   }
 
   void do_launch(const Launch& launch) override {
     const kernels::Kernel& kernel = launch.kernel;
     CUfunction function = device_.function_for(kernel);
     void* arguments[] = {const_cast<void*>(launch.params)};
-    check(scope()->cuLaunchKernel(function, launch.blocks, 1, 1, kernel.threads, 1, 1,
-                                  kernel.shared_bytes, stream_, arguments, nullptr),
-          "launching a kernel");
+    check_enqueued(scope()->cuLaunchKernel(function, launch.blocks, 1, 1, kernel.threads, 1, 1,
+                                           kernel.shared_bytes, stream_, arguments, nullptr),
+                   "launching a kernel");
   }
 
   void do_record(Event& event) override {
@@ -109,22 +150,23 @@ class CudaStream final : public Stream {
   CudaDevice& device_;
   CUstream stream_ = nullptr;
   bool owned_ = false;
+  bool capturing_ = false;
 };
 
 }  // namespace
 
 std::unique_ptr<Stream> CudaDevice::make_stream() { return std::make_unique<CudaStream>(*this); }
 
-std::unique_ptr<Stream> CudaDevice::borrow_stream(void* handle) {
+std::unique_ptr<Stream> CudaDevice::wrap_stream(void* handle) {
   auto* stream = static_cast<CUstream>(handle);
   const ContextScope cuda(context_);
-  refuse_capturing(cuda, stream);
+  const bool capturing = is_capturing(cuda, stream);
   CUcontext owner = nullptr;
   if (cuda->stream_get_context(stream, &owner) != CUDA_SUCCESS || owner != context_.handle()) {
     fail(GPUCRYPT_ERROR_ARGUMENT, "the stream is not in the primary context of device {}",
          properties().index);
   }
-  return std::make_unique<CudaStream>(*this, stream);
+  return std::make_unique<CudaStream>(*this, stream, capturing);
 }
 
 std::unique_ptr<Event> CudaDevice::make_event(Timing timing) {

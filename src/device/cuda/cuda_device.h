@@ -14,7 +14,6 @@ class CudaDevice final : public Device {
       : Device(std::move(properties)), context_(context) {}
 
   std::unique_ptr<Stream> make_stream() override;
-  std::unique_ptr<Stream> borrow_stream(void* handle) override;
   bool was_reset() const noexcept override;
   void load_kernels() override;
   void* allocate(Place place, size_t size) override;
@@ -26,6 +25,7 @@ class CudaDevice final : public Device {
   CUfunction function_for(const kernels::Kernel& kernel);
 
  private:
+  std::unique_ptr<Stream> wrap_stream(void* handle) override;
   std::unique_ptr<Event> make_event(Timing timing) override;
   CUmodule module_for(const void* image);
 

@@ -66,6 +66,7 @@ const Driver& driver() {
   resolve_optional(library, "cuModuleGetFunctionCount", functions->module_function_count);
   resolve_optional(library, "cuModuleEnumerateFunctions", functions->module_functions);
   resolve_optional(library, "cuFuncLoad", functions->load_function);
+  resolve_optional(library, "cuStreamGetCaptureInfo_v2", functions->stream_capture_info);
   resolve(library, "cuEventElapsedTime", functions->event_elapsed_time);
   resolve(library, "cuStreamGetCtx", functions->stream_get_context);
   if (!loaded.compare_exchange_strong(known, functions.get())) return *known;
@@ -164,13 +165,15 @@ ContextScope::~ContextScope() {
   driver_.cuCtxPopCurrent(&left);
 }
 
-void refuse_capturing(const ContextScope& cuda, CUstream stream) {
+bool is_capturing(const ContextScope& cuda, CUstream stream) {
   CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
   const CUresult result = cuda->cuStreamIsCapturing(stream, &capture);
-  if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT || capture != CU_STREAM_CAPTURE_STATUS_NONE) {
-    fail(GPUCRYPT_ERROR_ARGUMENT, "the stream is capturing a graph, which cannot hold this call");
+  if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT ||
+      capture == CU_STREAM_CAPTURE_STATUS_INVALIDATED) {
+    throw capture_refusal();
   }
   if (result != CUDA_ERROR_INVALID_HANDLE) check(result, "asking about the stream");
+  return capture == CU_STREAM_CAPTURE_STATUS_ACTIVE;
 }
 
 }  // namespace gpucrypt::device::cuda

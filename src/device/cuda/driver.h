@@ -19,7 +19,9 @@
   X(cuEventSynchronize) X(cuCtxGetId) X(cuCtxGetCurrent)
 
 // Those that gpucrypt can do without. One that the driver lacks gives CUDA_ERROR_NOT_SUPPORTED.
-#define GPUCRYPT_OPTIONAL_DRIVER_FUNCTIONS(X) X(cuDevicePrimaryCtxGetState) X(cuDevicePrimaryCtxRelease)
+#define GPUCRYPT_OPTIONAL_DRIVER_FUNCTIONS(X)                                                     \
+  X(cuDevicePrimaryCtxGetState) X(cuDevicePrimaryCtxRelease) X(cuStreamGetId)                     \
+  X(cuUserObjectCreate) X(cuUserObjectRelease) X(cuGraphRetainUserObject)
 // clang-format on
 
 namespace gpucrypt::device::cuda {
@@ -32,9 +34,11 @@ struct Driver {
 #undef GPUCRYPT_DECLARE
   // NOLINTEND(bugprone-macro-parentheses,readability-identifier-naming)
 
-  // Later headers rename these two to versions that CUDA 12.0's driver lacks.
+  // Later headers rename these three to versions that CUDA 12.0's driver lacks.
   CUresult (*event_elapsed_time)(float*, CUevent, CUevent);
   CUresult (*stream_get_context)(CUstream, CUcontext*);
+  CUresult (*stream_capture_info)(CUstream, CUstreamCaptureStatus*, cuuint64_t*, CUgraph*,
+                                  const CUgraphNode**, size_t*);
 
   // Optional, and unknown to the headers of CUDA before 12.4.
   CUresult (*module_function_count)(unsigned*, CUmodule);
@@ -102,7 +106,7 @@ class ContextScope {
   CUstreamCaptureMode capture_mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
 
-// Throws if work on the stream would end up in a graph, or would break the capture of one.
-void refuse_capturing(const ContextScope& cuda, CUstream stream);
+// Whether work on the stream would end up in a graph. Throws if it would break the capture of one.
+bool is_capturing(const ContextScope& cuda, CUstream stream);
 
 }  // namespace gpucrypt::device::cuda

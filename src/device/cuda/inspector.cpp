@@ -77,7 +77,7 @@ void wait_in(CUcontext handle, void* stream) {
   const CUresult result = driver().cuCtxGetId(handle, &number);
   if (result == CUDA_ERROR_CONTEXT_IS_DESTROYED || result == CUDA_ERROR_INVALID_CONTEXT) return;
   const ContextScope cuda(handle);
-  refuse_capturing(cuda, static_cast<CUstream>(stream));
+  if (is_capturing(cuda, static_cast<CUstream>(stream))) throw capture_refusal();
   check(cuda->cuStreamSynchronize(static_cast<CUstream>(stream)), "waiting for the stream");
 }
 

@@ -77,9 +77,16 @@ class EmulatedStream final : public Stream {
       : Stream(inspector()), machine_(std::move(machine)), queue_(std::move(queue)) {}
 
   void* handle() override { return queue_.get(); }
+  uint64_t id() override { return queue_->id; }
+  bool is_capturing() const override { return queue_->recording != nullptr; }
+
+  void give_to_graph(std::shared_ptr<void> owned) override {
+    queue_->recording->owned.push_back(std::move(owned));
+  }
 
  private:
   Mark enqueue(Operation operation) {
+    if (is_capturing()) fail(GPUCRYPT_ERROR_INTERNAL, "this would have broken a capture");
     Mark mark = scheduler().enqueue(queue_, std::move(operation));
     if (machine_->options().blocking) scheduler().wait(mark);
     return mark;
@@ -87,10 +94,11 @@ class EmulatedStream final : public Stream {
 
   template <class Body>
   void enqueue_on_memory(Body body) {
-    enqueue({[body] {
+    const Operation operation = {[body] {
       const Heap::Access access(heap());
       body();
-    }});
+    }};
+    is_capturing() ? queue_->recording->operations.push_back(operation) : (void)enqueue(operation);
   }
 
   // Waits for a task's last kernel, which might otherwise write over the damage.
@@ -173,14 +181,6 @@ class EmulatedDevice final : public Device {
         machine_, streams().make(properties().index, machine_->options().reorder_seed));
   }
 
-  std::unique_ptr<Stream> borrow_stream(void* handle) override {
-    const auto queue = streams().find(handle, properties().index).front();
-    if (queue->device != properties().index) {
-      fail(GPUCRYPT_ERROR_ARGUMENT, "the stream is not one of this device's");
-    }
-    return std::make_unique<EmulatedStream>(machine_, queue);
-  }
-
   bool was_reset() const noexcept override { return resets != resets_before_; }
 
   void* allocate(Place place, size_t size) override {
@@ -195,6 +195,14 @@ class EmulatedDevice final : public Device {
   }
 
  private:
+  std::unique_ptr<Stream> wrap_stream(void* handle) override {
+    const auto queue = streams().find(handle, properties().index).front();
+    if (queue->device != properties().index) {
+      fail(GPUCRYPT_ERROR_ARGUMENT, "the stream is not one of this device's");
+    }
+    return std::make_unique<EmulatedStream>(machine_, queue);
+  }
+
   std::unique_ptr<Event> make_event(Timing /*timing*/) override {
     return std::make_unique<EmulatedEvent>(machine_);
   }

@@ -12,6 +12,7 @@ thread_local int device_of_thread = -1;
 void wait_for(void* handle, int device) {
   auto& scheduler = per_process<Scheduler>();
   for (const auto& queue : per_process<Streams>().find(handle, device)) {
+    if (queue->recording != nullptr) throw capture_refusal();
     scheduler.wait(scheduler.enqueue(queue, {}));
   }
 }

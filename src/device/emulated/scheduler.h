@@ -1,6 +1,7 @@
 // The one thread that runs the emulated streams' operations.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -25,10 +26,19 @@ struct Operation {
   Mark after = {};
 };
 
-// Only the Scheduler changes this.
+// What a stream has been given while capturing.
+struct Recording {
+  std::vector<Operation> operations;
+  std::vector<std::shared_ptr<void>> owned;
+};
+
+// Only the Scheduler changes this, but for the recording.
 struct Queue {
   Queue(int index, std::optional<unsigned> seed) : device(index), reorder_state(seed) {}
 
+  static inline std::atomic<uint64_t> made{0};
+
+  const uint64_t id = ++made;
   const int device;
   std::optional<unsigned> reorder_state;
   std::deque<Operation> operations;
@@ -36,6 +46,7 @@ struct Queue {
   uint64_t completed = 0;
   uint64_t demanded = 0;
   std::string failure;
+  std::shared_ptr<Recording> recording;
 };
 
 class Scheduler {

@@ -26,8 +26,9 @@ std::map<void*, Allocation>& allocations() {
   return *made;
 }
 
-std::shared_ptr<device::Device> device_for(Place place) {
+std::shared_ptr<device::Device> device_for(Place place, int index) {
   if (place == Place::ordinary) return nullptr;
+  if (index >= 0) return current_resources()->devices.gpu_at(index).shared_device();
   std::shared_ptr<device::Device> device;
   const auto find = [&] { device = start_devices()->devices.first_usable().shared_device(); };
   settings().raise_error();
@@ -37,10 +38,10 @@ std::shared_ptr<device::Device> device_for(Place place) {
 
 }  // namespace
 
-void* allocate_for_caller(Place place, size_t size) {
+void* allocate_for_caller(Place place, size_t size, int index) {
   if (size > PTRDIFF_MAX) throw std::bad_alloc();
   size = std::max<size_t>(size, 1);
-  auto device = device_for(place);
+  auto device = device_for(place, index);
   void* memory = device != nullptr ? device->allocate(place, size)
                                    : std::aligned_alloc(alignment, round_up(size, alignment));
   if (memory == nullptr) throw std::bad_alloc();

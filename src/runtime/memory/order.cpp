@@ -1,6 +1,7 @@
 #include "src/runtime/memory/order.h"
 
 #include "src/runtime/devices/startup.h"
+#include "src/transfer/resident/index_flags.h"
 #include "src/transfer/staging/async_failures.h"
 
 namespace gpucrypt {
@@ -63,6 +64,9 @@ void synchronize(void* stream) {
     fail(GPUCRYPT_ERROR_DEVICE, "an asynchronous call failed: {}", cause);
   }
   if (failed_wait != nullptr) std::rethrow_exception(failed_wait);
+  if (!device_ban() && transfer::take_bad_index_flag(stream)) {
+    fail(GPUCRYPT_ERROR_ARGUMENT, "an asynchronous call on pages had an index out of range");
+  }
 }
 
 }  // namespace gpucrypt

@@ -69,7 +69,8 @@ class ProbeWork final : public transfer::Work {
 
 void run_probe(const Input& in, const Output& out, const Order& order) {
   ProbeWork work(in, out);
-  transfer::run_on_gpus(*current_resources(), work, {order, settings().threads, false});
+  const auto resources = current_resources();
+  transfer::Pipeline(*resources, work, {order, settings().threads, false}).finish();
 }
 
 }  // namespace gpucrypt

@@ -114,21 +114,29 @@ void Route::learn() const {
   cost::Correction::of(call_, choice_).observe((seconds_now() - start_) / modelled_[choice_]);
 }
 
-void Route::run(transfer::Work& work) {
+Submission Route::submit(transfer::Work& work) {
   const Settings& current = settings();
   if (choice_ != gpu) {
-    return run_here([&] { transfer::run_on_cpu(work, choice_ == threads ? call_.threads : 1); });
+    prepare_cpu();
+    return Submission([this, &work] {
+      transfer::run_on_cpu(work, choice_ == threads ? call_.threads : 1);
+      finish_cpu();
+    });
   }
   // A call that follows a stream would also time whatever was ahead of it.
   if (modelled_[gpu] != 0 && !call_.order.follow) start_ = seconds_now();
   const uint64_t allocations = transfer::arena_totals().allocations;
-  const size_t redone = transfer::run_on_gpus(
-      *resources_, work, {call_.order, call_.threads, current.policy != Policy::gpu});
-  // Pinning takes far longer than a call, and the next call will not have to.
-  if (redone == 0 && transfer::arena_totals().allocations == allocations) learn();
-  const size_t on_cpu = std::min(redone, call_.size);
-  count_gpu(call_.algorithm, call_.size - on_cpu);
-  count_cpu(call_.algorithm, is_exiting() ? Reason::exiting : Reason::fault, on_cpu);
+  auto pipeline = std::make_shared<transfer::Pipeline>(
+      *resources_, work,
+      transfer::RunOptions{call_.order, call_.threads, current.policy != Policy::gpu});
+  return Submission([this, allocations, pipeline = std::move(pipeline)] {
+    const size_t redone = pipeline->finish();
+    // Pinning takes far longer than a call, and the next call will not have to.
+    if (redone == 0 && transfer::arena_totals().allocations == allocations) learn();
+    const size_t on_cpu = std::min(redone, call_.size);
+    count_gpu(call_.algorithm, call_.size - on_cpu);
+    count_cpu(call_.algorithm, is_exiting() ? Reason::exiting : Reason::fault, on_cpu);
+  });
 }
 
 std::shared_ptr<transfer::Resources> resources_for_keystream(const Algorithm& algorithm,

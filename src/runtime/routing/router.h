@@ -1,6 +1,7 @@
 // Decides where each call runs: on this thread, on several, or on the GPU.
 #pragma once
 
+#include "src/runtime/queue/submission.h"
 #include "src/runtime/report/statistics.h"
 #include "src/runtime/settings/settings.h"
 #include "src/transfer/work.h"
@@ -47,9 +48,13 @@ class Route {
   // Whether the GPU would have taken the call had it been started.
   bool is_waiting_for_devices() const { return reason_ == Reason::starting; }
 
-  // Each waits for the caller's stream as the order asks, runs the call, counts it and learns from
-  // its time. run() does any route.
-  void run(transfer::Work& work);
+  // Only on the GPU.
+  transfer::Resources& resources() const { return *resources_; }
+
+  // Each follows the caller's stream as the order asks, runs the call, counts it and learns from
+  // its time. The first two do any route. The route and the work must outlive a submission.
+  Submission submit(transfer::Work& work);
+  void run(transfer::Work& work) { submit(work).wait(); }
 
   template <class Body>
   void run_here(Body&& body) {

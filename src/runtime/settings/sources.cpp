@@ -105,6 +105,10 @@ void set_setting_unchecked(SettingSource source, std::string_view name, std::str
   put(source, index_of(name), value);
 }
 
+const std::string& get_setting(std::string_view name) {
+  return settings().values[index_of(name)].text;
+}
+
 const Settings& load_settings() {
   const std::lock_guard lock(inherited_state_lock());
   read_environment();

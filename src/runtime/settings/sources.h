@@ -2,7 +2,7 @@
 #pragma once
 
 #include <optional>
-#include <string_view>
+#include <string>
 
 namespace gpucrypt {
 
@@ -15,5 +15,8 @@ void set_setting(SettingSource source, std::string_view name,
 
 // Keeps a bad value as Settings::error, for a caller whose own failure would go unseen.
 void set_setting_unchecked(SettingSource source, std::string_view name, std::string_view value);
+
+// The value in force, as it was given. Throws if there is no such setting.
+const std::string& get_setting(std::string_view name);
 
 }  // namespace gpucrypt

@@ -13,21 +13,18 @@ struct Failures {
   std::map<void*, std::string> by_stream;
 };
 
-// The default streams wait for each other, and so share their failures.
-void* key_for(void* stream) { return device::is_default_stream(stream) ? nullptr : stream; }
-
 }  // namespace
 
 void keep_async_failure(void* stream, const std::string& cause) {
   auto& failures = per_process<Failures>();
   const std::lock_guard lock(failures.lock);
-  failures.by_stream.emplace(key_for(stream), cause);
+  failures.by_stream.emplace(device::reporting_stream(stream), cause);
 }
 
 std::string take_async_failure(void* stream) {
   auto& failures = per_process<Failures>();
   const std::lock_guard lock(failures.lock);
-  const auto found = failures.by_stream.extract(key_for(stream));
+  const auto found = failures.by_stream.extract(device::reporting_stream(stream));
   return found.empty() ? "" : found.mapped();
 }
 

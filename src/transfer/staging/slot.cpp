@@ -21,7 +21,7 @@ Slot::Slot(Gpu& gpu, size_t capacity)
 
 void Slot::begin(const SlotUse& use) {
   overwritten_by_kernel_ = overwritten_by_copy_ = input_at_risk_ = false;
-  uploaded_ = downloaded_ = async_ = crosses_bus_twice_ = false;
+  uploaded_ = downloaded_ = crosses_bus_twice_ = false;
   first_kernel_ = nullptr;
   main_output_ = {};
   uploads_.clear();
@@ -168,17 +168,16 @@ void Slot::mark(Phase phase) {
   stream_->record(*marks_[phase]);
 }
 
-void Slot::submit(bool async) {
+void Slot::submit() {
   timed_ &= first_kernel_ != nullptr;
   mark(download_start);
   downloaded_ = !downloads_.empty();
   flush(downloads_);
   if (downloaded_) mark(download_end);
   arena_.enqueue_gpu_wipe(*stream_);
-  if (async && gpu_.properties().can_map_host_memory) arena_.enqueue_pinned_wipe(*stream_);
+  if (use_.async) arena_.enqueue_pinned_wipe(*stream_);
   stream_->record(*done_);
   state_ = State::in_flight;
-  async_ = async;
 }
 
 void Slot::finish() {
@@ -208,7 +207,7 @@ void Slot::report_times() {
 void Slot::clean() noexcept {
   // Nothing may still be writing when the caller, or the CPU, gets the buffers back. The stream of
   // an asynchronous task may no longer exist, but its event has been waited for.
-  if (state_ == State::filling || (state_ == State::in_flight && !async_)) {
+  if (state_ == State::filling || (state_ == State::in_flight && !use_.async)) {
     attempt([this] { arena_.enqueue_gpu_wipe(*stream_); });
     attempt([this] { stream_->synchronize(); });
   }

@@ -20,6 +20,7 @@ struct SlotUse {
   bool staged = true;   // if not, kernels use the caller's pinned memory as it is
   bool follow = false;  // run on the caller's `stream` in place of the slot's own
   void* stream = nullptr;
+  bool async = false;   // nobody waits for the task, or collects its results
   bool bulk = false;    // the call is too large for its output to stay in a cache
   bool alone = false;   // the call has no other task
   bool counted = true;  // self-checks stay out of the statistics
@@ -73,6 +74,14 @@ class Slot {
     return as<T>(result_bytes(count * sizeof(T), 0, gpu_.method().slot_path()));
   }
 
+  // The same for one thing that starts as zeros.
+  template <class T>
+  Shared<T> zeroed_result() {
+    const Shared<T> found = result<T>(1);
+    found.host == found.device ? (void)(*found.host = {}) : stream_->zero(found.device, sizeof(T));
+    return found;
+  }
+
   // Uninitialised GPU memory.
   template <class T>
   T* scratch(size_t count) {
@@ -98,7 +107,7 @@ class Slot {
   // ---- For whoever runs the task, in this order. ----
 
   void begin(const SlotUse& use);
-  void submit(bool async = false);
+  void submit();
 
   // Whether finish() would return at once.
   bool is_done() { return done_->is_done(); }
@@ -148,7 +157,6 @@ class Slot {
 
   State state_ = State::free;
   SlotUse use_;
-  bool async_ = false;
   bool timed_ = false;
   bool uploaded_ = false;
   bool downloaded_ = false;

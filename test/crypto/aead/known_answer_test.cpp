@@ -62,7 +62,8 @@ class AeadSelfTest : public AeadTest {
     bulk.emulate = flawed_bulk;
     end.emulate = flawed_end;
     batch.emulate = flawed_batch;
-    const kernels::Aead flawed = {sound.cipher, sound.expands_keys, &bulk, &end, &batch};
+    const kernels::Aead flawed = {sound.cipher, sound.expands_keys, &bulk, &end,
+                                  &batch,       sound.pages};
     algorithm.aead_kernels = &flawed;
 
     const PlacedItem placed(plain_sample(name, random, 100), true, {});
