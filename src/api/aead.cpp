@@ -1,6 +1,6 @@
 // The C API's authenticated encryption of whole messages.
 #include "src/api/boundary.h"
-#include "src/crypto/aead/batch.h"
+#include "src/crypto/aead/run_batch.h"
 #include "src/crypto/pages/aead_pages.h"
 #include "src/crypto/pages/even_batch.h"
 #include "src/crypto/pages/run.h"
@@ -20,7 +20,7 @@ size_t run(const Batch& batch, uint8_t* verdicts, const gpucrypt_order* given_or
   if (batch.direction() == Direction::decrypt) check_verdicts(verdicts, given_order);
   const Output found =
       Locator().output(verdicts, verdicts == nullptr ? 0 : batch.count(), "the verdicts");
-  return batch.run(found,
+  return run_batch(batch, found,
                    order_for(given_order, MemoryKinds(batch.buffers()).add(found), batch.copied()));
 }
 

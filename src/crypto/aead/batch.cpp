@@ -1,11 +1,8 @@
 #include "src/crypto/aead/batch.h"
 
-#include "src/crypto/aead/batch_work.h"
 #include "src/crypto/aead/sizes.h"
-#include "src/crypto/aead/whole_work.h"
 #include "src/crypto/batch/check.h"
 #include "src/crypto/batch/per_item.h"
-#include "src/runtime/memory/copy.h"
 #include "src/runtime/report/monitor.h"
 
 namespace gpucrypt {
@@ -77,51 +74,8 @@ void Batch::find_large_buffers() {
   }
 }
 
-size_t Batch::run(const Output& verdicts, const Order& order) const {
+void Batch::check_verdicts(const Output& verdicts) const {
   check_results(fields_, array_of(items_), verdicts, "the verdicts");
-  if (order.async) {
-    enqueue(verdicts, order);
-    return 0;
-  }
-  std::vector<uint8_t> found(direction_ == Direction::decrypt ? count() : 0);
-  run_blocking({found.data(), found.size()}, order);
-  if (verdicts.size != 0) copy_bytes({found.data(), found.size()}, verdicts, order);
-  return std::count(found.begin(), found.end(), 0);
-}
-
-void Batch::enqueue(const Output& verdicts, const Order& order) const {
-  const MemoryKinds memory_kinds = MemoryKinds(buffers_).add(verdicts);
-  Route route(
-      {.algorithm = algorithm_, .size = payload(), .memory_kinds = memory_kinds, .order = order});
-  if (count() == 1 && WholeWork::suits((*this)[0])) {
-    WholeWork work(algorithm_, direction_, (*this)[0], verdicts, memory_kinds);
-    return route.run(work);
-  }
-  BatchWork work(*this, verdicts, {}, payload(), memory_kinds);
-  route.run(work);
-}
-
-void Batch::run_blocking(const Output& verdicts, const Order& order) const {
-  const auto run_item = [&](size_t index) {
-    const bool right = run_alone(algorithm_, direction_, (*this)[index], order);
-    if (verdicts.size != 0) verdicts.data[index] = right ? 1 : 0;
-  };
-  if (count() == 1) return run_item(0);
-
-  size_t size = payload();
-  for (const uint32_t index : oversized_) size -= items_[index].size;
-  MemoryKinds memory_kinds = bulk_;
-  memory_kinds.gpu = buffers_.gpu;
-  Route route(
-      {.algorithm = algorithm_, .size = size, .memory_kinds = memory_kinds, .order = order});
-  BatchWork work(*this, verdicts, oversized_, size, memory_kinds);
-  try {
-    route.run(work);
-    for (const uint32_t index : oversized_) run_item(index);
-  } catch (const std::exception&) {
-    for (size_t i = 0; i < verdicts.size; ++i) withdraw_output((*this)[i], order);
-    throw;
-  }
 }
 
 }  // namespace gpucrypt

@@ -21,9 +21,14 @@ class Batch {
   // Where the keys and nonces are.
   MemoryKinds copied() const;
 
-  // `verdicts` is empty, or has a byte for each item. Returns how many were rejected, which an
-  // asynchronous call cannot know and gives as 0.
-  size_t run(const Output& verdicts, const Order& order) const;
+  // The data, and any large AAD: what decides how the batch travels.
+  const MemoryKinds& bulk() const { return bulk_; }
+
+  // Items with more host memory than a slot should hold. They are run alone, in chunks.
+  std::span<const uint32_t> oversized() const { return oversized_; }
+
+  // Throws if they overlap another buffer.
+  void check_verdicts(const Output& verdicts) const;
 
   const Algorithm& algorithm() const { return algorithm_; }
   Direction direction() const { return direction_; }
@@ -45,8 +50,6 @@ class Batch {
 
   void check_sizes(size_t first, size_t end);
   void find_large_buffers();
-  void enqueue(const Output& verdicts, const Order& order) const;
-  void run_blocking(const Output& verdicts, const Order& order) const;
 
   const Algorithm& algorithm_;
   Direction direction_;
@@ -56,8 +59,6 @@ class Batch {
   MemoryKinds buffers_;
   MemoryKinds bulk_;
   size_t longest_aad_ = 0;
-
-  // Items with more host memory than a slot should hold. They are run alone, in chunks.
   std::vector<uint32_t> oversized_;
 };
 

@@ -1,6 +1,7 @@
 #include "src/crypto/pages/aead_pages.h"
 
 #include <bit>
+#include <utility>
 
 #include "src/crypto/aead/item.h"
 #include "src/transfer/self_test.h"

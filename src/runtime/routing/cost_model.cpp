@@ -1,6 +1,10 @@
 #include "src/runtime/routing/cost_model.h"
 
+#include <algorithm>
 #include <bit>
+
+#include "src/base/bytes.h"
+#include "src/base/process.h"
 
 namespace gpucrypt::cost {
 namespace {

@@ -1,7 +1,9 @@
 // What a call should cost on each route: built-in figures, corrected by the calls that are timed.
 #pragma once
 
-#include "src/runtime/routing/router.h"
+#include <atomic>
+
+#include "src/runtime/routing/call.h"
 
 namespace gpucrypt::cost {
 
