@@ -51,7 +51,8 @@ Order order_for(const gpucrypt_order* given, const MemoryKinds& buffers,
              .stream = given->stream,
              .async = is_async(given) && reachable && !buffers.ordinary};
   }
-  const bool may_be_pending = copied.pinned || copied.on_gpu() || (copied.ordinary && !order.async);
+  const bool may_be_pending =
+      copied.pinned || copied.on_gpu() || (copied.ordinary && given != nullptr && !order.async);
   // GPU memory makes a call follow the default stream, and the host may read its pinned buffers.
   const bool follows_unasked = given == nullptr && buffers.on_gpu() && buffers.pinned;
   if (may_be_pending || follows_unasked || (given != nullptr && !order.follow)) {

@@ -1,6 +1,7 @@
 // What the layers above need from a GPU, real or emulated.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -59,6 +60,9 @@ class Device {
   // Whether the host program has reset the device. Every handle then dangles, and so does every
   // address of pinned memory.
   virtual bool was_reset() const noexcept = 0;
+
+  // Runs `calls`, which then share the cost of entering the device's context.
+  virtual void enter(const std::function<void()>& calls) { calls(); }
 
   // Loads every kernel now. Loading one at its first use waits for all that the device is running.
   virtual void load_kernels() {}

@@ -45,6 +45,7 @@ TEST_F(SeveralDevices, WorkOnGpuMemoryWhereItIs) {
 }
 
 TEST_F(SeveralDevices, AllocateWhereTheyAreTold) {
+  ASSERT_OK(gpucrypt_start());
   const size_t before = allocated(Place::gpu, 2);
   void* memory = nullptr;
   ASSERT_OK(gpucrypt_alloc_on(&memory, 12345, 2));

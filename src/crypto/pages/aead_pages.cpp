@@ -22,11 +22,6 @@ constexpr size_t narrowest_team = 4;
 // A warp for each of an SM's schedulers.
 constexpr size_t warps_to_spread = 4;
 
-size_t tune(const char* name, size_t preset) {  // TUNE
-  const char* value = getenv(name);             // TUNE
-  return value ? atol(value) : preset;          // TUNE
-}  // TUNE
-
 Direction direction_of(PageJob job) {
   return job == PageJob::seal ? Direction::encrypt : Direction::decrypt;
 }
@@ -47,8 +42,6 @@ void choose_shape(kernels::AeadPagesParams& params, size_t warps, size_t lane_un
   const size_t pieces = team == warp_size && count < warps ? 2 * warps / count : 1;
   params.team = team;
   params.piece = round_up(divide_up(units, pieces), kernels::share_step);
-  static const size_t forced = tune("T_PIECE", 0);  // TUNE
-  if (forced && over_bus) params.piece = forced;    // TUNE
   params.pieces = divide_up<size_t>(units, params.piece);
 }
 
@@ -58,9 +51,7 @@ void AeadPages::launch(PageLaunch& launch, PageJob job, const kernels::Pages& pa
   const transfer::Gpu& gpu = launch.gpu();
   const AeadKey::OnDevice& key = key_.on(gpu.shared_device());
   const kernels::Kernel& variant = gpu.device().variant_of(kernel());
-  size_t most_blocks = size_t{gpu.properties().sms} * variant.blocks_per_sm;
-  static const size_t forced = tune("T_BLOCKS", 0);          // TUNE
-  if (forced && launch.is_over_bus()) most_blocks = forced;  // TUNE
+  const size_t most_blocks = size_t{gpu.properties().sms} * variant.blocks_per_sm;
   const size_t block_warps = variant.threads / warp_size;
 
   kernels::AeadPagesParams params{};

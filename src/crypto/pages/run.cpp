@@ -18,7 +18,7 @@ bool launch_directly(transfer::Resources& resources, const PageOperation& operat
   transfer::Gpu& gpu = resources.devices.gpu_following(order, work.memory_kinds.gpu);
   if (gpu.is_retired() || !gpu.properties().can_map_host_memory) return false;
   bool capturing = false;
-  try {
+  const auto enqueue = [&] {
     const auto stream = gpu.device().borrow_stream(order.stream, device::Capture::allowed);
     capturing = stream->is_capturing();
     transfer::self_test(resources, gpu, work);
@@ -28,6 +28,9 @@ bool launch_directly(transfer::Resources& resources, const PageOperation& operat
     }
     PageLaunch launch(gpu, *stream, work.memory_kinds.pinned);
     operation.launch(launch, pages.job, on_device);
+  };
+  try {
+    gpu.device().enter(std::cref(enqueue));
   } catch (const device::Fault& fault) {
     gpu.report(fault);
     // The kernel may have started, and work in place must not be done twice.

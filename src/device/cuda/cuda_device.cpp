@@ -179,6 +179,11 @@ bool CudaDevice::was_reset() const noexcept {
   return reset;
 }
 
+void CudaDevice::enter(const std::function<void()>& calls) {
+  const ContextScope scope(context_);
+  calls();
+}
+
 void* CudaDevice::allocate(Place place, size_t size) {
   const ContextScope cuda(context_);
   if (place == Place::pinned) {

@@ -15,6 +15,7 @@ class CudaDevice final : public Device {
 
   std::unique_ptr<Stream> make_stream() override;
   bool was_reset() const noexcept override;
+  void enter(const std::function<void()>& calls) override;
   void load_kernels() override;
   void* allocate(Place place, size_t size) override;
   void release(Place place, void* memory) noexcept override;

@@ -18,6 +18,9 @@ constexpr const char* library_name = "libcuda.so.1";
 
 std::atomic<const Driver*> loaded{nullptr};
 
+// The context of this thread's innermost ContextScope, which another need not enter again.
+thread_local CUcontext entered = nullptr;
+
 struct CallsInProgress {
   std::atomic<unsigned> count{0};
 };
@@ -154,12 +157,15 @@ bool Context::was_reset() const {
 ContextScope::ContextScope(const Context& context)
     : ContextScope(context.was_reset() ? throw reset_fault() : context.handle()) {}
 
-ContextScope::ContextScope(CUcontext context) : driver_(driver()) {
+ContextScope::ContextScope(CUcontext context) : driver_(driver()), outer_(entered) {
+  if (context == outer_) return;
   check(driver_.cuCtxPushCurrent(context), "entering the device's context");
   driver_.cuThreadExchangeStreamCaptureMode(&capture_mode_);
+  entered = context;
 }
 
 ContextScope::~ContextScope() {
+  if (std::exchange(entered, outer_) == outer_) return;
   driver_.cuThreadExchangeStreamCaptureMode(&capture_mode_);
   CUcontext left = nullptr;
   driver_.cuCtxPopCurrent(&left);

@@ -103,6 +103,7 @@ class ContextScope {
  private:
   DriverCall call_;
   const Driver& driver_;
+  CUcontext outer_;
   CUstreamCaptureMode capture_mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
 

@@ -46,6 +46,19 @@ struct PointerAttributes {
     return context != nullptr && managed == 0 && context != running_primary_context(device);
   }
 
+  // Whether kernels see this pinned memory at its host address.
+  bool is_mapped_at(const void* address) const {
+    // The driver answers for the current context, and this thread may have none.
+    CUcontext primary = device_address == nullptr ? running_primary_context(device) : nullptr;
+    if (primary == nullptr) return device_address == address;
+    const ContextScope cuda(primary);
+    CUpointer_attribute question = CU_POINTER_ATTRIBUTE_DEVICE_POINTER;
+    const void* seen = nullptr;
+    void* answer = &seen;
+    cuda->cuPointerGetAttributes(1, &question, &answer, reinterpret_cast<CUdeviceptr>(address));
+    return seen == address;
+  }
+
   Location location(Place place) const {
     if (!is_mapped_by_program() || mapping_size == 0) return {place, device, range, range_size};
     return {place, device, mapping, mapping_size, true};
@@ -103,7 +116,7 @@ class CudaInspector final : public Inspector {
     if (memory.type == 0) return {};
     if (memory.type == CU_MEMORYTYPE_HOST && memory.managed == 0) {
       Location found = memory.location(Place::pinned);
-      found.host_only = memory.device_address != address || memory.is_of_another_context();
+      found.host_only = memory.is_of_another_context() || !memory.is_mapped_at(address);
       return found;
     }
     if (memory.is_of_another_context()) {
