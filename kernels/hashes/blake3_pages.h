@@ -81,7 +81,7 @@ class Blake3Pages : public Blake3Tree {
   }
 
   GPUCRYPT_FN static void join(unsigned left, unsigned right, unsigned result, bool is_root) {
-    Blake3Node node = parent(left, right);
+    Blake3Node node = parent({blake3_iv(), 0}, left, right);
     node.flags |= is_root ? blake3_root : 0;
     set_node(result, node.next_chain());
   }

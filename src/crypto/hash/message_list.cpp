@@ -47,11 +47,11 @@ bool are_even(const gpucrypt_message* messages, size_t count) {
 
 bool are_even(const uint64_t* offsets, size_t count) {
   const uint64_t size = offsets[1] - offsets[0];
-  uint64_t expected = offsets[0];
-  for (size_t i = 0; i <= count; ++i, expected += size) {
-    if (offsets[i] != expected) return false;
-  }
-  return size <= longest_even_row && offsets[count] >= offsets[0];
+  // With no branch in it, this loop is as quick wherever the compiler puts it.
+  uint64_t error = 0;
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; ++i) error |= (offsets[i + 1] - offsets[i]) ^ size;
+  return error == 0 && size <= longest_even_row && offsets[count] >= offsets[0];
 }
 
 // The messages as one buffer, if they are even and within one pinned or GPU allocation.
