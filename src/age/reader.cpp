@@ -50,12 +50,12 @@ void Reader::read_header(Lookahead& stream) {
 
 void Reader::unlock(const KeySet& keys) {
   file_key_ = unlock_file(header(), keys);
-  payload_key_ = payload_key(header(), *file_key_);
+  payload_key_.emplace(payload_key(header(), *file_key_));
 }
 
-const Key& Reader::key() const {
-  if (!file_key_) fail(GPUCRYPT_ERROR_STATE, "the file has not been unlocked");
-  return payload_key_;
+const PayloadKey& Reader::key() const {
+  if (!payload_key_) fail(GPUCRYPT_ERROR_STATE, "the file has not been unlocked");
+  return *payload_key_;
 }
 
 ReadAt Reader::payload() const {
@@ -105,7 +105,7 @@ Layout Reader::advance_stream(size_t wanted) {
 bool Reader::verifies(const Layout& layout, uint64_t chunk, bool as_last) const {
   std::vector<uint8_t> sealed(layout.run(chunk, 1).sealed_size());
   payload()(chunk * sealed_chunk_size, sealed);
-  return has_right_tag(key(), nonce_of(chunk, as_last), sealed);
+  return has_right_tag(key().bytes, nonce_of(chunk, as_last), sealed);
 }
 
 bool Reader::is_misplaced(const Layout& layout, uint64_t chunk) const {

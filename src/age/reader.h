@@ -33,7 +33,7 @@ class Reader {
 
  private:
   void read_header(Lookahead& stream);
-  const Key& key() const;
+  const PayloadKey& key() const;
   ReadAt payload() const;
   Layout whole_layout() const;
   Layout advance_stream(size_t wanted);
@@ -48,7 +48,7 @@ class Reader {
   bool armored_ = false;
   ParsedHeader parsed_{};
   std::optional<FileKey> file_key_;
-  Key payload_key_;
+  std::optional<PayloadKey> payload_key_;
   uint64_t position_ = 0;
   std::atomic<bool> end_verified_ = false;
 

@@ -25,7 +25,7 @@ class Writer {
   void begin_call();
   void seal(size_t size, bool last, std::deque<Input>& pieces, const Order& order);
 
-  Key key_;
+  PayloadKey key_;
   std::string nonce_;
   FileEncoder encoder_;
   bool verifies_;

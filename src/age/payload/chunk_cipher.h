@@ -1,7 +1,7 @@
 // Sealing or opening one run of chunks: on this thread, or in a slot.
 #pragma once
 
-#include "src/age/payload/chunk.h"
+#include "src/age/payload/payload_key.h"
 #include "src/crypto/aead/openssl_aead.h"
 #include "src/transfer/work.h"
 
@@ -13,15 +13,10 @@ bool open_on_cpu(OpenSslAead& cipher, const Key& key, const ChunkRun& run, size_
 void seal_on_cpu(OpenSslAead& cipher, const Key& key, const ChunkRun& run, size_t index,
                  const uint8_t* plain, uint8_t* sealed);
 
-// The key as enqueue_chunks() takes it. Staged before ciphertext, it spares that from being wiped.
-const uint8_t* stage_key(transfer::Slot& slot, const Key& key);
-
-// All addresses are the device's. With `verdicts` this opens: a chunk gets 1, or 0 and zeros.
-void enqueue_chunks(transfer::Slot& slot, const uint8_t* key, const ChunkRun& run,
+// All addresses are the device's, and the run is not empty. With `verdicts` this opens: a chunk
+// gets 1, or 0 and zeros. It takes a Nonce for each chunk from the slot.
+void enqueue_chunks(transfer::Slot& slot, const PayloadKey& key, const ChunkRun& run,
                     const uint8_t* in, uint8_t* out, uint8_t* verdicts);
-
-// What those two take from a slot.
-size_t slot_bytes_for_chunks(size_t count);
 
 // Work whose tasks call enqueue_chunks().
 class ChunkWork : public transfer::Work {

@@ -23,7 +23,8 @@ constexpr size_t long_read = 256 * mib;
 // What the tasks of a call share.
 class Opening {
  public:
-  Opening(const Key& payload_key, const ReadAt& source) : key(payload_key), payload(source) {}
+  Opening(const PayloadKey& payload_key, const ReadAt& source)
+      : key(payload_key), payload(source) {}
 
   void reject(uint64_t chunk) {
     const std::lock_guard lock(lock_);
@@ -35,7 +36,7 @@ class Opening {
     return first_bad_;
   }
 
-  const Key& key;
+  const PayloadKey& key;
   const ReadAt& payload;
 
  private:
@@ -62,7 +63,7 @@ class OpenTask final : public transfer::Task {
     to_host_ = on_host != 0;
     to_gpu_ = on_host != std::ssize(parts_);
     // The same whether or not it opens in place, so that a call's slots are of one size.
-    slot_bytes = run.sealed_size() + slot_bytes_for_chunks(run.count()) + run.count() +
+    slot_bytes = run.sealed_size() + run.count() * (sizeof(Nonce) + 1) +
                  (to_host_ && to_gpu_ ? 2 : 1) * run.size;
   }
 
@@ -72,11 +73,10 @@ class OpenTask final : public transfer::Task {
     uint8_t* plain = in_place  ? parts_[0].to.data
                      : to_gpu_ ? slot.scratch<uint8_t>(run_.size)
                                : for_host_.device;
-    const uint8_t* key = stage_key(slot, opening_.key);
     const auto sealed = slot.list_on_gpu<uint8_t>(run_.sealed_size());
     opening_.payload(run_.first * sealed_chunk_size, {sealed.host, run_.sealed_size()});
     verdicts_ = slot.result<uint8_t>(run_.count());
-    enqueue_chunks(slot, key, run_, sealed.device, plain, verdicts_.device);
+    enqueue_chunks(slot, opening_.key, run_, sealed.device, plain, verdicts_.device);
     if (in_place || !to_gpu_) return;
     for (const auto& [offset, to] : parts_) {
       slot.stream().copy(to.on_host() ? for_host_.device + offset : to.data, plain + offset,
@@ -122,10 +122,10 @@ class OpenTask final : public transfer::Task {
       if (piece.to.size != 0) wanted.push_back(piece);
     }
     if (wanted.size() == 1 && wanted[0].to.size == size) {
-      return open_on_cpu(cipher, opening_.key, run_, index, sealed, wanted[0].to.data);
+      return open_on_cpu(cipher, opening_.key.bytes, run_, index, sealed, wanted[0].to.data);
     }
     SecretBytes plain(size);
-    if (!open_on_cpu(cipher, opening_.key, run_, index, sealed, plain.data())) return false;
+    if (!open_on_cpu(cipher, opening_.key.bytes, run_, index, sealed, plain.data())) return false;
     for (const auto& [offset, to] : wanted) std::memcpy(to.data, &plain[offset], to.size);
     return true;
   }
@@ -195,8 +195,9 @@ class OpenWork final : public ChunkWork {
 
 }  // namespace
 
-std::optional<uint64_t> open_ranges(const Key& key, const ReadAt& payload, const Layout& layout,
-                                    std::vector<Range> ranges, const Order& order) {
+std::optional<uint64_t> open_ranges(const PayloadKey& key, const ReadAt& payload,
+                                    const Layout& layout, std::vector<Range> ranges,
+                                    const Order& order) {
   std::erase_if(ranges, [](const Range& range) { return range.to.size == 0; });
   if (ranges.empty()) return std::nullopt;
   std::ranges::sort(ranges, {}, &Range::offset);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "src/age/io/source.h"
-#include "src/age/payload/chunk.h"
+#include "src/age/payload/payload_key.h"
 #include "src/device/buffer.h"
 
 namespace gpucrypt::age {
@@ -17,7 +17,8 @@ struct Range {
 // Reads and opens each chunk that the ranges touch, once. They lie within the layout. Returns the
 // first chunk that did not verify, if any; those before it are then in place, and no unverified
 // byte is. Blocks.
-std::optional<uint64_t> open_ranges(const Key& key, const ReadAt& payload, const Layout& layout,
-                                    std::vector<Range> ranges, const Order& order);
+std::optional<uint64_t> open_ranges(const PayloadKey& key, const ReadAt& payload,
+                                    const Layout& layout, std::vector<Range> ranges,
+                                    const Order& order);
 
 }  // namespace gpucrypt::age

@@ -74,24 +74,26 @@ class SealTask final : public transfer::Task {
       : sealing_(sealing), sink_(sink), order_(order), run_(run), pieces_(std::move(pieces)) {
     payload = run.size;
     for (const Input& piece : pieces_) host_bytes_ += piece.on_host() ? piece.size : 0;
-    slot_bytes = run.sealed_size() + slot_bytes_for_chunks(run.count()) + run.size +
+    slot_bytes = run.sealed_size() + run.count() * sizeof(Nonce) + run.size +
                  (host_bytes_ == run.size ? 0 : host_bytes_);
   }
 
   void enqueue(Slot& slot) override {
+    if (run_.size == 0) return;
     const uint8_t* plain = gather(slot);
     sealed_ = slot.result<uint8_t>(run_.sealed_size());
-    enqueue_chunks(slot, stage_key(slot, sealing_.key), run_, plain, sealed_.device, nullptr);
+    enqueue_chunks(slot, sealing_.key, run_, plain, sealed_.device, nullptr);
   }
 
-  void collect() override { deliver(sealed_.host, {}); }
+  // An empty file's chunk is no page, and holds nothing for a device to do.
+  void collect() override { run_.size == 0 ? run_on_cpu() : deliver(sealed_.host, {}); }
 
   void run_on_cpu() override {
     OpenSslAead cipher(chunk_aead());
     OrderedSink::Owner owner = sealing_.buffers.take(run_.sealed_size());
     uint8_t* sealed = owner.data();
     for_each_chunk_on_host([&](size_t i, const uint8_t* plain) {
-      seal_on_cpu(cipher, sealing_.key, run_, i, plain, sealed + i * sealed_chunk_size);
+      seal_on_cpu(cipher, sealing_.key.bytes, run_, i, plain, sealed + i * sealed_chunk_size);
     });
     deliver(sealed, std::move(owner));
   }
@@ -142,7 +144,7 @@ class SealTask final : public transfer::Task {
     OpenSslAead cipher(chunk_aead());
     SecretBytes opened(run_.size_of(0));
     for_each_chunk_on_host([&](size_t i, const uint8_t* plain) {
-      if (!open_on_cpu(cipher, sealing_.key, run_, i, sealed + i * sealed_chunk_size,
+      if (!open_on_cpu(cipher, sealing_.key.bytes, run_, i, sealed + i * sealed_chunk_size,
                        opened.data()) ||
           !std::equal(plain, plain + run_.size_of(i), opened.data())) {
         fail(GPUCRYPT_ERROR_DEVICE,

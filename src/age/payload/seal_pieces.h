@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "src/age/io/sink.h"
-#include "src/age/payload/chunk.h"
+#include "src/age/payload/payload_key.h"
 #include "src/device/buffer.h"
 
 namespace gpucrypt::age {
@@ -22,7 +22,7 @@ class SpareBuffers {
 };
 
 struct Sealing {
-  const Key& key;
+  const PayloadKey& key;
   const Sink& sink;
   SpareBuffers& buffers;
   // Whether the CPU opens each chunk and compares it with the plaintext, before the sink gets it.
