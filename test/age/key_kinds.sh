@@ -12,7 +12,7 @@ both_ways() {
   gpucrypt seal -R "$1" plain | age -d -i "$2" | cmp - plain
   gpucrypt seal -i "$2" plain | age -d -i "$2" | cmp - plain
   age -R "$1" plain | gpucrypt open -i bob.key -i "$2" | cmp - plain
-  gpucrypt seal -R "$1" plain | refuses "no identity matches" gpucrypt open -i bob.key
+  refuses "no identity matches" gpucrypt open -i bob.key < <(gpucrypt seal -R "$1" plain)
 }
 
 new_ssh_key() { rm -f id id.pub && ssh-keygen -q -f id -C "zoe #1" "$@"; }
@@ -35,7 +35,7 @@ locked_ssh_key() {
   PHRASE=other refuses "wrong passphrase for id" gpucrypt open -i id --key-passphrase-env PHRASE theirs
   refuses "id is an encrypted key file" setsid -w gpucrypt open -i id theirs
   # Nobody is asked about a key that is not needed.
-  gpucrypt seal -R bob.pub plain | refuses "no identity matches" setsid -w gpucrypt open -i id
+  refuses "no identity matches" setsid -w gpucrypt open -i id < <(gpucrypt seal -R bob.pub plain)
 }
 
 other_ssh_types() {
@@ -76,7 +76,7 @@ encrypted_key_file() {
   cmp again plain
   PHRASE=other refuses "wrong passphrase for ours.age" gpucrypt keygen -y ours.age --key-passphrase-env PHRASE
   setsid -w gpucrypt open -i ours.age -i alice.key sealed | cmp - plain
-  gpucrypt seal -a -R bob.pub alice.key | refuses "needs another key" gpucrypt keygen -y
+  refuses "needs another key" gpucrypt keygen -y < <(gpucrypt seal -a -R bob.pub alice.key)
 }
 check_with_age "a key file with a passphrase" encrypted_key_file
 
@@ -138,7 +138,7 @@ plugin_both_ways() {
   identity plain >test.key
   both_ways test.pub test.key
   gpucrypt seal -R test.pub -R alice.pub plain | age -d -i alice.key | cmp - plain
-  gpucrypt seal -R bob.pub plain | refuses "no identity matches" gpucrypt open -i test.key
+  refuses "no identity matches" gpucrypt open -i test.key < <(gpucrypt seal -R bob.pub plain)
   refuses "only age-plugin-test itself" gpucrypt keygen -y test.key
 }
 check_with_age "a plugin's keys" plugin_both_ways
