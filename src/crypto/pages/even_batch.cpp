@@ -1,6 +1,7 @@
 #include "src/crypto/pages/even_batch.h"
 
 #include <bit>
+#include <cstring>
 
 #include "src/base/thread_pool.h"
 #include "src/crypto/batch/check.h"
@@ -17,21 +18,37 @@ constexpr size_t items_for_a_thread = 16384;
 // An item's fields are all addresses or sizes.
 using Fields = std::array<uintptr_t, sizeof(gpucrypt_aead_item) / sizeof(uintptr_t)>;
 
+uintptr_t field_of(const gpucrypt_aead_item& item, size_t number) {
+  uintptr_t field = 0;
+  std::memcpy(&field, reinterpret_cast<const uint8_t*>(&item) + number * sizeof field,
+              sizeof field);
+  return field;
+}
+
 Fields step_between(const gpucrypt_aead_item& first, const gpucrypt_aead_item& second) {
-  auto step = std::bit_cast<Fields>(second);
-  for (size_t i = 0; i < step.size(); ++i) step[i] -= std::bit_cast<Fields>(first)[i];
+  Fields step;
+  for (size_t i = 0; i < step.size(); ++i) step[i] = field_of(second, i) - field_of(first, i);
   return step;
+}
+
+bool all_follow_by(std::span<const gpucrypt_aead_item> items, const Fields step) {
+  uintptr_t error = 0;
+  for (size_t i = 1; i < items.size() && error == 0; ++i) {
+#pragma GCC unroll 16
+    for (size_t n = 0; n < step.size(); ++n) {
+      error |= field_of(items[i], n) - field_of(items[i - 1], n) - step[n];
+    }
+  }
+  return error == 0;
 }
 
 bool are_evenly_spaced(std::span<const gpucrypt_aead_item> items, const Fields& step) {
   std::atomic<bool> even{true};
   const size_t parts = kernels::divide_up(items.size() - 1, items_for_a_thread);
   parallel_for(parts, settings().threads, [&](size_t part) {
-    const size_t end = std::min(items.size() - 1, (part + 1) * items_for_a_thread);
-    for (size_t i = part * items_for_a_thread; i < end && even.load(std::memory_order_relaxed);
-         ++i) {
-      if (step_between(items[i], items[i + 1]) != step) even = false;
-    }
+    const auto rest = items.subspan(part * items_for_a_thread);
+    if (!all_follow_by(rest.first(std::min(rest.size(), items_for_a_thread + 1)), step))
+      even = false;
   });
   return even;
 }

@@ -1,5 +1,6 @@
 #include "src/crypto/pages/hash_pages.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "src/crypto/hash/one_shot.h"
