@@ -32,7 +32,7 @@ const Algorithm& algorithm_named(const char* name, gpucrypt_kind kind);
 //
 // `copied` is where the keys, IVs and nonces are. The host reads those itself, so this first waits
 // for the stream if that may still write them. Read none of them earlier.
-Order order_for(const gpucrypt_order* order, const MemoryKinds& buffers,
+Order order_for(const gpucrypt_order* given, const MemoryKinds& buffers,
                 const MemoryKinds& copied = {});
 
 // Throws unless `out` is exactly `in` or apart from it.
