@@ -348,7 +348,8 @@ void gpucrypt_hash_free(gpucrypt_hash* context);
 typedef struct gpucrypt_key gpucrypt_key;
 
 /* The secret may be in any kind of memory. It is read after the order's work, and copied to the
- * host before this returns. */
+ * host before this returns. With no order, one in pinned or GPU memory follows the default stream.
+ */
 gpucrypt_status gpucrypt_key_new(gpucrypt_key** key, const char* aead, const void* secret,
                                  size_t secret_size, const gpucrypt_order* order);
 

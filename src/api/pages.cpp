@@ -40,6 +40,9 @@ gpucrypt_status gpucrypt_key_new(gpucrypt_key** key, const char* aead, const voi
     const Algorithm& algorithm = algorithm_named(aead, GPUCRYPT_KIND_AEAD);
     check_key_size(algorithm, secret_size);
     const Input given = Locator().input(secret, secret_size, "the secret");
+    // Calls on GPU memory follow the default stream, which may still be writing a pinned secret.
+    constexpr gpucrypt_order on_default_stream{};
+    if (order == nullptr && given.place == Place::pinned) order = &on_default_stream;
     const Order when = order_for(order, {}, MemoryKinds().add(given));
     *key = new gpucrypt_key{{algorithm, fetch_bytes(given, when)}};
   });
