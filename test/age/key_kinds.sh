@@ -66,6 +66,18 @@ check_if "${with_ssh[@]}" "an Ed25519 key with a passphrase" locked_ssh_key -t e
 check_if "${with_ssh[@]}" "the same under AES-CBC" locked_ssh_key -t ed25519 -Z aes128-cbc
 check_if "${with_ssh[@]}" "other SSH keys are named, and passed over in a list" other_ssh_types
 
+endless_pem_key() {
+  openssl genpkey -algorithm ed25519 |
+    openssl pkcs8 -topk8 -iter 65537 -passout env:PHRASE -outform DER | base64 -w 0 >quick
+  {
+    echo "-----BEGIN ENCRYPTED PRIVATE KEY-----"
+    base64 -d quick | LC_ALL=C sed 's/\x02\x03\x01\x00\x01/\x02\x03\x7f\xff\xff/' | base64 -w 64
+    echo "-----END ENCRYPTED PRIVATE KEY-----"
+  } >endless
+  refuses "at most 5000000 iterations" gpucrypt seal -i endless --key-passphrase-env PHRASE plain
+}
+check "a PEM key that would take too long to unlock is refused" endless_pem_key
+
 encrypted_key_file() {
   on_terminal "$PHRASE" age -p -a -o theirs.age alice.key
   gpucrypt seal --passphrase-env PHRASE -o ours.age alice.key

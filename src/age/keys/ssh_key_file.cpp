@@ -2,6 +2,7 @@
 
 #include <openssl/core_names.h>
 #include <openssl/pem.h>
+#include <openssl/x509.h>
 
 #include <algorithm>
 
@@ -15,6 +16,8 @@ namespace {
 
 using namespace std::string_view_literals;
 using SharedIdentity = std::shared_ptr<const Identity>;
+
+constexpr uint64_t most_iterations = 5'000'000;
 
 Owned<BIO> memory_bio(std::string_view bytes) {
   Owned<BIO> bio(BIO_new_mem_buf(bytes.data(), static_cast<int>(bytes.size())), BIO_vfree);
@@ -155,6 +158,33 @@ class OpenSshKey {
   unsigned rounds_ = 0;
 };
 
+template <class T>
+Owned<T> parameters_of(const X509_ALGOR* algorithm, const ASN1_ITEM* item, void (*release)(T*)) {
+  return {static_cast<T*>(ASN1_TYPE_unpack_sequence(item, algorithm->parameter)), release};
+}
+
+// A PKCS#8 key says how long its passphrase takes to stretch. OpenSSL itself limits scrypt.
+void check_iterations(std::string_view file) {
+  const Owned<X509_SIG> sealed(
+      PEM_read_bio_PKCS8(memory_bio(file).get(), nullptr, nullptr, nullptr), X509_SIG_free);
+  if (sealed == nullptr) return;
+  const auto check = [](const ASN1_INTEGER* count) {
+    uint64_t iterations = 0;
+    if (ASN1_INTEGER_get_uint64(&iterations, count) != 1 || iterations > most_iterations) {
+      bad_key("a PEM key's passphrase may take at most {} iterations", most_iterations);
+    }
+  };
+  const X509_ALGOR* scheme = nullptr;
+  X509_SIG_get0(sealed.get(), &scheme, nullptr);
+  if (const auto older = parameters_of(scheme, ASN1_ITEM_rptr(PBEPARAM), PBEPARAM_free)) {
+    check(older->iter);
+  } else if (const auto newer = parameters_of(scheme, ASN1_ITEM_rptr(PBE2PARAM), PBE2PARAM_free)) {
+    const auto pbkdf2 =
+        parameters_of(newer->keyfunc, ASN1_ITEM_rptr(PBKDF2PARAM), PBKDF2PARAM_free);
+    if (pbkdf2 != nullptr) check(pbkdf2->iter);
+  }
+}
+
 // Null if OpenSSL cannot read it with this passphrase.
 SharedIdentity open_pem(std::string_view file, const SecretBytes& passphrase) {
   const QuietErrors quiet;
@@ -201,6 +231,7 @@ std::shared_ptr<const Identity> parse_ssh_key_file(std::string_view file, const 
     identity = key->open({});
   } else if (file.find("ENCRYPTED PRIVATE KEY-----") != std::string_view::npos ||
              file.find("Proc-Type: 4,ENCRYPTED") != std::string_view::npos) {
+    check_iterations(file);
     return std::make_shared<LockedIdentity>(LockedIdentity::Lock{
         .name = name,
         .open =
