@@ -13,8 +13,8 @@ using kernels::divide_up;
 using kernels::unit_size;
 using kernels::warp_size;
 
-// A page's fixed costs are about those of two rows, which this many rows make small.
-constexpr size_t rows_wanted = 32;
+// A page's fixed costs are about those of two turns of its team, which this many turns make small.
+constexpr size_t turns_wanted = 64;
 
 // A narrower team would use only part of each memory transaction.
 constexpr size_t narrowest_team = 4;
@@ -36,8 +36,8 @@ void choose_shape(kernels::AeadPagesParams& params, size_t warps, size_t lane_un
   const size_t count = params.pages.count;
   const size_t units = kernels::units_in(params.pages.size);
   const size_t widest = std::min<size_t>(warp_size, std::bit_ceil(divide_up(units, lane_units)));
-  size_t team =
-      std::clamp(std::bit_floor(units / rows_wanted), std::min(narrowest_team, widest), widest);
+  size_t team = std::clamp(std::bit_floor(units / lane_units / turns_wanted),
+                           std::min(narrowest_team, widest), widest);
   while (team < widest && (over_bus || count * team < warps * warp_size)) team *= 2;
   const size_t pieces = team == warp_size && count < warps ? 2 * warps / count : 1;
   params.team = team;
