@@ -17,6 +17,8 @@ namespace {
 
 constinit std::mutex inherited_state;
 
+thread_local bool is_own_thread = false;
+
 [[gnu::constructor]] void watch_forks() {
   pthread_atfork([] { inherited_state.lock(); }, [] { inherited_state.unlock(); },
                  [] {
@@ -48,6 +50,7 @@ std::mutex& inherited_state_lock() { return inherited_state; }
 std::thread start_thread(const char* name, std::function<void()> body) {
   const BlockedSignals inherited_by_the_thread;
   return std::thread([name, body = std::move(body)] {
+    is_own_thread = true;
     pthread_setname_np(pthread_self(), name);
     const cpu_set_t cores = process_affinity();
     sched_setaffinity(0, sizeof cores, &cores);
@@ -56,6 +59,7 @@ std::thread start_thread(const char* name, std::function<void()> body) {
 }
 
 void run_on_own_thread(const std::function<void()>& body) {
+  if (is_own_thread) return body();
   const NoCancellation uncancelled;
   std::packaged_task<void()> task(std::cref(body));
   std::thread thread;

@@ -186,8 +186,9 @@ void first_call_on_a_small_stack() {
   swapcontext(&main, &job);
   const auto deepest =
       std::find_if(stack.begin(), stack.end(), [](uint8_t byte) { return byte != paint; });
-  std::printf("%td bytes of stack\n", stack.end() - deepest);
-  require(stack.end() - deepest <= 16 * 1024, "a shallow stack");
+  const std::string depth = std::to_string(stack.end() - deepest) + " bytes of stack";
+  std::puts(depth.c_str());
+  require(stack.end() - deepest <= 16 * 1024, depth.c_str());
 }
 
 void first_call_on_a_bound_thread() {

@@ -155,7 +155,12 @@ class CudaStream final : public Stream {
 
 }  // namespace
 
-std::unique_ptr<Stream> CudaDevice::make_stream() { return std::make_unique<CudaStream>(*this); }
+// Whatever may make the driver map memory takes a deep stack, and so runs on a thread of ours.
+std::unique_ptr<Stream> CudaDevice::make_stream() {
+  std::unique_ptr<Stream> stream;
+  run_on_own_thread([&] { stream = std::make_unique<CudaStream>(*this); });
+  return stream;
+}
 
 std::unique_ptr<Stream> CudaDevice::wrap_stream(void* handle) {
   auto* stream = static_cast<CUstream>(handle);
@@ -170,7 +175,9 @@ std::unique_ptr<Stream> CudaDevice::wrap_stream(void* handle) {
 }
 
 std::unique_ptr<Event> CudaDevice::make_event(Timing timing) {
-  return std::make_unique<CudaEvent>(context_, timing);
+  std::unique_ptr<Event> event;
+  run_on_own_thread([&] { event = std::make_unique<CudaEvent>(context_, timing); });
+  return event;
 }
 
 bool CudaDevice::was_reset() const noexcept {
@@ -185,22 +192,26 @@ void CudaDevice::enter(const std::function<void()>& calls) {
 }
 
 void* CudaDevice::allocate(Place place, size_t size) {
-  const ContextScope cuda(context_);
-  if (place == Place::pinned) {
-    void* memory = nullptr;
-    check(cuda->cuMemHostAlloc(&memory, size, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP),
-          "pinning memory");
-    return memory;
-  }
-  CUdeviceptr memory = 0;
-  check(cuda->cuMemAlloc(&memory, size), "allocating GPU memory");
-  return reinterpret_cast<void*>(memory);  // NOLINT(performance-no-int-to-ptr)
+  void* memory = nullptr;
+  run_on_own_thread([&] {
+    const ContextScope cuda(context_);
+    if (place == Place::pinned) {
+      constexpr unsigned flags = CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP;
+      return check(cuda->cuMemHostAlloc(&memory, size, flags), "pinning memory");
+    }
+    CUdeviceptr address = 0;
+    check(cuda->cuMemAlloc(&address, size), "allocating GPU memory");
+    memory = reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+  });
+  return memory;
 }
 
 void CudaDevice::release(Place place, void* memory) noexcept {
   attempt([&] {
-    const ContextScope cuda(context_);
-    place == Place::pinned ? cuda->cuMemFreeHost(memory) : cuda->cuMemFree(on_device(memory));
+    run_on_own_thread([&] {
+      const ContextScope cuda(context_);
+      place == Place::pinned ? cuda->cuMemFreeHost(memory) : cuda->cuMemFree(on_device(memory));
+    });
   });
 }
 
