@@ -1,8 +1,8 @@
 #include "src/device/cuda/cuda_device.h"
 
 #include "src/base/thread_pool.h"
-#include "src/device/cuda/backend.h"
 #include "src/device/cuda/images.h"
+#include "src/device/cuda/inspector.h"
 
 namespace gpucrypt::device::cuda {
 namespace {

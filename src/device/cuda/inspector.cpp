@@ -1,7 +1,7 @@
-// What the driver knows of the program's memory, streams and threads.
+#include "src/device/cuda/inspector.h"
+
 #include <algorithm>
 
-#include "src/device/cuda/backend.h"
 #include "src/device/cuda/primary_contexts.h"
 
 namespace gpucrypt::device::cuda {

@@ -135,6 +135,7 @@ TEST_P(OnAStream, ManyThreadsAndStreamsShareAKey) {
   std::deque<PageCall> calls;
   std::vector<std::thread> threads;
   for (int i = 0; i < 4; ++i) calls.emplace_back(indexed_plan(), random, secret);
+  threads.reserve(calls.size());
   for (const PageCall& call : calls) {
     threads.emplace_back([&] {
       // More streams than have records kept for them.
