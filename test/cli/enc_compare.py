@@ -111,6 +111,9 @@ def run(
     generator: Generator, tool: str, line: Line, flag: str, data: bytes
 ) -> subprocess.CompletedProcess[bytes]:
     command = [tool, "enc", flag, *line.words]
+    if tool != "gpucrypt":
+        # OpenSSL 4.0 writes the report of -v to standard output, in among the data.
+        command = [word for word in command if word not in ("-v", "--v")]
     if generator.often(0.5):
         Path("input").write_bytes(data)
         command, data = [*command, "-in", "input"], b""
