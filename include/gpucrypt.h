@@ -320,6 +320,9 @@ gpucrypt_status gpucrypt_blake3_keyed_new(gpucrypt_hash** context, const void* k
 gpucrypt_status gpucrypt_blake3_derive_key_new(gpucrypt_hash** context, const void* purpose,
                                                size_t purpose_size);
 
+/* A second context with the same message so far, which then goes its own way. */
+gpucrypt_status gpucrypt_hash_copy(gpucrypt_hash** copy, const gpucrypt_hash* context);
+
 /* The input may be reused as soon as this returns. */
 gpucrypt_status gpucrypt_hash_update(gpucrypt_hash* context, const void* in, size_t size,
                                      const gpucrypt_order* order);

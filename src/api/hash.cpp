@@ -108,6 +108,13 @@ gpucrypt_status gpucrypt_blake3_derive_key_new(gpucrypt_hash** context, const vo
   return new_blake3(context, deriving_blake3, purpose, purpose_size, "the purpose");
 }
 
+gpucrypt_status gpucrypt_hash_copy(gpucrypt_hash** copy, const gpucrypt_hash* context) {
+  return guarded([&] {
+    required(copy, "the result") = nullptr;
+    *copy = new gpucrypt_hash(required(context, "the context"));
+  });
+}
+
 gpucrypt_status gpucrypt_hash_update(gpucrypt_hash* context, const void* in, size_t size,
                                      const gpucrypt_order* order) {
   return guarded([&] {

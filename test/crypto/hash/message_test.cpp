@@ -317,6 +317,22 @@ TEST_P(Message, ContextSurvivesBadArgumentsButNotItsEnd) {
   EXPECT_EQ(gpucrypt_hash_final(context.get(), out.data(), size), GPUCRYPT_ERROR_STATE);
 }
 
+TEST_P(Message, ACopyGoesItsOwnWay) {
+  const Data message = long_message();
+  const Context context(hash);
+  ASSERT_OK(context.update(message.data(), message.size() - 9));
+  gpucrypt_hash* copy = nullptr;
+  ASSERT_OK(gpucrypt_hash_copy(&copy, context.get()));
+  Data out(size);
+  EXPECT_OK(gpucrypt_hash_update(copy, &message[message.size() - 9], 9, nullptr));
+  EXPECT_OK(gpucrypt_hash_final(copy, out.data(), size));
+  gpucrypt_hash_free(copy);
+  EXPECT_TRUE(same(out, expected_digest(hash, message)));
+  const Data start(message.begin(), message.end() - 9);
+  EXPECT_TRUE(same(context.finish(), expected_digest(hash, start)));
+  EXPECT_EQ(gpucrypt_hash_copy(&copy, nullptr), GPUCRYPT_ERROR_ARGUMENT);
+}
+
 int read_data(void* source, uint64_t offset, void* buffer, size_t size) {
   const Data& data = *static_cast<const Data*>(source);
   if (offset + size > data.size()) return 5;
