@@ -231,6 +231,7 @@ typedef struct gpucrypt_output gpucrypt_output;
 #define GPUCRYPT_OUTPUT_KEY 4U            /* only its owner may read it, and it replaces no file */
 #define GPUCRYPT_OUTPUT_NO_FOLLOW 8U      /* refuse a link, a device or a pipe of this name */
 #define GPUCRYPT_OUTPUT_ATOMIC 16U        /* refuse to overwrite or to write through */
+#define GPUCRYPT_OUTPUT_EXCLUSIVE 32U     /* refuse a name that is taken, now or at the commit */
 
 /* A relative path starts at `folder`: a descriptor, which need not stay open, or AT_FDCWD. */
 gpucrypt_status gpucrypt_output_new(gpucrypt_output** output, int folder, const char* path,

@@ -14,7 +14,7 @@ gpucrypt_status gpucrypt_output_new(gpucrypt_output** output, int folder, const 
     gpucrypt_output*& result = required(output, "the result") = nullptr;
     check_flags(flags, GPUCRYPT_OUTPUT_NO_SYNC | GPUCRYPT_OUTPUT_NO_FOLDER_SYNC |
                            GPUCRYPT_OUTPUT_KEY | GPUCRYPT_OUTPUT_NO_FOLLOW |
-                           GPUCRYPT_OUTPUT_ATOMIC);
+                           GPUCRYPT_OUTPUT_ATOMIC | GPUCRYPT_OUTPUT_EXCLUSIVE);
     result = new gpucrypt_output(folder, &required(path, "the path"), flags);
   });
 }

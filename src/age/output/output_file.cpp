@@ -44,6 +44,10 @@ bool forbids_replacing(int number) {
 OutputFile::OutputFile(int folder, const std::string& path, unsigned flags)
     : path_(path), flags_(flags) {
   if (path.empty()) fail(GPUCRYPT_ERROR_ARGUMENT, "the output's name is empty");
+  if (struct stat there{};
+      has(GPUCRYPT_OUTPUT_EXCLUSIVE) && fstatat(folder, path.c_str(), &there, 0) == 0) {
+    fail_io(path_, EEXIST);
+  }
   if (!find_target(folder, path)) {
     way_ = Way::through;
     if (!lists_own_descriptors(folder_.get())) {
@@ -57,6 +61,8 @@ OutputFile::OutputFile(int folder, const std::string& path, unsigned flags)
   if (fstatat(folder_.get(), name_.c_str(), &there, AT_SYMLINK_NOFOLLOW) != 0) {
     if (errno != ENOENT || !create_in_folder(has(GPUCRYPT_OUTPUT_KEY) ? 0600 : 0666))
       fail_io(path_);
+  } else if (has(GPUCRYPT_OUTPUT_EXCLUSIVE)) {
+    fail_io(path_, EEXIST);
   } else if (S_ISREG(there.st_mode)) {
     prepare_replacement();
   } else if (has(GPUCRYPT_OUTPUT_NO_FOLLOW) || has(GPUCRYPT_OUTPUT_ATOMIC)) {
@@ -165,12 +171,13 @@ bool OutputFile::link_as(const char* name) const {
 bool OutputFile::put_in_place() {
   const Uninterrupted uninterrupted;
   // Unlike a rename, a link fails if the name is taken. Some file systems have no links.
-  if (!temporary_ || has(GPUCRYPT_OUTPUT_KEY)) {
+  const bool exclusive = has(GPUCRYPT_OUTPUT_KEY | GPUCRYPT_OUTPUT_EXCLUSIVE);
+  if (!temporary_ || exclusive) {
     if (link_as(name_.c_str())) {
       temporary_.reset();
       return true;
     }
-    if (errno == EEXIST ? has(GPUCRYPT_OUTPUT_KEY) : !temporary_) fail_io(path_);
+    if (errno == EEXIST ? exclusive : !temporary_) fail_io(path_);
   }
   std::optional<TemporaryName> brief;
   if (!temporary_ && !link_as(brief.emplace(folder_.get()).get())) fail_io(path_);
