@@ -1,5 +1,6 @@
 #include "src/runtime/devices/startup.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -121,7 +122,7 @@ Runtime& runtime() { return per_process<Runtime>(); }
   struct Waiter {
     ~Waiter() { runtime().wait_for_background_start(); }
   };
-  if (gettid() == getpid()) {
+  if (syscall(SYS_gettid) == getpid()) {
     thread_local const Waiter waiter;
   }
   static std::atomic<bool> registered{false};
