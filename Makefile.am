@@ -224,9 +224,9 @@ $(check_PROGRAMS): | test/manifest
 .PHONY: gtest-programs test-programs
 gtest-programs: $(noinst_DATA) $(aliasexec_PROGRAMS) $(filter test/%,$(check_PROGRAMS))
 # Not `all`: that starts a second make, which would build the same files at the same time.
-test-programs: all-am $(check_PROGRAMS)
+test-programs: all-am $(check_PROGRAMS) python-package
 
-check-local: all-am $(check_PROGRAMS)
+check-local: all-am $(check_PROGRAMS) python-package
 if !HAVE_GTEST
 	@echo 'The tests need GoogleTest (Debian: libgmock-dev); install it and configure again.'; false
 endif

@@ -2,11 +2,11 @@
 
 Wherever a call takes data, it takes bytes-like objects, NumPy arrays, PyTorch and CuPy tensors, and
 anything else with DLPack or the CUDA array interface. Data is used where it is, as its raw bytes,
-after the work already on the caller's current stream. Calls release the GIL, and block.
+after the work already on the caller's current stream. Calls release the GIL. All but those on pages
+block.
 """
 
 from ._aead import TAG_SIZE, decrypt, decrypt_batch, encrypt, encrypt_batch
-from ._age import KeyPair, keygen
 from ._errors import (
     AuthenticationError,
     BatchAuthenticationError,
@@ -16,9 +16,12 @@ from ._errors import (
     WrongKeyError,
 )
 from ._files import open
-from ._hashes import digest, digest_batch
+from ._hashes import Hash, digest, digest_batch, file_digest, new
+from ._keys import KeyPair, keygen
+from ._pages import Key, digest_pages, synchronize
 from ._reader import AgeReader
 from ._settings import configure, describe, start, statistics, version
+from ._state_dicts import digest_tensors
 from ._writer import AgeWriter
 
 __version__ = version()
@@ -31,7 +34,9 @@ __all__ = [
     "BatchAuthenticationError",
     "DeviceError",
     "Error",
+    "Hash",
     "InputError",
+    "Key",
     "KeyPair",
     "WrongKeyError",
     "configure",
@@ -40,10 +45,15 @@ __all__ = [
     "describe",
     "digest",
     "digest_batch",
+    "digest_pages",
+    "digest_tensors",
     "encrypt",
     "encrypt_batch",
+    "file_digest",
     "keygen",
+    "new",
     "open",
     "start",
     "statistics",
+    "synchronize",
 ]

@@ -43,7 +43,8 @@ class DeviceError(Error):
     """The call needs a GPU, and there is none or it failed."""
 
 
-BY_STATUS: dict[int, type[Exception]] = {
+_IO_STATUS = 16
+_BY_STATUS: dict[int, type[Exception]] = {
     1: InputError,
     2: InputError,
     3: WrongKeyError,
@@ -56,3 +57,11 @@ BY_STATUS: dict[int, type[Exception]] = {
     11: MemoryError,
     13: InputError,
 }
+
+
+def from_status(status: int, cause: bytes, error_number: int) -> Exception:
+    """What the extension raises when the library fails."""
+    message = cause.decode(errors="replace")
+    if status == _IO_STATUS:
+        return OSError(error_number, message)
+    return _BY_STATUS.get(status, Error)(message)

@@ -3,11 +3,11 @@
 import json
 from typing import Any
 
-from . import _library
+from ._library import native
 
 
 def version() -> str:
-    return str(_library.version().decode())
+    return native.version()
 
 
 def configure(**settings: str | int | bool | None) -> None:
@@ -17,21 +17,19 @@ def configure(**settings: str | int | bool | None) -> None:
     """
     for name, value in settings.items():
         text = str(int(value) if isinstance(value, bool) else value)
-        _library.set_setting(
-            _library.c_text(name.upper()), None if value is None else _library.c_text(text)
-        )
+        native.set(name.upper(), None if value is None else text)
 
 
 def start() -> None:
     """Starts the devices now, not when that first pays. Raises DeviceError if none is usable."""
-    _library.start()
+    native.start()
 
 
 def describe() -> dict[str, Any]:
     """The devices or why there is none, the settings and the algorithms. Starts the devices."""
-    return dict(json.loads(_library.returned_text(_library.describe)))
+    return dict(json.loads(native.describe()))
 
 
 def statistics() -> dict[str, Any]:
     """What this process has done, and where. Starts nothing."""
-    return dict(json.loads(_library.returned_text(_library.statistics)))
+    return dict(json.loads(native.statistics()))

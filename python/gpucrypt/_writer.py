@@ -2,15 +2,23 @@
 
 import io
 import os
+import sys
 import threading
 import warnings
+from collections.abc import Iterable
 from typing import Any
 
-from . import _library
-from ._age import CHUNK, RUN_CHUNKS, TAG, FileKey, chunk_count
-from ._draft import Draft
-from ._memory import Borrowed, Data, Memory
-from ._scratch import PlainChunk, SealedRun, copy
+from ._arrays import Data
+from ._library import native
+from ._sinks import Sink
+from ._snapshots import is_settled
+
+# A forked child must not so much as free a parent's upload, which could send its buffer.
+_inherited: list[Sink] = []
+
+
+def _exception_in_flight() -> BaseException | None:
+    return sys.exc_info()[1]
 
 
 class AgeWriter(io.BufferedIOBase):
@@ -21,105 +29,152 @@ class AgeWriter(io.BufferedIOBase):
     end would pass for whole.
     """
 
-    def __init__(self, path: str, exclusive: bool, key: FileKey, header: bytes) -> None:
-        self.name = path
+    mode = "wb"
+    closed = True
+
+    def __init__(self, sink: Sink, name: Any, keys: native.Keys, armor: bool) -> None:
+        self.name = name
+        self._sink = sink
         self._lock = threading.RLock()
         self._process = os.getpid()
-        self._key = key
-        self._sealed = SealedRun()
-        # Whether a chunk is the last shows only later, so up to a whole one is held back.
-        self._held = PlainChunk()
-        self._held_size = 0
-        self._next_chunk = 0
-        self._failed = False
-        self._draft = Draft(path, exclusive)
+        self._in_block = False
+        self._handled_at_entry: BaseException | None = None
+        self._wrapper_is_dying = False
+        self._ended = True
         try:
-            self._draft.write(header)
-        except OSError:
-            self.discard()
+            self._writer = native.Writer(keys, sink.target, armor)
+        except BaseException:
+            sink.close()
             raise
+        self.closed = self._ended = False
+
+    @property
+    def nonce(self) -> bytes:
+        """The payload's nonce: random and public, so it tells one file from another."""
+        return self._writer.nonce()
 
     def writable(self) -> bool:
         return True
 
     def tell(self) -> int:
-        return self._next_chunk * CHUNK + self._held_size
+        return self._writer.tell()
 
     def write(self, data: Data, /) -> int:
         """Adds the data's bytes. Those of a GPU tensor reach the host only as ciphertext."""
-        with self._lock, Borrowed() as call:
-            self._require_usable()
-            source = call.input(data)
-            order = call.order()
-            self._failed = True
-            self._add(source, order)
-            self._failed = False
-            return source.size
+        if self.closed:
+            raise ValueError("I/O operation on closed file")
+        return self._writer.write(data)
+
+    def writelines(self, pieces: Iterable[Data], /) -> None:
+        """Adds each piece's bytes. A list of tensors is quicker this way than one at a time."""
+        self.flush()
+        if is_settled(pieces):
+            self._writer.write_pieces(tuple(pieces))
+        else:
+            for piece in pieces:
+                self.write(piece)
+
+    def flush(self) -> None:
+        """Writes nothing: age has no way to seal part of a chunk."""
+        if self.closed:
+            raise ValueError("I/O operation on closed file")
 
     def close(self) -> None:
         """Ends the file and gives it its name."""
-        with self._lock:
-            if self.closed:
-                return
-            try:
-                self._require_usable()
-                self._seal(self._held.memory.part(0, self._held_size), None, last=True)
-                self._draft.publish()
-            finally:
-                self.discard()
+        if self.closed:
+            return
+        # A wrapper such as io.TextIOWrapper closes its file even as an exception passes. Only
+        # __exit__() can tell whether that will leave this file's own block.
+        if self._in_block and (
+            self._wrapper_is_dying or _exception_in_flight() not in (None, self._handled_at_entry)
+        ):
+            self.closed = True
+        else:
+            self._end(publish=True)
 
     def discard(self) -> None:
         """Closes without making the file."""
-        with self._lock:
-            if self.closed:
-                return
-            super().close()
-            self._key.free()
-            if self._process == os.getpid():
-                self._draft.clean_up()
-                self._held.release()
+        self._end(publish=False)
+
+    def __enter__(self) -> "AgeWriter":
+        self.flush()
+        self._in_block, self._handled_at_entry = True, _exception_in_flight()
+        return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: Any) -> None:
-        if kind is None:
-            self.close()
-        else:
-            self.discard()
+        self._in_block, self._handled_at_entry = False, None
+        self._end(publish=kind is None)
+
+    def _dealloc_warn(self, wrapper: object) -> None:
+        """The io module's wrappers call this before they close a file because they are freed."""
+        self._wrapper_is_dying = True
 
     def __del__(self) -> None:
-        if hasattr(self, "_draft") and not self.closed and self._process == os.getpid():
+        if not getattr(self, "_ended", True):
             self.discard()
-            message = f"{self.name} was not written, because it was never closed"
-            warnings.warn(message, RuntimeWarning, stacklevel=2)
+            if self._process == os.getpid():
+                message = f"{self.name} was not written, because it was never closed"
+                warnings.warn(message, RuntimeWarning, stacklevel=2)
 
-    def _require_usable(self) -> None:
-        if self.closed:
-            raise ValueError("I/O operation on closed file")
-        if self._process != os.getpid():
-            # Parent and child would seal different chunks under one key and number.
-            raise io.UnsupportedOperation("a file cannot be written on in a forked child")
-        if self._failed:
-            raise OSError(f"{self.name} cannot be completed, because an earlier write failed")
+    def _end(self, publish: bool) -> None:
+        forked = self._process != os.getpid()
+        with threading.RLock() if forked else self._lock:
+            if self._ended:
+                return
+            self.closed = self._ended = True
+            try:
+                if publish:
+                    self._writer.finish()
+                    self._sink.publish()
+            finally:
+                self._writer.close()
+                if forked:
+                    _inherited.append(self._sink)
+                else:
+                    self._sink.close()
 
-    def _add(self, source: Memory, order: _library.Order | None) -> None:
-        if source.on_gpu and not self._held.memory.on_gpu:
-            on_host, self._held = self._held, PlainChunk(source)
-            copy(on_host.memory.part(0, self._held_size), self._held.memory, order)
-            on_host.release()
-        while source.size:
-            if self._held_size == CHUNK:
-                self._seal(self._held.memory, order)
-                self._held_size = 0
-            if self._held_size == 0 and source.size > CHUNK:
-                piece = source.part(0, min((source.size - 1) // CHUNK, RUN_CHUNKS) * CHUNK)
-                self._seal(piece, order)
-            else:
-                piece = source.part(0, CHUNK - self._held_size)
-                copy(piece, self._held.memory.part(self._held_size), order)
-                self._held_size += piece.size
-            source = source.part(piece.size)
 
-    def _seal(self, plain: Memory, order: _library.Order | None, last: bool = False) -> None:
-        count = chunk_count(plain.size, CHUNK)
-        self._key.seal(self._next_chunk, last, plain, self._sealed.memory, order)
-        self._next_chunk += count
-        self._draft.write(self._sealed.view[: plain.size + count * TAG])
+class TextWriter(io.TextIOWrapper):
+    """An age file being written in a text mode. No exception lets part of it appear."""
+
+    def __init__(self, file: AgeWriter, **options: Any) -> None:
+        self._file = file
+        self._handled_at_open = _exception_in_flight()
+        # Unless it may ask for the position, the wrapper leaves out UTF-16's byte order mark.
+        vars(file)["seekable"] = lambda: True
+        super().__init__(file, **options)
+        del vars(file)["seekable"]
+
+    def seekable(self) -> bool:
+        return False
+
+    def discard(self) -> None:
+        """Closes without making the file."""
+        self._handled_at_open = None
+        self._file.discard()
+
+    def close(self) -> None:
+        """Ends the file and gives it its name, unless an exception is passing, as in `finally`."""
+        if self._file.closed:
+            return
+        if _exception_in_flight() in (None, self._handled_at_open):
+            return self._publish()
+        self.discard()
+        message = f"{self._file.name} was not written, because an exception interrupted it"
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
+
+    def __exit__(self, kind: type[BaseException] | None, *_: Any) -> None:
+        if kind is not None:
+            self.discard()
+        elif not self._file.closed:
+            self._publish()
+
+    def __del__(self) -> None:
+        """The inherited one would close the file. Left alone, the file withdraws itself."""
+
+    def _publish(self) -> None:
+        try:
+            self.flush()
+            self._file.close()
+        finally:
+            self.discard()

@@ -4,6 +4,7 @@ When PyTorch does, gpucrypt is loaded and started in the middle of a graph captu
 """
 
 import ctypes
+import io
 import random
 import sys
 import threading
@@ -46,6 +47,18 @@ def use_gpucrypt(source):
     assert gpucrypt.statistics()["faults"] == 0
     assert current_context() == context
     gpucrypt.configure(route=None)
+
+
+def use_more_of_gpucrypt(tensor):
+    """The calls that allocate, or that leave work on the GPU for later."""
+    import gpucrypt
+
+    digests = gpucrypt.digest_tensors({"all": tensor, "half": tensor[::2]})
+    assert digests == {"all": gpucrypt.digest(CONTENT), "half": gpucrypt.digest(CONTENT[::2])}
+    assert gpucrypt.digest_batch(iter([tensor[:99]])) == [gpucrypt.digest(CONTENT[:99])]
+    with gpucrypt.open(io.BytesIO(), "wb", recipients=gpucrypt.keygen().recipient) as file:
+        file.write(tensor[:99_999])
+        file.write(b"end")
 
 
 def during_a_capture(torch, work):
@@ -110,6 +123,7 @@ def main():
         use_gpucrypt(CONTENT)
         with torch.cuda.stream(side):
             use_gpucrypt(tensor)
+            use_more_of_gpucrypt(tensor)
             assert torch.cuda.current_stream() == side
 
     during_a_capture(torch, work)

@@ -1,7 +1,7 @@
 """Points the tests at a build and a device, before anything imports the package.
 
-GPUCRYPT_TEST_DEVICE=auto runs them on a GPU. The library is GPUCRYPT_LIBRARY, or else the one in
-the folder GPUCRYPT_BUILD, or else the installed one.
+GPUCRYPT_TEST_DEVICE=auto runs them on a GPU. The package and the library are those in the folder
+GPUCRYPT_BUILD. Without that, or with GPUCRYPT_TEST_INSTALLED=1, they are the installed ones.
 """
 
 import os
@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 os.environ["GPUCRYPT_DEVICE"] = os.environ.get("GPUCRYPT_TEST_DEVICE", "emulated")
-if build := os.environ.get("GPUCRYPT_BUILD"):
+if (build := os.environ.get("GPUCRYPT_BUILD")) and "GPUCRYPT_TEST_INSTALLED" not in os.environ:
     os.environ.setdefault("GPUCRYPT_LIBRARY", str(Path(build, "libgpucrypt.so.1").resolve()))
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+    sys.path.insert(0, str(Path(build, "python/package").resolve()))
 pytest.register_assert_rewrite("support")
 
 

@@ -6,13 +6,14 @@ import random
 import shutil
 import subprocess
 import sys
+import warnings
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 import gpucrypt
-from gpucrypt import _dlpack, _library
+from gpucrypt import _library
 
 CHUNK = 65536
 KEY = bytes(range(32))
@@ -58,6 +59,19 @@ def opened_by_age(path, keys):
     return age("-d", "-i", "-", path, text=keys.identity.encode())
 
 
+def in_child(work):
+    """Whether `work` returns True in a forked child."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        child = os.fork()
+    if child == 0:
+        try:
+            os._exit(0 if work() is True else 1)
+        finally:
+            os._exit(2)
+    return os.waitpid(child, 0)[1] == 0
+
+
 def run_python(*arguments, **environment):
     """Another interpreter, with this package."""
     paths = [str(Path(gpucrypt.__file__).parent.parent), os.environ.get("PYTHONPATH", "")]
@@ -66,19 +80,27 @@ def run_python(*arguments, **environment):
     return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=180)
 
 
+def c_call(name, *arguments):
+    """A function of the C library that the package has loaded."""
+    assert getattr(ctypes.CDLL(_library.path), f"gpucrypt_{name}")(*arguments) == 0
+
+
 class GpuMemory:
+    PLACE = 2
+
     def __init__(self, content):
+        content = bytes(content)
         self.size = len(content)
         self.address = ctypes.c_void_p()
-        _library.alloc(ctypes.byref(self.address), max(self.size, 1), _library.PLACE_GPU)
-        _library.copy(content, self.address, self.size, None)
+        c_call("alloc", ctypes.byref(self.address), ctypes.c_size_t(self.size or 1), self.PLACE)
+        c_call("copy", content, self.address, ctypes.c_size_t(self.size), None)
 
     def __del__(self):
-        _library.free(self.address)
+        c_call("free", self.address)
 
     def __bytes__(self):
         content = ctypes.create_string_buffer(self.size)
-        _library.copy(self.address, content, self.size, None)
+        c_call("copy", self.address, content, ctypes.c_size_t(self.size), None)
         return content.raw
 
 
@@ -95,23 +117,61 @@ class CudaArray(GpuMemory):
         }
 
 
-class DlpackArray(GpuMemory):
-    """A producer from before DLPack 1.0."""
+def on_gpu(values):
+    """A copy of a NumPy array."""
+    return CudaArray(values.tobytes(), shape=values.shape, typestr=values.dtype.str)
 
-    _NAME = b"dltensor"
+
+class DlTensor(ctypes.Structure):
+    _fields_ = [
+        ("data", ctypes.c_void_p),
+        ("device_type", ctypes.c_int32),
+        ("device_id", ctypes.c_int32),
+        ("ndim", ctypes.c_int32),
+        ("code", ctypes.c_uint8),
+        ("bits", ctypes.c_uint8),
+        ("lanes", ctypes.c_uint16),
+        ("shape", ctypes.POINTER(ctypes.c_int64)),
+        ("strides", ctypes.c_void_p),
+        ("byte_offset", ctypes.c_uint64),
+    ]
+
+
+class VersionedTensor(ctypes.Structure):
+    _fields_ = [
+        ("major", ctypes.c_uint32),
+        ("minor", ctypes.c_uint32),
+        ("manager", ctypes.c_void_p),
+        ("deleter", ctypes.c_void_p),
+        ("flags", ctypes.c_uint64),
+        ("tensor", DlTensor),
+    ]
+
+
+class DlpackArray(GpuMemory):
+    """Without `flags`, a producer from before DLPack 1.0."""
+
+    def __init__(self, content, flags=None, bits=8, items=None, major=1):
+        super().__init__(content)
+        self._shape = (ctypes.c_int64 * 1)(self.size if items is None else items)
+        self._tensor = DlTensor(
+            self.address.value - 8, 2, ndim=1, bits=bits, lanes=1, shape=self._shape, byte_offset=8
+        )
+        self._name = b"dltensor"
+        if flags is not None:
+            self._tensor = VersionedTensor(major, flags=flags, tensor=self._tensor)
+            self._name = b"dltensor_versioned"
 
     def __dlpack_device__(self):
         return 2, 0
 
-    def __dlpack__(self, stream):
+    def __dlpack__(self, stream, **options):
+        if options and self._name == b"dltensor":
+            raise TypeError("unexpected keyword argument")
         assert stream == 1
-        self._shape = (ctypes.c_int64 * 1)(self.size)
-        self._tensor = _dlpack.Tensor(
-            self.address.value - 8, 2, ndim=1, bits=8, lanes=1, shape=self._shape, byte_offset=8
-        )
         prototype = ctypes.PYFUNCTYPE(ctypes.py_object, *[ctypes.c_void_p] * 3)
         return prototype(("PyCapsule_New", ctypes.pythonapi))(
-            ctypes.addressof(self._tensor), self._NAME, None
+            ctypes.addressof(self._tensor), self._name, None
         )
 
 

@@ -1,7 +1,10 @@
 """Digests, authenticated encryption and settings, on every kind of buffer."""
 
 import array
+import ctypes
 import hashlib
+import inspect
+import io
 import mmap
 import pickle
 import sys
@@ -13,6 +16,7 @@ from support import (
     KEY,
     NONCE,
     CudaArray,
+    DlpackArray,
     OnlyDlpack,
     data,
     done_on,
@@ -230,3 +234,152 @@ def test_it_needs_neither_a_gpu_nor_another_package():
     result = run_python("-S", "-c", script, GPUCRYPT_DEVICE="none")
     assert result.stdout.strip() == gpucrypt.digest(bytes(9)).hex()
     assert "DeviceError" in result.stderr
+
+
+def test_calls_are_ordinary_functions():
+    assert pickle.loads(pickle.dumps(gpucrypt.digest)) is gpucrypt.digest
+    assert list(inspect.signature(gpucrypt.encrypt).parameters)[:3] == ["data", "key", "nonce"]
+
+
+def test_a_daemon_thread_may_be_in_a_call_at_exit():
+    script = """if True:
+        import gpucrypt, threading, time
+        def work():
+            while True:
+                gpucrypt.digest(bytearray(1000), "sha256")
+        for _ in range(4):
+            threading.Thread(target=work, daemon=True).start()
+        kept = gpucrypt.Key(bytes(32)), gpucrypt.new()
+        time.sleep(0.1)
+    """
+    result = run_python("-c", script)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def reusing(buffer, contents):
+    for content in contents:
+        gpucrypt._library.native.copy(content, buffer)
+        yield buffer
+
+
+@pytest.mark.parametrize("kind", [bytearray, CudaArray, DlpackArray])
+def test_a_batch_takes_items_as_they_were_yielded(kind):
+    contents, nonces = ([data(size, seed) for seed in range(3)] for size in (40, 12))
+    expected = [hashlib.sha256(each).digest() for each in contents]
+    assert gpucrypt.digest_batch(reusing(kind(bytes(40)), contents), "sha256") == expected
+    sealed = gpucrypt.encrypt_batch(
+        reusing(kind(bytes(40)), contents), KEY, reusing(kind(bytes(12)), nonces)
+    )
+    assert sealed == gpucrypt.encrypt_batch(contents, KEY, nonces)
+    assert gpucrypt.decrypt_batch(reusing(kind(bytes(56)), sealed), KEY, nonces) == contents
+
+
+def test_an_iterator_is_hashed_in_parts(monkeypatch):
+    monkeypatch.setattr(gpucrypt._hashes, "_MOST_COPIED", 100)
+    contents = [data(40, seed) for seed in range(8)]
+    out = gpucrypt.digest_batch(reusing(bytearray(40), contents), out=bytearray(8 * 32))
+    assert out == b"".join(map(gpucrypt.digest, contents))
+
+
+@pytest.mark.parametrize("kind", [bytes, CudaArray])
+def test_one_key_and_nonce_twice_is_refused(kind):
+    nonces = [kind(data(12, seed)) for seed in (0, 1, 2, 1)]
+    out = [bytearray(17) for _ in nonces]
+    for key in (KEY, [kind(KEY) for _ in nonces]):
+        with pytest.raises(gpucrypt.InputError, match="1 and 3 have the same key and nonce"):
+            gpucrypt.encrypt_batch([b"a"] * 4, key, nonces, out=out)
+    assert out == [bytes(17)] * 4
+    keys = [data(32, seed) for seed in range(4)]
+    assert len(set(gpucrypt.encrypt_batch([b"a"] * 4, keys, [NONCE] * 4))) == 4
+    sealed = gpucrypt.encrypt(b"a", KEY, NONCE)
+    assert gpucrypt.decrypt_batch([sealed] * 2, KEY, [NONCE] * 2) == [b"a"] * 2
+
+
+@pytest.mark.parametrize("flags", [1, 2], ids=["read-only", "a copy"])
+def test_dlpack_flags_forbid_writing(flags):
+    values = DlpackArray(data(16), flags)
+    assert gpucrypt.digest(values) == gpucrypt.digest(data(16))
+    with pytest.raises(gpucrypt.InputError, match="read-only"):
+        gpucrypt.encrypt(b"", KEY, NONCE, out=values)
+    assert bytes(values) == data(16)
+
+
+def test_dlpack_items_of_part_of_a_byte():
+    expected = gpucrypt.digest(data(8))
+    assert gpucrypt.digest(DlpackArray(data(8), flags=0, bits=4, items=15)) == expected
+    assert gpucrypt.digest(DlpackArray(data(8), flags=4, bits=4, items=8)) == expected
+    with pytest.raises(gpucrypt.InputError, match="as uint8"):
+        gpucrypt.digest(DlpackArray(data(8), bits=4))
+
+
+@pytest.mark.parametrize(
+    ("message", "make"),
+    [
+        ("unknown version", lambda: DlpackArray(bytes(8), flags=0, major=2)),
+        ("impossible shape", lambda: DlpackArray(bytes(8), items=-1)),
+        ("impossible shape", lambda: CudaArray(bytes(8), shape=(1 << 40, 1 << 40))),
+        ("allocation", lambda: CudaArray(bytes(8), shape=(1 << 30,))),
+        ("has no memory", lambda: CudaArray(bytes(8), data=(0, False))),
+        ("1 axes but 2 strides", lambda: CudaArray(bytes(8), strides=(1, 1))),
+        ("holds objects", lambda: CudaArray(bytes(8), typestr="|O8", shape=(1,))),
+        ("holds objects", lambda: memoryview(numpy.array([None]))),
+        ("holds objects", lambda: numpy.zeros(2, [("a", "M8[s]"), ("b", object)])),
+        ("holds objects", lambda: (ctypes.py_object * 2)()),
+    ],
+)
+def test_false_arrays_are_refused(message, make):
+    with pytest.raises(gpucrypt.InputError, match=message):
+        gpucrypt.digest(make())
+
+
+def test_more_host_buffers():
+    for buffer in (numpy.ones(3, [("One", "i4")]), (ctypes.c_int * 2 * 3)(), ctypes.c_double(2)):
+        assert gpucrypt.digest(buffer) == gpucrypt.digest(bytes(buffer))
+
+
+@pytest.mark.parametrize("name", ["sha256", "sha512", "sha3-256"])
+def test_a_hash_object_is_like_hashlibs(route, name):
+    ours, theirs = gpucrypt.new(name.upper(), b"start"), hashlib.new(name, b"start")
+    assert ours.name == name
+    assert (ours.digest_size, ours.block_size) == (theirs.digest_size, theirs.block_size)
+    twin = ours.copy()
+    for piece in (data(1000), b"", data(70_000)):
+        ours.update(CudaArray(piece))
+        theirs.update(piece)
+        assert ours.hexdigest() == theirs.hexdigest()
+    assert twin.digest() == hashlib.new(name, b"start").digest()
+
+
+def test_blake3_in_pieces():
+    content = data(3_000_000)
+    expected = on_cpu(gpucrypt.digest, content, size=99)
+    ours = gpucrypt.new("blake3")
+    with done_on("gpu", 2_000_000):
+        ours.update(CudaArray(content))
+    assert (ours.digest(99), ours.digest()) == (expected, expected[:32])
+
+
+@pytest.mark.parametrize("name", ["blake3", "sha256"])
+def test_file_digest(tmp_path, name):
+    content = data(3_000_001)
+    path = tmp_path / "file"
+    path.write_bytes(content)
+    assert gpucrypt.file_digest(path, name).digest() == gpucrypt.digest(content, name)
+    with path.open("rb") as real:
+        for file in (real, io.BytesIO(content)):
+            file.read(7)
+            assert gpucrypt.file_digest(file, name).digest() == gpucrypt.digest(content[7:], name)
+            assert file.read() == b""
+    with path.open(encoding="latin-1") as text, pytest.raises(ValueError, match="binary"):
+        gpucrypt.file_digest(text, name)
+
+
+def test_digest_tensors_of_other_arrays():
+    values = numpy.arange(24, dtype="int16").reshape(4, 6)
+    arrays = {"t": values.T, "gpu": CudaArray(data(99)), "plain": values, "back": values[::-1, ::2]}
+    found = gpucrypt.digest_tensors(arrays, "sha256")
+    expected = [values.T.tobytes(), data(99), values.tobytes(), values[::-1, ::2].tobytes()]
+    assert list(found) == list(arrays)
+    assert list(found.values()) == [hashlib.sha256(each).digest() for each in expected]
+    with pytest.raises(TypeError, match="'step' must be"):
+        gpucrypt.digest_tensors({"weight": values, "step": 3})

@@ -1,10 +1,18 @@
 """gpucrypt.open(), checked against age itself."""
 
+import contextlib
+import gc
 import io
+import json
 import os
 import pickle
 import random
 import resource
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from support import CHUNK, CudaArray, age, data, done_on, each_gpu_kind, on_cpu, opened_by_age
@@ -23,10 +31,6 @@ def save(path, keys, *pieces):
 
 def reader(path, keys):
     return gpucrypt.open(path, identities=keys.identity)
-
-
-def refuse(*_):
-    raise PermissionError
 
 
 def assert_untouched(path):
@@ -49,13 +53,6 @@ def test_a_file_of_keys_in_use_is_not_replaced(path, keys):
     with pytest.raises(gpucrypt.InputError, match="also a file of keys"):
         gpucrypt.open(str(path), "wb", identities=iter([path]))
     assert path.read_text() == keys.identity
-
-
-def test_a_new_file_needs_no_hard_links(path, keys, monkeypatch):
-    monkeypatch.setattr(os, "link", refuse)
-    with gpucrypt.open(path, "xb", recipients=keys.recipient) as file:
-        file.write(b"weights")
-    assert opened_by_age(path, keys) == b"weights"
 
 
 def test_more_than_one_run(path, keys):
@@ -178,9 +175,6 @@ def test_other_files_are_named(path, keys):
     path.write_bytes(b"PK\3\4")
     with pytest.raises(gpucrypt.InputError, match="not an age file"):
         reader(path, keys)
-    age("-a", "-r", keys.recipient, "-o", path, text=b"text")
-    with pytest.raises(gpucrypt.InputError, match="armored"):
-        reader(path, keys)
 
 
 def test_an_unfinished_file_replaces_nothing(path, keys):
@@ -233,29 +227,6 @@ def test_a_replaced_file_keeps_its_link_and_permissions(path, keys, tmp_path):
         file.read()
 
 
-@pytest.mark.parametrize(("may_give_away", "mode"), [(True, 0o660), (False, 0o600)])
-def test_a_replaced_file_keeps_its_group_or_that_groups_rights_end(
-    path, keys, monkeypatch, may_give_away, mode
-):
-    groups = set(os.getgroups() if os.getuid() else [4242]) - {os.getgid()}
-    if not groups:
-        pytest.skip("the user is in only one group")
-    path.touch()
-    os.chown(path, -1, min(groups))
-    path.chmod(0o660)
-    if not may_give_away:
-        monkeypatch.setattr(os, "fchown", refuse)
-    save(path, keys, b"text")
-    assert (path.stat().st_gid == min(groups), path.stat().st_mode & 0o777) == (may_give_away, mode)
-
-
-def test_replacing_needs_no_permissions_from_the_file_system(path, keys, monkeypatch):
-    path.write_bytes(b"before")
-    monkeypatch.setattr(os, "fchmod", refuse)
-    save(path, keys, b"text")
-    assert opened_by_age(path, keys) == b"text"
-
-
 @pytest.mark.parametrize("name", ["", "absent/"])
 def test_a_path_without_a_name_is_refused_at_once(keys, tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
@@ -277,3 +248,260 @@ def test_a_forked_child_leaves_the_file_to_its_parent(path, keys):
         assert os.waitpid(child, 0)[1] == 0
         file.write(b"two")
     assert opened_by_age(path, keys) == b"onetwo"
+
+
+def test_a_replaced_file_keeps_its_group(path, keys):
+    groups = set(os.getgroups() if os.getuid() else [4242]) - {os.getgid()}
+    if not groups:
+        pytest.skip("the user is in only one group")
+    path.touch()
+    os.chown(path, -1, min(groups))
+    path.chmod(0o660)
+    save(path, keys, b"text")
+    assert (path.stat().st_gid, path.stat().st_mode & 0o777) == (min(groups), 0o660)
+
+
+def test_an_exclusive_file_replaces_none_that_appears_meanwhile(path, keys, tmp_path):
+    file = gpucrypt.open(path, "xb", recipients=keys.recipient)
+    path.write_bytes(b"before")
+    with pytest.raises(FileExistsError):
+        file.close()
+    assert_untouched(path)
+    with gpucrypt.open(tmp_path / "new", "xb", recipients=keys.recipient) as file:
+        file.write(b"text")
+    assert opened_by_age(tmp_path / "new", keys) == b"text"
+    assert (tmp_path / "new").stat().st_mode == path.stat().st_mode
+
+
+def test_armor_both_ways(path, keys):
+    content = data(2 * CHUNK + 5)
+    age("-a", "-r", keys.recipient, "-o", path, text=content)
+    with reader(path, keys) as file:
+        file.seek(CHUNK + 1)
+        assert file.read() == content[CHUNK + 1 :]
+    with gpucrypt.open(path, "wb", recipients=keys.recipient, armor=True) as file:
+        file.write(content)
+    assert path.read_text().startswith("-----BEGIN AGE") and opened_by_age(path, keys) == content
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_small_reads_and_writes_are_like_a_plain_files(path, keys, seed):
+    source = random.Random(seed)
+    lines = [b"x" * source.choice([0, 5, 80, 9000, 70_000]) + b"\n" for _ in range(150)] + [b"end"]
+    save(path, keys, *lines)
+    model = io.BytesIO(b"".join(lines))
+    with reader(path, keys) as file:
+        assert list(file) == lines
+        file.seek(0)
+        for _ in range(400):
+            size = source.choice([-1, 0, 1, 100, 20_000, CHUNK + 1])
+            call = source.choice(["read", "readline", "readline", "seek"])
+            if call == "seek":
+                size = max(model.tell() + source.randrange(-2_000_000, 500_000), 0)
+            assert getattr(file, call)(size) == getattr(model, call)(size)
+            assert model.getvalue().startswith(file.peek(), min(file.tell(), len(model.getvalue())))
+            assert file.tell() == model.tell()
+
+
+def test_an_iterator_keeps_its_file_open_but_not_past_close(path, keys):
+    save(path, keys, b"a\nb\n")
+    lines = iter(reader(path, keys))
+    gc.collect()
+    assert list(lines) == [b"a\n", b"b\n"]
+    with reader(path, keys) as file:
+        lines = iter(file)
+        assert next(lines) == b"a\n"
+    with pytest.raises(ValueError, match="closed"):
+        next(lines)
+
+
+def test_lines_before_damage_are_given(path, keys):
+    save(path, keys, b"1234567\n" * (CHUNK * 2))
+    content = bytearray(path.read_bytes())
+    content[HEADER + 9 * SEALED_CHUNK] ^= 1
+    path.write_bytes(content)
+    seen = []
+    with reader(path, keys) as file, pytest.raises(gpucrypt.AuthenticationError, match="chunk 9"):
+        seen.extend(file)
+    assert len(seen) == 9 * CHUNK // 8
+
+
+def test_threads_share_a_file(path, keys):
+    lines = [b"%d\n" % number for number in range(100_000)]
+    with ThreadPoolExecutor(4) as pool:
+        with gpucrypt.open(path, "wb", recipients=keys.recipient) as file:
+            list(pool.map(lambda part: file.writelines(iter(lines[part::4])), range(4)))
+        with reader(path, keys) as file:
+            parts = list(pool.map(list, [file] * 4))
+    assert sorted(line for part in parts for line in part) == sorted(lines)
+
+
+def test_pieces_and_ranges(path, keys):
+    content = data(3 * CHUNK)
+    with gpucrypt.open(path, "wb", recipients=keys.recipient) as written:
+        written.write(content[:9])
+        written.writelines([CudaArray(content[9:CHUNK]), content[CHUNK:-1]])
+        written.write(content[-1:])
+        assert written.tell() == len(content)
+    first, second = CudaArray(bytes(CHUNK)), bytearray(5)
+    with reader(path, keys) as file:
+        file.read_ranges([(CHUNK + 3, first), (2, second)])
+        assert (bytes(first), second) == (content[CHUNK + 3 :][:CHUNK], content[2:7])
+        assert (file.tell(), file.nonce) == (0, written.nonce)
+        with pytest.raises(gpucrypt.InputError, match="end of the file"):
+            file.read_ranges([(len(content) - 4, second)])
+
+
+def test_text_modes(path, keys):
+    with gpucrypt.open(path, "wt", recipients=keys.recipient) as file:
+        print("één", file=file)
+    assert opened_by_age(path, keys) == "één\n".encode()
+    with gpucrypt.open(
+        path, "wt", identities=keys.identity, encoding="utf-16", newline="\r\n"
+    ) as f:
+        f.writelines(["één\n"] * 20_000)
+    with gpucrypt.open(path, "rt", identities=keys.identity, encoding="utf-16") as file:
+        assert list(file) == ["één\n"] * 20_000
+    with pytest.raises(gpucrypt.InputError, match="encoding"):
+        gpucrypt.open(path, "rb", identities=keys.identity, encoding="ascii")
+
+
+def fails_halfway():
+    yield "x" * 100_000
+    raise KeyError
+
+
+def text_block(new):
+    with new("wt") as text:
+        text.writelines(fails_halfway())
+
+
+def text_closed_in_finally(new):
+    with pytest.warns(RuntimeWarning, match="exception"), contextlib.closing(new("wt")) as text:
+        text.writelines(fails_halfway())
+
+
+def text_never_closed(new):
+    new("wt").writelines(fails_halfway())
+
+
+def enclosed_wrapper(new):
+    with new("wb") as file, io.TextIOWrapper(file) as text:
+        text.writelines(fails_halfway())
+
+
+def enclosed_wrappers(new):
+    with new("wb") as file, io.TextIOWrapper(io.BufferedWriter(file)) as text:
+        text.writelines(fails_halfway())
+
+
+def enclosed_wrapper_that_is_freed(new):
+    with new("wb") as file:
+        io.TextIOWrapper(file).writelines(fails_halfway())
+
+
+@pytest.mark.filterwarnings("ignore:.*never closed")
+@pytest.mark.parametrize("in_handler", [False, True])
+@pytest.mark.parametrize(
+    "use",
+    [
+        text_block,
+        text_closed_in_finally,
+        text_never_closed,
+        enclosed_wrapper,
+        enclosed_wrappers,
+        enclosed_wrapper_that_is_freed,
+    ],
+)
+def test_an_exception_publishes_nothing(path, keys, use, in_handler):
+    def attempt():
+        with pytest.raises(KeyError):
+            use(lambda mode: gpucrypt.open(path, mode, recipients=keys.recipient))
+
+    path.write_bytes(b"before")
+    if in_handler:
+        try:
+            raise OSError
+        except OSError:
+            attempt()
+    else:
+        attempt()
+    gc.collect()
+    assert_untouched(path)
+
+
+def test_a_handler_can_still_save(path, keys):
+    def new(mode):
+        return gpucrypt.open(path, mode, recipients=keys.recipient)
+
+    try:
+        raise KeyError
+    except KeyError:
+        with new("wb") as file, io.TextIOWrapper(file) as text:
+            json.dump(1, text)
+        assert opened_by_age(path, keys) == b"1"
+        text = new("wt")
+        text.write("2")
+        text.close()
+        assert opened_by_age(path, keys) == b"2"
+    with new("wb") as file:
+        try:
+            raise KeyError
+        except KeyError:
+            file.write(b"3")
+            file.close()
+    assert opened_by_age(path, keys) == b"3"
+    with new("wb") as file:
+        file.write(b"4")
+        file.close()
+        assert opened_by_age(path, keys) == b"4"
+
+
+def test_an_encrypted_ssh_key(path, tmp_path):
+    if not shutil.which("ssh-keygen"):
+        pytest.skip("ssh-keygen is not installed")
+    key = tmp_path / "id"
+    subprocess.run(
+        ["ssh-keygen", "-qt", "ed25519", "-a", "1", "-N", "secret", "-f", key], check=True
+    )
+    with gpucrypt.open(path, "wb", recipients=key.with_suffix(".pub")) as file:
+        file.write(b"text")
+    asked = []
+
+    def prompt(kind, message):
+        asked.append((kind, str(key) in message))
+        return "secret"
+
+    for options in ({"passphrase": "secret"}, {"prompt": prompt}):
+        with gpucrypt.open(path, identities=key, **options) as file:
+            assert file.read() == b"text"
+    assert asked == [("passphrase", True)]
+    with pytest.raises(ZeroDivisionError):
+        gpucrypt.open(path, identities=key, prompt=lambda *_: 1 / 0)
+
+
+def test_a_plugins_key(path, tmp_path, monkeypatch):
+    plugin = tmp_path / "age-plugin-test"
+    source = Path(__file__).resolve().parents[2] / "test/age/plugin.py"
+    plugin.write_text(f"#!{sys.executable}\n{source.read_text()}")
+    plugin.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    recipient, identity = (
+        subprocess.check_output([plugin, kind, "asks"]) for kind in ("recipient", "identity")
+    )
+    answers = {"secret": "1234", "text": "zoe", "confirm": "yes"}
+    with gpucrypt.open(path, "wb", recipients=recipient) as file:
+        file.write(b"text")
+    with gpucrypt.open(path, identities=identity, prompt=lambda kind, _: answers.get(kind)) as file:
+        assert file.read() == b"text"
+
+
+def test_a_post_quantum_key(path):
+    try:
+        keys = gpucrypt.keygen(post_quantum=True)
+    except gpucrypt.Error as error:
+        assert "3.5" in str(error)
+        pytest.skip("post-quantum keys need OpenSSL 3.5")
+    save(path, keys, b"text")
+    with reader(path, keys) as file:
+        assert keys.recipient.startswith("age1pq1") and file.read() == b"text"

@@ -177,3 +177,231 @@ def test_beside_pytorch(first, expandable):
     result = run_python(script, first, PYTORCH_CUDA_ALLOC_CONF=f"expandable_segments:{expandable}")
     assert (result.returncode, result.stdout) == (0, "undisturbed\n"), result.stderr
     assert "gpucrypt:" not in result.stderr
+
+
+def freed(size, axes=(0, 1)):
+    tensor = torch.ones(1000)
+    view = tensor[10:].view(33, 30).permute(axes)
+    tensor.untyped_storage().resize_(size)
+    return view
+
+
+def wrapper():
+    from torch.testing._internal.two_tensor import TwoTensor
+
+    return TwoTensor(torch.ones(9), torch.ones(9))
+
+
+def fake():
+    with torch._subclasses.FakeTensorMode():
+        return torch.ones(9)
+
+
+def quantized(dtype):
+    return torch.quantize_per_tensor(torch.ones(1000), 0.1, 0, getattr(torch, dtype))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("message", "make"),
+    [
+        ("no storage", lambda: freed(0)),
+        ("no storage", lambda: freed(3996)),
+        ("no storage", lambda: freed(3996, (1, 0))),
+        ("no storage|meta", lambda: torch._efficientzerotensor(1000)),
+        ("plain tensors inside", wrapper),
+        ("plain tensors inside", fake),
+        ("plain tensors inside", lambda: torch.nested.nested_tensor([[1.0]], layout=torch.jagged)),
+        ("unbind", lambda: torch.nested.nested_tensor([[1.0], [2.0, 3.0]])),
+        ("to_dense", lambda: torch.eye(3).to_sparse_csr()),
+        ("int_repr", lambda: quantized("qint8")),
+        ("int_repr", lambda: quantized("quint4x2")),
+        ("not initialized", lambda: torch.nn.LazyLinear(3).weight),
+    ],
+)
+def test_a_tensor_without_its_bytes_says_what_to_pass(message, make):
+    tensor = make()
+    for call in (
+        gpucrypt.digest,
+        gpucrypt.digest_pages,
+        lambda each: gpucrypt.digest_batch(iter([each])),
+        lambda each: gpucrypt.encrypt(b"", KEY, NONCE, out=each),
+    ):
+        with pytest.raises(gpucrypt.InputError, match=message):
+            call(tensor)
+    with pytest.raises(gpucrypt.InputError, match=f"'bad' .*({message})"):
+        gpucrypt.digest_tensors({"good": torch.ones(2), "bad": tensor})
+
+
+def test_tensors_inside_transforms_are_refused():
+    for transform in (torch.vmap, torch.func.functionalize, torch.func.grad):
+        with pytest.raises(gpucrypt.InputError, match="no storage"):
+            transform(gpucrypt.digest)(torch.ones(3, 1000))
+
+
+def test_a_subclass_cannot_misstate_its_memory():
+    class Boastful(torch.Tensor):
+        shape = (1 << 30,)
+
+        def data_ptr(self):
+            return 8
+
+    tensor = torch.arange(9)
+    assert gpucrypt.digest(tensor.as_subclass(Boastful)) == gpucrypt.digest(tensor.numpy())
+
+
+@each_device
+@pytest.mark.parametrize("algorithm", ["blake3", "sha256"])
+def test_digest_tensors_whatever_their_strides(device, algorithm):
+    weight = torch.randn(6, 50, 4, 90, device=device, requires_grad=True)
+    complex_values = torch.randn(9, dtype=torch.complex64, device=device)
+    state = {
+        "plain": weight,
+        "channels last": weight.contiguous(memory_format=torch.channels_last),
+        "on the host": torch.arange(5),
+        "every other": weight.bfloat16()[..., ::2],
+        "scalar": weight[1, 1, 1, 1],
+        "empty": weight[:0],
+        "expanded": weight[0, 0, :1].expand(7, 90),
+        "conjugate": complex_values.conj(),
+        "negative": complex_values.conj().imag,
+        "mask": (weight > 0)[0, 0].T,
+        "last": weight[2:],
+    }
+    expected = {
+        name: gpucrypt.digest(torch.tensor(each.tolist(), dtype=each.dtype), algorithm)
+        for name, each in state.items()
+    }
+    found = gpucrypt.digest_tensors(state, algorithm)
+    assert list(found.items()) == list(expected.items())
+
+
+def test_digest_tensors_on_a_stream_keeps_their_order():
+    """The route of CUDA tensors, which also runs on the host's."""
+    weight = torch.randn(40, 30)
+    tensors = [weight.T, weight, weight[1:], weight[:, ::2], weight.T, weight[2]]
+    found = gpucrypt._state_dicts._digest_on_stream([(each, "") for each in tensors], "blake3", 32)
+    assert found == [gpucrypt.digest(each.numpy().tobytes()) for each in tensors]
+
+
+def test_a_dtensor_gives_its_local_shard(path, keys):
+    from torch.distributed.device_mesh import init_device_mesh
+    from torch.distributed.fsdp import fully_shard
+    from torch.testing._internal.distributed.fake_pg import FakeStore
+
+    torch.distributed.init_process_group("fake", store=FakeStore(), rank=1, world_size=2)
+    try:
+        model = torch.nn.Linear(8, 6)
+        expected = {name: gpucrypt.digest(each[3:]) for name, each in model.state_dict().items()}
+        fully_shard(model, mesh=init_device_mesh("cpu", (2,)))
+        assert gpucrypt.digest_tensors(model.state_dict()) == expected
+        with pytest.raises(gpucrypt.InputError, match="to_local"):
+            with gpucrypt.open(path, "wb", recipients=keys.recipient) as file:
+                file.write(model.weight)
+    finally:
+        torch.distributed.destroy_process_group()
+
+
+@each_device
+def test_a_batch_takes_tensors_as_they_were_yielded(device):
+    tensor = torch.zeros(99, dtype=torch.uint8, device=device)
+    found = gpucrypt.digest_batch(tensor.fill_(value) for value in range(3))
+    assert found == [gpucrypt.digest(bytes([value]) * 99) for value in range(3)]
+
+
+def test_workers_read_a_file_that_their_parent_opened(path, keys):
+    content = data(300_000)
+    with gpucrypt.open(path, "wb", recipients=keys.recipient) as file:
+        file.write(content)
+
+    class Records:
+        def __len__(self):
+            return 30
+
+        def __getitem__(self, index):
+            file.seek(index * 10_000)
+            return file.read(10_000)
+
+    with gpucrypt.open(path, identities=keys.identity) as file:
+        file.read(1)
+        loader = torch.utils.data.DataLoader(
+            Records(), batch_size=None, num_workers=2, multiprocessing_context="fork"
+        )
+        assert b"".join(loader) == content
+
+
+class Pages:
+    def __init__(self, device, count=8, size=4096):
+        self.key = gpucrypt.Key(KEY)
+        self.plain = tensor_of(data(count * size), device).view(count, size).view(torch.bfloat16)
+        self.nonces = tensor_of(data(count * 12, 1), device).view(count, 12)
+        self.sealed, self.opened = torch.zeros_like(self.plain), torch.zeros_like(self.plain)
+        self.tags = torch.zeros(count, 16, dtype=torch.uint8, device=device)
+        self.verdicts = torch.zeros(count, dtype=torch.bool, device=device)
+        self.index = torch.arange(count, device=device).flip(0)
+
+    def there_and_back(self):
+        key, index = self.key, self.index
+        key.seal_pages(self.plain, self.nonces, out=self.sealed, tags=self.tags, index=index)
+        key.open_pages(
+            self.sealed,
+            self.nonces,
+            self.tags,
+            out=self.opened,
+            verdicts=self.verdicts,
+            index=index,
+        )
+
+    def check(self):
+        expected = gpucrypt.encrypt(bytes_of(self.plain[-1]), KEY, bytes_of(self.nonces[0]))
+        assert bytes_of(self.sealed[0]) + bytes_of(self.tags[0]) == expected
+        assert self.verdicts.all() and bytes_of(self.opened) == bytes_of(self.plain)
+
+
+@each_device
+def test_pages(device):
+    pages = Pages(device)
+    with where_it_is(device, 2 * pages.plain.nbytes):
+        pages.there_and_back()
+    pages.check()
+
+
+@needs_gpu
+def test_pages_in_a_graph():
+    pages = Pages("cuda")
+    pages.there_and_back()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        pages.nonces.add_(1)
+        pages.there_and_back()
+    for value in range(2):
+        pages.plain.fill_(value)
+        graph.replay()
+        pages.check()
+
+
+@needs_gpu
+@pytest.mark.parametrize("pinned", [False, True])
+def test_pages_return_at_once_and_their_memory_is_not_reused(pinned):
+    def new(value):
+        tensor = torch.full(
+            (4, 1 << 20), value, dtype=torch.uint8, device="cpu" if pinned else "cuda"
+        )
+        return tensor.pin_memory() if pinned else tensor
+
+    side, out = torch.cuda.Stream(), torch.zeros(4, 32, dtype=torch.uint8, device="cuda")
+    spare = [new(0), new(0)]
+    gpucrypt.digest_pages(spare[0], out=out)
+    gpucrypt.synchronize(out)
+    del spare
+    pages = new(1)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(side):
+        torch.cuda._sleep(1_000_000_000)
+        gpucrypt.digest_pages(pages, out=out)
+    assert not side.query()
+    address = pages.data_ptr()
+    del pages
+    assert new(2).data_ptr() != address
+    side.synchronize()
+    assert bytes_of(out) == gpucrypt.digest(bytes([1]) * (1 << 20)) * 4
