@@ -96,6 +96,57 @@ stage_staged() {
   step "builds" build_main all && run_tests "$main" --script test/install/staged.sh
 }
 
+# new_environment PYTHON PIP-ARGUMENT...: sets $environment to one that sees that Python's packages.
+new_environment() {
+  environment=$builds/$stage-environment
+  "$1" -m venv --clear --system-site-packages "$environment" &&
+    quietly "$environment/bin/pip" install --disable-pip-version-check "${@:2}"
+}
+
+# test_wheel PYTHON WHEEL [PACKAGE...]
+test_wheel() {
+  step "installs ${2##*/}" new_environment "$@" pytest numpy fsspec &&
+    PATH=$environment/bin:$PATH GPUCRYPT_TEST_INSTALLED=1 GPUCRYPT_TEST_DEVICE=emulated \
+      run_tests "$main" pytest
+}
+
+# need_torch: sets $python to one with PyTorch for the CPU, or else to any.
+need_torch() {
+  python=$tools/torch/bin/python
+  need_conda torch python=3.12 pytorch-cpu pip && return
+  record skipped "the tests with PyTorch" "$why_not"
+  python=python3
+}
+
+package_alone_works() {
+  new_environment "$python" "$root/python" && GPUCRYPT_LIBRARY=$main/libgpucrypt.so.1 \
+    "$environment/bin/python" -c 'import gpucrypt; assert gpucrypt.digest(b"").hex()[:4] == "af13"'
+}
+
+stage_pip() {
+  local python environment dist=$builds/dist
+  step "builds" build_main all || return
+  need_torch
+  rm -rf "$dist"
+  GPUCRYPT_BUILD=$main step "builds a wheel" quietly "$python" -m pip wheel -w "$dist" "$root" &&
+    test_wheel "$python" "$dist"/*.whl jax
+  CXX="ccache ${CXX:-g++}" step "installs python/ alone" package_alone_works
+}
+
+stage_manylinux() {
+  local python environment version
+  if ! have micromamba; then
+    record skipped "builds" "micromamba is needed for the compiler and the Pythons"
+    return
+  fi
+  step "builds" build_main all && step "builds the wheels" scripts/wheels || return
+  for version in 10 11; do
+    test_wheel "$tools/python-3.$version/bin/python" "$root"/dist/*-cp3"$version"-*.whl
+  done
+  need_torch
+  test_wheel "$python" "$root"/dist/*-abi3-*.whl jax
+}
+
 # sanitized SANITIZERS
 sanitized() {
   step "builds" build "$builds/$stage" gtest-programs --without-cuda \
