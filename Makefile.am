@@ -42,6 +42,7 @@ include kernels/local.am
 include kernels/ciphers/local.am
 include kernels/aead/local.am
 include kernels/hashes/local.am
+include kernels/signatures/local.am
 include src/base/local.am
 include src/device/local.am
 include src/transfer/local.am
@@ -53,6 +54,7 @@ include src/crypto/cipher/local.am
 include src/crypto/aead/local.am
 include src/crypto/hash/local.am
 include src/crypto/pages/local.am
+include src/crypto/signature/local.am
 include src/openssl/local.am
 include src/openssl/engine/local.am
 include src/openssl/provider/local.am
@@ -70,6 +72,7 @@ include test/crypto/cipher/local.am
 include test/crypto/aead/local.am
 include test/crypto/hash/local.am
 include test/crypto/pages/local.am
+include test/crypto/signature/local.am
 include test/process/local.am
 include test/age/local.am
 include test/cli/local.am

@@ -1,4 +1,4 @@
-/* gpucrypt: ciphers, authenticated encryption and hashes on a GPU.
+/* gpucrypt: ciphers, authenticated encryption, hashes and signatures on a GPU.
  * SPDX-License-Identifier: Apache-2.0
  *
  * These rules hold for every call.
@@ -412,6 +412,52 @@ gpucrypt_status gpucrypt_open_pages(const gpucrypt_key* key, const gpucrypt_page
 /* The same for a hash, which uses no nonces, tags or AAD. */
 gpucrypt_status gpucrypt_digest_pages(const char* hash, const gpucrypt_pages* pages,
                                       const gpucrypt_order* order);
+
+/* ---- Signatures ---- */
+
+/* A private key for RSA or, with OpenSSL 3.5 or later, for SLH-DSA. Any number of threads may use
+ * it at once. It goes to the GPU only if the SIGNATURES setting allows that. */
+typedef struct gpucrypt_signing_key gpucrypt_signing_key;
+
+/* `contents` is a key file in PEM or DER, of at most 1 MiB. `passphrase` is NULL unless the key is
+ * encrypted. */
+gpucrypt_status gpucrypt_signing_key_new(gpucrypt_signing_key** key, const void* contents,
+                                         size_t size, const char* passphrase);
+
+/* The key's name in the statistics, such as "rsa-2048", and the size of its signatures. For NULL
+ * they give NULL and 0. */
+const char* gpucrypt_signing_key_algorithm(const gpucrypt_signing_key* key);
+size_t gpucrypt_signature_size(const gpucrypt_signing_key* key);
+
+/* Wipes and frees a key. NULL is ignored. */
+void gpucrypt_signing_key_free(gpucrypt_signing_key* key);
+
+typedef struct gpucrypt_sign_item {
+  const gpucrypt_signing_key* key;
+  const void* in;
+  size_t size;
+  void* signature;       /* receives gpucrypt_signature_size() bytes */
+  size_t signature_size; /* the room there */
+} gpucrypt_sign_item;
+
+#define GPUCRYPT_SIGN_PSS 1U           /* RSA: PSS in place of PKCS #1 v1.5 */
+#define GPUCRYPT_SIGN_SALT_SIZE 2U     /* PSS: use `salt_size`, and not the digest's size */
+#define GPUCRYPT_SIGN_DETERMINISTIC 4U /* SLH-DSA: no randomness, so the same bytes each time */
+
+typedef struct gpucrypt_sign_options {
+  /* The hash that each item is a digest of, such as "sha256". RSA needs it. With NULL, SLH-DSA
+   * signs whole messages. */
+  const char* digest;
+  unsigned flags;
+  size_t salt_size;
+  const void* context; /* SLH-DSA's context string, of up to 255 bytes; optional */
+  size_t context_size;
+} gpucrypt_sign_options;
+
+/* Signs many digests or messages, and blocks. The items may have different keys, and all their
+ * buffers are in host memory. Each signature from the GPU is checked before it is written. */
+gpucrypt_status gpucrypt_sign_batch(const gpucrypt_sign_item* items, size_t count,
+                                    const gpucrypt_sign_options* options);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

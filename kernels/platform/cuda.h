@@ -1,4 +1,4 @@
-// platform.h for nvcc. The contracts are in platform_emulated.h.
+// platform.h for nvcc. The contracts are in emulated.h.
 #pragma once
 
 #include <algorithm>
@@ -45,6 +45,9 @@ GPUCRYPT_FN uint8_t* shared_memory() { return dynamic_shared_memory; }
 GPUCRYPT_FN void sync_block() { __syncthreads(); }
 GPUCRYPT_FN void sync_warp() { __syncwarp(); }
 GPUCRYPT_FN uint32_t shuffle(uint32_t word, unsigned lane) { return __shfl_sync(~0U, word, lane); }
+GPUCRYPT_FN uint64_t shuffle_wide(uint64_t word, unsigned lane) {
+  return __shfl_sync(~0U, word, lane);
+}
 GPUCRYPT_FN uint32_t atomic_add(uint32_t* word, uint32_t n) { return atomicAdd(word, n); }
 GPUCRYPT_FN void memory_fence() { __threadfence(); }
 
@@ -60,6 +63,17 @@ GPUCRYPT_FN uint64_t multiply_wide(uint32_t a, uint32_t b) {
   uint64_t result;
   asm("mul.wide.u32 %0, %1, %2;" : "=l"(result) : "r"(a), "r"(b));
   return result;
+}
+
+GPUCRYPT_FN uint64_t bits_of(double number) { return __double_as_longlong(number); }
+GPUCRYPT_FN double double_with_bits(uint64_t bits) { return __longlong_as_double(bits); }
+
+// After Emmart, Zheng and Weems (ARITH 2018): rounding toward zero cuts the product at bit 52, and
+// a second fused multiply-add recovers what was cut off.
+GPUCRYPT_FN void split_product(double a, double b, uint64_t& low, uint64_t& high) {
+  const double upper = __fma_rz(a, b, 0x1p104);
+  low = bits_of(__fma_rz(a, b, (0x1p104 + 0x1p52) - upper));
+  high = bits_of(upper);
 }
 
 GPUCRYPT_FN uint32_t keep_in_register(uint32_t word) {

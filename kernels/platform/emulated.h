@@ -31,9 +31,10 @@ uint8_t* shared_memory();
 
 void sync_block();
 
-// All 32 lanes of a warp must make these two calls together. `lane` is taken modulo 32.
+// All 32 lanes of a warp must make these calls together. `lane` is taken modulo 32.
 void sync_warp();
 uint32_t shuffle(uint32_t word, unsigned lane);
+uint64_t shuffle_wide(uint64_t word, unsigned lane);
 
 // Returns the old value. One thread runs at a time here, so plain code is atomic.
 inline uint32_t atomic_add(uint32_t* word, uint32_t n) { return (*word += n) - n; }
@@ -49,6 +50,17 @@ inline uint32_t permute(uint32_t low, uint32_t high, uint32_t selector) {
 }
 
 inline uint64_t multiply_wide(uint32_t a, uint32_t b) { return uint64_t{a} * b; }
+
+inline uint64_t bits_of(double number) { return std::bit_cast<uint64_t>(number); }
+inline double double_with_bits(uint64_t bits) { return std::bit_cast<double>(bits); }
+
+// For whole numbers up to 2^52: their product's low 52 bits added to bits_of(2^52), and the rest of
+// it added to bits_of(2^104).
+inline void split_product(double a, double b, uint64_t& low, uint64_t& high) {
+  const auto product = static_cast<__int128>(static_cast<int64_t>(a)) * static_cast<int64_t>(b);
+  low = bits_of(0x1p52) + (static_cast<uint64_t>(product) & ((uint64_t{1} << 52) - 1));
+  high = bits_of(0x1p104) + static_cast<uint64_t>(product >> 52);
+}
 
 // Hides where a value came from, so that the compiler does not recompute it in every turn of a
 // loop.

@@ -28,7 +28,7 @@ struct Fiber {
   context::fcontext_t context = nullptr;
   State state = State::finished;
   // Two, because a lane may offer its next word before the others have read the last one.
-  std::array<uint32_t, 2> offered{};
+  std::array<uint64_t, 2> offered{};
   unsigned shuffles = 0;
 };
 
@@ -114,7 +114,9 @@ uint8_t* shared_memory() { return running->shared; }
 void sync_block() { pause(*running, State::at_block_barrier); }
 void sync_warp() { pause(*running, State::at_warp_barrier); }
 
-uint32_t shuffle(uint32_t word, unsigned lane) {
+uint32_t shuffle(uint32_t word, unsigned lane) { return shuffle_wide(word, lane); }
+
+uint64_t shuffle_wide(uint64_t word, unsigned lane) {
   Block& block = *running;
   Fiber& self = block.fibers[block.thread];
   const Fiber& source = block.fibers[block.thread / warp_size * warp_size + lane % warp_size];

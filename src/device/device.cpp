@@ -6,7 +6,7 @@ void EventReturner::operator()(Event* event) const noexcept {
   std::unique_ptr<Event> owned(event);
   attempt([&] {
     const std::lock_guard lock(device->events_lock_);
-    device->idle_events_[timing].push_back(std::move(owned));
+    device->idle_events_[kind].push_back(std::move(owned));
   });
 }
 
@@ -16,17 +16,17 @@ std::unique_ptr<Stream> Device::borrow_stream(void* handle, Capture capture) {
   return stream;
 }
 
-PooledEvent Device::take_event(Timing timing) {
+PooledEvent Device::take_event(EventKind kind) {
   std::unique_ptr<Event> event;
   {
     const std::lock_guard lock(events_lock_);
-    if (auto& idle = idle_events_[timing]; !idle.empty()) {
+    if (auto& idle = idle_events_[kind]; !idle.empty()) {
       event = std::move(idle.back());
       idle.pop_back();
     }
   }
-  if (event == nullptr) event = make_event(timing);
-  return {event.release(), EventReturner{this, timing}};
+  if (event == nullptr) event = make_event(kind);
+  return {event.release(), EventReturner{this, kind}};
 }
 
 const void* Device::constants(const kernels::ConstantTable& table, Stream& user) {
@@ -35,7 +35,7 @@ const void* Device::constants(const kernels::ConstantTable& table, Stream& user)
   if (found == uploads_.end()) {
     // On a stream of its own, so that it cannot queue behind some caller's long kernel.
     if (upload_stream_ == nullptr) upload_stream_ = make_stream();
-    Upload upload{GpuMemory<uint8_t>(*this, table.size), take_event(Timing::off)};
+    Upload upload{GpuMemory<uint8_t>(*this, table.size), take_event(EventKind::plain)};
     upload_stream_->copy(upload.memory.data(), table.data, table.size);
     upload_stream_->record(*upload.pending);
     found = uploads_.emplace(table.data, std::move(upload)).first;

@@ -26,15 +26,18 @@ struct Properties {
   bool emulated = false;
 };
 
-// Timed events cost more, so only reports use them.
-enum class Timing { off, on };
+enum class EventKind {
+  plain,     // a thread that waits for it spins, and so returns soonest
+  timed,     // costs more, so only reports use it
+  sleeping,  // leaves the core to others during a long wait
+};
 
 enum class Capture { refused, allowed };
 
 // Goes back to its device's pool when it ends.
 struct EventReturner {
   Device* device;
-  Timing timing;
+  EventKind kind;
   void operator()(Event* event) const noexcept;
 };
 using PooledEvent = std::unique_ptr<Event, EventReturner>;
@@ -55,7 +58,7 @@ class Device {
   // The caller's own stream; null is the default stream. Refuses one that we cannot work on.
   std::unique_ptr<Stream> borrow_stream(void* handle, Capture capture = Capture::refused);
 
-  PooledEvent take_event(Timing timing);
+  PooledEvent take_event(EventKind kind);
 
   // Whether the host program has reset the device. Every handle then dangles, and so does every
   // address of pinned memory.
@@ -80,7 +83,7 @@ class Device {
 
  protected:
   virtual std::unique_ptr<Stream> wrap_stream(void* handle) = 0;
-  virtual std::unique_ptr<Event> make_event(Timing timing) = 0;
+  virtual std::unique_ptr<Event> make_event(EventKind kind) = 0;
 
   // A subclass that can end calls this from its destructor, while it can still release memory.
   void drop_resources() noexcept;
@@ -95,7 +98,7 @@ class Device {
 
   Properties properties_;
   std::mutex events_lock_;
-  std::map<Timing, std::vector<std::unique_ptr<Event>>> idle_events_;
+  std::map<EventKind, std::vector<std::unique_ptr<Event>>> idle_events_;
   std::mutex uploads_lock_;
   std::unique_ptr<Stream> upload_stream_;
   std::map<const void*, Upload> uploads_;

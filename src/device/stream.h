@@ -55,6 +55,7 @@ struct Launch {
   unsigned blocks;
   const void* params;              // copied at once
   std::span<uint8_t> output = {};  // what FAULT=corrupt spoils
+  bool is_checked_later = false;   // whether a later kernel is meant to notice that
 };
 
 // Runs operations in order, later.

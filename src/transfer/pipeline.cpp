@@ -88,10 +88,10 @@ class Pipeline::Worker {
     if (previous_.slot == nullptr) return;
     try {
       previous_.slot->finish();
+      previous_.task->collect();
     } catch (const Fault& fault) {
       return recover(previous_, fault);
     }
-    previous_.task->collect();
     spare_ = std::move(previous_.slot);
   }
 

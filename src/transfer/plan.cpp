@@ -20,8 +20,9 @@ Plan make_plan(Resources& resources, const Work& work, const RunOptions& options
   const MemoryKinds& data = work.memory_kinds;
   const bool follow = options.order.follow || data.on_gpu();
   Plan plan;
-  plan.gpus = follow ? std::vector{&resources.devices.gpu_following(options.order, data.gpu)}
-                     : resources.devices.usable();
+  Gpu* const only =
+      follow ? &resources.devices.gpu_following(options.order, data.gpu) : options.gpu;
+  plan.gpus = only != nullptr ? std::vector{only} : resources.devices.usable();
   plan.cpu_may_take_over = options.cpu_may_take_over && !data.on_gpu();
 
   const auto reaches = [&](const Gpu* gpu) {

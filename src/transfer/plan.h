@@ -11,6 +11,7 @@ struct RunOptions {
   Order order;
   unsigned threads = 1;
   bool cpu_may_take_over = true;
+  Gpu* gpu = nullptr;  // for host data, in place of the calling thread's devices
 };
 
 struct Plan {

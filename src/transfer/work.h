@@ -14,6 +14,7 @@ class Task {
   virtual void enqueue(Slot& slot) = 0;
 
   // Reads the slot's results once the kernels have succeeded. Tasks may do this at the same time.
+  // One that finds them wrong throws a Fault, before it has passed anything on.
   virtual void collect() {}
 
   // Does the same work on the CPU, collecting included. Never called on GPU memory.

@@ -25,7 +25,7 @@ Data relay(Device& device, const Data& in, bool wait_between, bool wait_at_end =
   std::copy(in.begin(), in.end(), host.data());
   const auto first = device.make_stream();
   const auto second = device.make_stream();
-  const PooledEvent uploaded = device.take_event(Timing::off);
+  const PooledEvent uploaded = device.take_event(EventKind::plain);
   first->copy(gpu.data(), host.data(), size);
   first->record(*uploaded);
   if (wait_between) second->wait_for(*uploaded);
@@ -48,9 +48,9 @@ TEST(Device, OrdersStreamsByEvents) {
 TEST(Device, ReusesEventsAndTimesWork) {
   const auto resources = start_devices();
   Device& device = resources->devices.first_usable().device();
-  const Event* returned = device.take_event(Timing::on).get();
-  const PooledEvent before = device.take_event(Timing::on);
-  const PooledEvent after = device.take_event(Timing::on);
+  const Event* returned = device.take_event(EventKind::timed).get();
+  const PooledEvent before = device.take_event(EventKind::timed);
+  const PooledEvent after = device.take_event(EventKind::timed);
   EXPECT_EQ(before.get(), returned);
   const GpuMemory<uint8_t> memory(device, size);
   const auto stream = device.make_stream();

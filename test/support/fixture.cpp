@@ -39,6 +39,9 @@ std::map<std::string, uint64_t> read_counts() {
     counts[name] = statistics.at(name);
   }
   for (const auto& algorithm : statistics.at("algorithms")) {
+    for (const char* name : {"gpu_operations", "cpu_operations"}) {
+      counts[name] += algorithm.value(name, 0U);
+    }
     for (const auto& [reason, bytes] : algorithm.at("cpu_reasons").items()) {
       counts[reason] += bytes.get<uint64_t>();
     }
@@ -84,6 +87,8 @@ uint64_t Tally::gain(const std::string& name) const {
 uint64_t Tally::gpu_bytes() const { return gain("gpu_bytes"); }
 uint64_t Tally::cpu_bytes() const { return gain("cpu_bytes"); }
 uint64_t Tally::cpu_bytes(const std::string& reason) const { return gain(reason); }
+uint64_t Tally::gpu_operations() const { return gain("gpu_operations"); }
+uint64_t Tally::cpu_operations() const { return gain("cpu_operations"); }
 uint64_t Tally::launches() const { return gain("launches"); }
 uint64_t Tally::faults() const { return gain("faults"); }
 

@@ -47,6 +47,9 @@ class Tally {
   uint64_t gpu_bytes() const;
   uint64_t cpu_bytes() const;
   uint64_t cpu_bytes(const std::string& reason) const;
+  uint64_t gpu_operations() const;
+  uint64_t cpu_operations() const;
+  uint64_t cpu_operations(const std::string& reason) const { return gain(reason); }
   uint64_t launches() const;
   uint64_t faults() const;
 

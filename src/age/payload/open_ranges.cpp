@@ -207,7 +207,7 @@ std::optional<uint64_t> open_ranges(const PayloadKey& key, const ReadAt& payload
          .size = work.payload,
          .memory_kinds = work.memory_kinds,
          .order = order,
-         .threads = settings().reading_threads,
+         .threads = settings().all_threads,
          .waits_for_io = true})
       .run(work);
   return opening.first_bad();

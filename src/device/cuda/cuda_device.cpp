@@ -29,8 +29,9 @@ void release_on_own_thread(void* held) {
 
 class CudaEvent final : public Event {
  public:
-  CudaEvent(const Context& context, Timing timing) : context_(context) {
-    const unsigned flags = timing == Timing::on ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING;
+  CudaEvent(const Context& context, EventKind kind) : context_(context) {
+    const unsigned flags = (kind == EventKind::timed ? 0 : CU_EVENT_DISABLE_TIMING) |
+                           (kind == EventKind::sleeping ? CU_EVENT_BLOCKING_SYNC : 0);
     check(ContextScope(context_)->cuEventCreate(&event_, flags), "creating an event");
   }
   CudaEvent(const CudaEvent&) = delete;
@@ -174,9 +175,9 @@ std::unique_ptr<Stream> CudaDevice::wrap_stream(void* handle) {
   return std::make_unique<CudaStream>(*this, stream, capturing);
 }
 
-std::unique_ptr<Event> CudaDevice::make_event(Timing timing) {
+std::unique_ptr<Event> CudaDevice::make_event(EventKind kind) {
   std::unique_ptr<Event> event;
-  run_on_own_thread([&] { event = std::make_unique<CudaEvent>(context_, timing); });
+  run_on_own_thread([&] { event = std::make_unique<CudaEvent>(context_, kind); });
   return event;
 }
 

@@ -27,7 +27,7 @@ class CudaDevice final : public Device {
 
  private:
   std::unique_ptr<Stream> wrap_stream(void* handle) override;
-  std::unique_ptr<Event> make_event(Timing timing) override;
+  std::unique_ptr<Event> make_event(EventKind kind) override;
   CUmodule module_for(const void* image);
 
   Context context_;

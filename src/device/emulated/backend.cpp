@@ -141,6 +141,7 @@ class EmulatedStream final : public Stream {
       }
       if (partial) fail(GPUCRYPT_ERROR_DEVICE, "a kernel stopped halfway: injected fault");
     });
+    if (launch.is_checked_later) spoil_output();
   }
 
   void do_record(Event& event) override {
@@ -203,7 +204,7 @@ class EmulatedDevice final : public Device {
     return std::make_unique<EmulatedStream>(machine_, queue);
   }
 
-  std::unique_ptr<Event> make_event(Timing /*timing*/) override {
+  std::unique_ptr<Event> make_event(EventKind /*kind*/) override {
     return std::make_unique<EmulatedEvent>(machine_);
   }
 

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "src/runtime/report/monitor.h"
+#include "src/runtime/report/signature_statistics.h"
 #include "src/runtime/report/statistics.h"
 #include "src/runtime/report/statistics_json.h"
 #include "src/runtime/settings/settings.h"
@@ -16,17 +17,27 @@ namespace {
 
 std::string milliseconds(double amount) { return text("{:.3f} ms", amount); }
 
+// `by_reason` has a count for each Reason.
+void print_counts(std::string_view name, const char* unit, uint64_t on_gpu,
+                  const uint64_t* by_reason) {
+  std::string on_cpu;
+  for (size_t reason = 0; reason < reason_names.size(); ++reason) {
+    if (by_reason[reason] != 0)
+      on_cpu += text(", {} on the CPU ({})", by_reason[reason], reason_names[reason]);
+  }
+  if (on_gpu == 0 && on_cpu.empty()) return;
+  print_line(text("{}: {} {} on the GPU{}", name, on_gpu, unit, on_cpu));
+}
+
 void print_summary() {
   const auto counts = total_byte_counts();
   for (const Algorithm& algorithm : algorithms()) {
     const auto& row = (*counts)[algorithm.index];
-    std::string on_cpu;
-    for (size_t reason = 0; reason < reason_names.size(); ++reason) {
-      if (row[reason] != 0)
-        on_cpu += text(", {} on the CPU ({})", row[reason], reason_names[reason]);
-    }
-    if (row[gpu_column] == 0 && on_cpu.empty()) continue;
-    print_line(text("{}: {} bytes on the GPU{}", algorithm.name, row[gpu_column], on_cpu));
+    print_counts(algorithm.name, "bytes", row[gpu_column], row.data());
+  }
+  for (const SignatureAlgorithm& algorithm : signature_rows) {
+    const SignatureCounts row = signature_counts(algorithm);
+    print_counts(algorithm.name, "operations", row.on_gpu, row.on_cpu.data());
   }
   const DeviceTotals totals = device_totals();
   if (totals.device == DeviceTotals().device) print_line("no device was used");

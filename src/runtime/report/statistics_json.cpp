@@ -4,10 +4,46 @@
 
 #include "src/runtime/report/json.h"
 #include "src/runtime/report/monitor.h"
+#include "src/runtime/report/signature_statistics.h"
 #include "src/runtime/report/statistics.h"
 #include "src/transfer/staging/arena.h"
 
 namespace gpucrypt {
+namespace {
+
+// The counts that are not 0, by name, and their sum.
+std::pair<Json, uint64_t> by_reason(const uint64_t* counts) {
+  std::pair<Json, uint64_t> found(Json::object(), 0);
+  for (size_t reason = 0; reason < reason_names.size(); ++reason) {
+    if (counts[reason] != 0) found.first[reason_names[reason]] = counts[reason];
+    found.second += counts[reason];
+  }
+  return found;
+}
+
+void add_signatures(Json& by_algorithm) {
+  for (const SignatureAlgorithm& algorithm : signature_rows) {
+    const SignatureCounts counts = signature_counts(algorithm);
+    const auto [reasons, cpu] = by_reason(counts.on_cpu.data());
+    if (cpu + counts.on_gpu == 0) continue;
+    // Programs that add up the bytes expect them in every entry.
+    Json& entry = by_algorithm[algorithm.name] = {{"gpu_bytes", 0},
+                                                  {"cpu_bytes", 0},
+                                                  {"gpu_operations", counts.on_gpu},
+                                                  {"cpu_operations", cpu},
+                                                  {"cpu_reasons", reasons}};
+    if (counts.batches == 0) continue;
+    const auto queued = static_cast<double>(counts.queued);
+    entry["queue"] = {{"operations", counts.queued},
+                      {"batches", counts.batches},
+                      {"mean_batch", queued / static_cast<double>(counts.batches)},
+                      {"largest_batch", counts.largest_batch},
+                      {"mean_wait_ms", counts.total_wait_ms / queued},
+                      {"longest_wait_ms", counts.longest_wait_ms}};
+  }
+}
+
+}  // namespace
 
 std::string statistics_json() {
   const auto counts = total_byte_counts();
@@ -16,18 +52,14 @@ std::string statistics_json() {
   uint64_t all_cpu = 0;
   for (const Algorithm& algorithm : algorithms()) {
     const auto& row = (*counts)[algorithm.index];
-    Json reasons = Json::object();
-    uint64_t cpu = 0;
-    for (size_t reason = 0; reason < reason_names.size(); ++reason) {
-      if (row[reason] != 0) reasons[reason_names[reason]] = row[reason];
-      cpu += row[reason];
-    }
+    const auto [reasons, cpu] = by_reason(row.data());
     if (cpu + row[gpu_column] == 0) continue;
     by_algorithm[algorithm.name] = {
         {"gpu_bytes", row[gpu_column]}, {"cpu_bytes", cpu}, {"cpu_reasons", reasons}};
     all_gpu += row[gpu_column];
     all_cpu += cpu;
   }
+  add_signatures(by_algorithm);
   const DeviceTotals totals = device_totals();
   return one_line({{"pid", getpid()},
                    {"device", totals.device},

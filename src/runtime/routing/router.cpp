@@ -4,41 +4,10 @@
 #include "src/runtime/memory/locate.h"
 #include "src/runtime/memory/order.h"
 #include "src/runtime/routing/cost_model.h"
+#include "src/runtime/routing/starting.h"
 #include "src/transfer/pipeline.h"
 
 namespace gpucrypt {
-namespace {
-
-// The devices start in the background once the CPU has spent this long on work that they would have
-// won: about what CUDA takes to start, and more than 16 MiB of the CTR ciphers takes.
-constexpr double start_after_seconds = 0.22;
-
-// What starting and stopping CUDA add to a process. A call that would save more waits for them.
-constexpr double start_up_seconds = 0.35;
-
-// Leaving this thread has to promise more than a tie.
-constexpr double margin = 1.1;
-
-struct LostTime {
-  std::atomic<double> seconds{0};
-};
-
-// Counts all the CPU's time where the GPU would have won clearly, and less where barely.
-void count_lost_time(double cpu_seconds, double gpu_seconds) {
-  const double lost = std::min(cpu_seconds, 2 * (cpu_seconds - gpu_seconds));
-  auto& total = per_process<LostTime>().seconds;
-  if (lost > 0 && total.fetch_add(lost) + lost > start_after_seconds) {
-    total = 0;
-    start_devices_in_background();
-  }
-}
-
-Reason why_unusable() {
-  return device_ban().value_or(device_state() == DeviceState::ready ? Reason::fault
-                                                                    : Reason::no_device);
-}
-
-}  // namespace
 
 Route::Route(const Call& call) : call_(call) {
   const Settings& current = settings();
@@ -79,9 +48,9 @@ void Route::choose_by_cost() {
     return modelled_[choice] * cost::Correction::of(call_, choice).factor();
   };
   const bool threads_help = call_.suits_cpu_threads && modelled_[threads] < modelled_[here];
-  if (threads_help && margin * expected(threads) < expected(here)) choice_ = threads;
+  if (threads_help && route_margin * expected(threads) < expected(here)) choice_ = threads;
   const double on_cpu = expected(choice_);
-  const Choice best = margin * expected(gpu) < on_cpu ? gpu : choice_;
+  const Choice best = route_margin * expected(gpu) < on_cpu ? gpu : choice_;
   for (const Choice each : {here, threads, gpu}) {
     if (each != best) cost::Correction::of(call_, each).count_towards_retry();
   }
@@ -152,7 +121,7 @@ std::shared_ptr<transfer::Resources> resources_for_keystream(const Algorithm& al
   // One timed call can only be too slow, never too fast.
   const double rate = std::max(cpu_rate, algorithm.rates.cpu);
   const auto size = static_cast<double>(call_size);
-  if (margin * (cost::keystream_call_nanoseconds + size / cost::keystream_rate) > size / rate)
+  if (route_margin * (cost::keystream_call_nanoseconds + size / cost::keystream_rate) > size / rate)
     return nullptr;
   if (device_state() == DeviceState::ready) return try_start_devices();
   if (cpu_rate != 0 && device_state() == DeviceState::idle) {

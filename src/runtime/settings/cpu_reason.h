@@ -20,10 +20,14 @@ enum class Reason {
   overlap,
   tls,
   begun_on_cpu,
+  light_load,
+  queue_full,
+  unsuited_key,
 };
 
 inline constexpr std::array reason_names = {
-    "small", "serial", "slower",  "threads",       "starting", "disabled", "no_device",
-    "fault", "forked", "exiting", "partial_block", "overlap",  "tls",      "begun_on_cpu"};
+    "small",     "serial",       "slower",     "threads",    "starting",      "disabled",
+    "no_device", "fault",        "forked",     "exiting",    "partial_block", "overlap",
+    "tls",       "begun_on_cpu", "light_load", "queue_full", "unsuited_key"};
 
 }  // namespace gpucrypt

@@ -103,7 +103,7 @@ bool parse_threads(string_view value, Settings& settings) {
   } else if (!parse_number(value, 1U, most_threads, settings.threads)) {
     return false;
   }
-  settings.reading_threads = automatic ? std::min(32U, core_count()) : settings.threads;
+  settings.all_threads = automatic ? std::min(32U, core_count()) : settings.threads;
   return true;
 }
 
@@ -152,6 +152,19 @@ bool parse_offer(string_view value, bool digests, Offer& offer) {
     offer.listed.set(algorithm.index);
   }
   return has_preset || offer.listed.any();
+}
+
+bool parse_signatures(string_view value, Settings& settings) {
+  if (is_word(value, "none")) return true;
+  if (is_word(value, "all")) return settings.signatures.set(), true;
+  for (const string_view name : split(value, ",: ")) {
+    const auto& names = signature_family_names;
+    const auto* found = std::find_if(names.begin(), names.end(),
+                                     [&](const char* each) { return is_word(name, each); });
+    if (found == names.end()) return false;
+    settings.signatures.set(found - names.begin());
+  }
+  return settings.signatures.any();
 }
 
 bool parse_trace(string_view value, Settings& settings) {
@@ -241,6 +254,8 @@ constexpr SettingDefinition definitions[] = {
     {"EMULATION", "default",
      "default, or a list of blocking, reorder:SEED, shared:SIZE, no-mapping",
      "how the emulated device behaves", true, parse_emulation},
+    {"SIGNATURES", "NONE", "NONE, ALL or a list of rsa and slh-dsa",
+     "the private keys that may go to the GPU", false, parse_signatures},
 };
 
 }  // namespace

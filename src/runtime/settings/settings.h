@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "src/algorithms/algorithm.h"
+#include "src/algorithms/signature_rows.h"
 #include "src/device/emulated/backend.h"
 #include "src/runtime/settings/cpu_reason.h"
 #include "src/transfer/methods/method.h"
@@ -39,12 +40,13 @@ struct Settings {
   size_t buffer_size = 0;
   size_t memory_limit = 0;
   unsigned threads = 0;
-  unsigned reading_threads = 0;  // for calls that read a file themselves
+  unsigned all_threads = 0;  // for calls that gain from every core: reading a file, signing
   Policy policy = Policy::automatic;
   PerAlgorithm<std::optional<size_t>> thresholds;
   bool gpu_pointers = false;
   Offer ciphers;
   Offer digests;
+  std::bitset<signature_family_names.size()> signatures;
   bool verbose = false;
   bool quiet = false;
   std::string trace;  // empty, "-" for standard error, or a file
@@ -64,6 +66,8 @@ struct Settings {
     bool operator==(const Value&) const = default;
   };
   std::vector<Value> values;
+
+  bool signs(SignatureFamily family) const { return signatures[static_cast<size_t>(family)]; }
 
   void raise_error() const {
     if (!error.empty()) fail(GPUCRYPT_ERROR_SETTING, "{}", error);

@@ -12,7 +12,7 @@ Gpu::Gpu(std::shared_ptr<device::Device> device, const Method* method, Observer&
     : device_(std::move(device)),
       observer_(observer),
       method_(method != nullptr ? method : &best_method()),
-      start_event_(device_->take_event(device::Timing::on)) {
+      start_event_(device_->take_event(device::EventKind::timed)) {
   if (method_ == &zero_copy_method() && !properties().can_map_host_memory) {
     fail(GPUCRYPT_ERROR_NO_DEVICE, "TRANSFER is zero-copy, but the device cannot map host memory");
   }

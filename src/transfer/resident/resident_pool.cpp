@@ -58,7 +58,7 @@ void ResidentPool::give_back(uint8_t* data, size_t size, std::span<LastUse* cons
     wipe_stream_->wait_for(*user->event);
   }
   wipe_stream_->zero(data, size);
-  device::PooledEvent wiped = device_->take_event(device::Timing::off);
+  device::PooledEvent wiped = device_->take_event(device::EventKind::plain);
   wipe_stream_->record(*wiped);
   idle_.push_back({data, size, std::move(wiped)});
 }

@@ -43,7 +43,7 @@ class StreamRecords {
       StreamRecord& record = records_[next_++ % records_.size()];
       if (record.holders == 0 && record.last_use.event->is_done()) return record;
     }
-    device::PooledEvent event = device_.take_event(device::Timing::off);
+    device::PooledEvent event = device_.take_event(device::EventKind::plain);
     StreamRecord& record = records_.emplace_back();
     record.last_use.event = std::move(event);
     return record;

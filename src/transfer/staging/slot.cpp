@@ -17,13 +17,13 @@ bool is_within_reach(const Input& buffer, const SlotUse& use, const Gpu& gpu) {
 Slot::Slot(Gpu& gpu, size_t capacity)
     : gpu_(gpu),
       arena_(gpu.device(), gpu.method().slot_place(), capacity),
-      done_(gpu.device().take_event(device::Timing::off)) {}
+      done_(gpu.device().take_event(device::EventKind::plain)) {}
 
 void Slot::begin(const SlotUse& use) {
   overwritten_by_kernel_ = overwritten_by_copy_ = input_at_risk_ = false;
-  uploaded_ = downloaded_ = crosses_bus_twice_ = false;
+  uploaded_ = downloaded_ = crosses_bus_twice_ = is_long_ = false;
   first_kernel_ = nullptr;
-  main_output_ = {};
+  main_output_ = unchecked_ = {};
   uploads_.clear();
   downloads_.clear();
   deliveries_.clear();
@@ -114,6 +114,11 @@ uint8_t* Slot::scratch_bytes(size_t size, size_t skip) {
   return arena_.on_gpu(arena_.take(Arena::End::bottom, size, skip));
 }
 
+void Slot::expect_long_wait() {
+  if (long_done_ == nullptr) long_done_ = gpu_.device().take_event(device::EventKind::sleeping);
+  is_long_ = true;
+}
+
 const void* Slot::constants(const kernels::ConstantTable& table) {
   return table.size == 0 ? nullptr : gpu_.device().constants(table, *stream_);
 }
@@ -133,7 +138,8 @@ void Slot::launch_bytes(const kernels::Kernel& kernel, unsigned blocks, const vo
   if (first) mark(uploaded_ ? upload_start : compute_start);
   flush(uploads_);
   if (first && uploaded_) mark(compute_start);
-  stream_->launch({variant, blocks, params, main_output_});
+  const bool is_checked = !unchecked_.empty();
+  stream_->launch({variant, blocks, params, is_checked ? unchecked_ : main_output_, is_checked});
   input_at_risk_ |= overwritten_by_kernel_;
   if (first) first_kernel_ = variant.name;
   if (use_.counted) gpu_.observer().launched();
@@ -164,7 +170,7 @@ void Slot::flush(std::vector<Copy>& copies) {
 
 void Slot::mark(Phase phase) {
   if (!timed_) return;
-  if (marks_[phase] == nullptr) marks_[phase] = gpu_.device().take_event(device::Timing::on);
+  if (marks_[phase] == nullptr) marks_[phase] = gpu_.device().take_event(device::EventKind::timed);
   stream_->record(*marks_[phase]);
 }
 
@@ -176,12 +182,12 @@ void Slot::submit() {
   if (downloaded_) mark(download_end);
   arena_.enqueue_gpu_wipe(*stream_);
   if (use_.async) arena_.enqueue_pinned_wipe(*stream_);
-  stream_->record(*done_);
+  stream_->record(done());
   state_ = State::in_flight;
 }
 
 void Slot::finish() {
-  done_->wait();
+  done().wait();
   if (timed_) report_times();
   state_ = State::ready;
   for (const Copy& copy : deliveries_) {

@@ -88,6 +88,16 @@ class Slot {
     return reinterpret_cast<T*>(scratch_bytes(count * sizeof(T), 0));
   }
 
+  // The same for a result that a later kernel checks. FAULT=corrupt then spoils this.
+  template <class T>
+  T* unchecked(size_t count) {
+    unchecked_ = {scratch_bytes(count * sizeof(T), 0), count * sizeof(T)};
+    return reinterpret_cast<T*>(unchecked_.data());
+  }
+
+  // For a task that takes milliseconds: whoever waits for it sleeps.
+  void expect_long_wait();
+
   const void* constants(const kernels::ConstantTable& table);
 
   // The variant of a kernel that this device runs.
@@ -110,7 +120,7 @@ class Slot {
   void submit();
 
   // Whether finish() would return at once.
-  bool is_done() { return done_->is_done(); }
+  bool is_done() { return done().is_done(); }
 
   // Waits, and delivers staged output.
   void finish();
@@ -144,12 +154,14 @@ class Slot {
                     size_t size);
   static void add(std::vector<Copy>& copies, const Copy& copy);
   void flush(std::vector<Copy>& copies);
+  device::Event& done() const { return is_long_ ? *long_done_ : *done_; }
   void mark(Phase phase);
   void report_times();
 
   Gpu& gpu_;
   Arena arena_;
   device::PooledEvent done_;
+  device::PooledEvent long_done_;
   std::array<device::PooledEvent, phases> marks_;
   std::unique_ptr<device::Stream> own_stream_;
   std::unique_ptr<device::Stream> borrowed_stream_;
@@ -158,6 +170,7 @@ class Slot {
   State state_ = State::free;
   SlotUse use_;
   bool timed_ = false;
+  bool is_long_ = false;
   bool uploaded_ = false;
   bool downloaded_ = false;
   bool overwritten_by_kernel_ = false;
@@ -166,6 +179,7 @@ class Slot {
   bool crosses_bus_twice_ = false;
   const char* first_kernel_ = nullptr;
   std::span<uint8_t> main_output_;
+  std::span<uint8_t> unchecked_;
   std::vector<Copy> uploads_;
   std::vector<Copy> downloads_;
   std::vector<Copy> deliveries_;
