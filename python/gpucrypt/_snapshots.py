@@ -34,7 +34,7 @@ class Snapshots:
     def of(self, item: Data, what: str) -> Data:
         if type(item) is bytes:
             return item
-        if not (is_instance(item, "torch", "Tensor") and item.is_cuda):
+        if not (is_instance(item, "torch", "Tensor") and item.is_cuda) or item.is_quantized:
             return native.Snapshot(item, what)
         # PyTorch's allocator is far quicker than the driver's.
         native.size_of(item, what)

@@ -23,11 +23,12 @@ class _Streams(dict[tuple[int, int], Any]):
 @functools.cache
 def _introduce(torch: Any) -> None:
     signed = (torch.int8, torch.int16, torch.int32, torch.int64)
-    # A quantized tensor's bytes leave out its scale, and may be fewer than its items.
+    # These have fewer bytes than their items claim.
+    packed = (torch.quint4x2, torch.quint2x4)
     types = {
         each: (each.itemsize, each.is_complex, each in signed)
         for each in vars(torch).values()
-        if type(each) is torch.dtype and not str(each).startswith("torch.q")
+        if type(each) is torch.dtype and each not in packed
     }
     current_stream = getattr(
         torch._C,
@@ -48,15 +49,24 @@ def plain(tensor: Any, what: str) -> Any:
         raise InputError(f"{what} is a {kind.__name__}: pass its .to_local() or .full_tensor()")
     if torch.nn.parameter.is_lazy(tensor):
         raise InputError(f"{what} is not initialized yet: run its module once first")
-    # Such a class decides for itself what its storage means, if it has one.
-    if kind.__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
-        raise InputError(
-            f"{what} is a {kind.__name__}, which wraps its data: pass the plain tensors inside it"
-        )
-    with torch._C.DisableTorchFunctionSubclass():
+    with torch._C.DisableTorchFunctionSubclass(), torch._C._DisableTorchDispatch():
+        if kind.__torch_dispatch__ is not torch.Tensor.__torch_dispatch__ and _is_hollow(tensor):
+            raise InputError(
+                f"{what} is a {kind.__name__}, which wraps its data: pass the plain tensors "
+                "inside it"
+            )
         if tensor.layout != torch.strided or tensor.is_nested or tensor.is_quantized:
             raise InputError(f"{what} {fault_of(tensor)}")
         return torch.Tensor.as_subclass(torch.Tensor.detach(tensor), torch.Tensor)
+
+
+def _is_hollow(tensor: Any) -> bool:
+    """Whether a subclass that has operations of its own has no memory of its own."""
+    try:
+        storage = sys.modules["torch"].Tensor.untyped_storage(tensor)
+        return bool(storage.device.type == "meta" or storage.data_ptr() == 0)
+    except RuntimeError:
+        return True
 
 
 def fault_of(tensor: Any) -> str:
@@ -67,7 +77,7 @@ def fault_of(tensor: Any) -> str:
         return "is not contiguous, since it is nested: pass the tensors of its .unbind()"
     if tensor.layout != sys.modules["torch"].strided:
         return f"is not contiguous, since its layout is {tensor.layout}: pass its .to_dense()"
-    if str(tensor.dtype).startswith("torch.q"):
+    if tensor.is_quantized or str(tensor.dtype).startswith("torch.q"):
         return "is quantized: pass its .int_repr() and its scale, or its .dequantize()"
     if tensor.is_conj() or tensor.is_neg():
         return "is a lazy view: call .resolve_conj() or .resolve_neg() first"
@@ -83,7 +93,10 @@ def local(tensor: Any, what: str) -> Any:
         tensor = tensor.to_local()
     if type(tensor).__name__ == "AsyncCollectiveTensor":
         tensor = tensor.wait()
-    return plain(tensor, what).detach()
+    tensor = plain(tensor, what)
+    if tensor.is_quantized:  # its bytes leave out its scale
+        raise InputError(f"{what} {fault_of(tensor)}")
+    return tensor.detach()
 
 
 def is_in_order(tensor: Any) -> bool:
@@ -103,15 +116,19 @@ def beside_captures() -> Iterator[None]:
         native.exchange_capture_mode(mode)
 
 
-def copy_in_order(tensor: Any, what: str) -> Any:
-    """A copy of the values in C order, made on the current stream."""
-    torch = sys.modules["torch"]
-    # PyTorch itself would read past a storage that has been freed.
+def require_storage(tensor: Any, what: str) -> None:
+    """PyTorch itself would read past a storage that has been freed."""
     if tensor.numel():
         last = sum((n - 1) * step for n, step in zip(tensor.shape, tensor.stride(), strict=True))
         end = (tensor.storage_offset() + last + 1) * tensor.element_size()
         if tensor.is_meta or end > tensor.untyped_storage().nbytes():
             raise InputError(f"{what} {fault_of(tensor)}")
+
+
+def copy_in_order(tensor: Any, what: str) -> Any:
+    """A copy of the values in C order, made on the current stream."""
+    torch = sys.modules["torch"]
+    require_storage(tensor, what)
     with beside_captures():
         copy = torch.empty(tensor.shape, dtype=tensor.dtype, device=tensor.device)
         if tensor.element_size() == 1 and not tensor.is_neg():

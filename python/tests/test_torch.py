@@ -214,7 +214,6 @@ def quantized(dtype):
         ("plain tensors inside", lambda: torch.nested.nested_tensor([[1.0]], layout=torch.jagged)),
         ("unbind", lambda: torch.nested.nested_tensor([[1.0], [2.0, 3.0]])),
         ("to_dense", lambda: torch.eye(3).to_sparse_csr()),
-        ("int_repr", lambda: quantized("qint8")),
         ("int_repr", lambda: quantized("quint4x2")),
         ("not initialized", lambda: torch.nn.LazyLinear(3).weight),
     ],
@@ -231,6 +230,28 @@ def test_a_tensor_without_its_bytes_says_what_to_pass(message, make):
             call(tensor)
     with pytest.raises(gpucrypt.InputError, match=f"'bad' .*({message})"):
         gpucrypt.digest_tensors({"good": torch.ones(2), "bad": tensor})
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("dtype", ["qint8", "quint8", "qint32"])
+def test_a_quantized_tensor_is_its_integers(dtype):
+    tensor = quantized(dtype)
+    expected = gpucrypt.digest(tensor.int_repr().numpy())
+    assert gpucrypt.digest(tensor) == expected
+    assert gpucrypt.digest_batch(iter([tensor])) == [expected]
+    # There the digest stands for the values, which also depend on the scale.
+    with pytest.raises(gpucrypt.InputError, match="'bad' .*int_repr"):
+        gpucrypt.digest_tensors({"bad": tensor})
+
+
+def test_a_subclass_with_memory_of_its_own_is_its_bytes():
+    class Watched(torch.Tensor):
+        @classmethod
+        def __torch_dispatch__(cls, *_):
+            raise AssertionError
+
+    tensor = torch.arange(9.0)
+    assert gpucrypt.digest(torch.Tensor._make_subclass(Watched, tensor)) == gpucrypt.digest(tensor)
 
 
 def test_tensors_inside_transforms_are_refused():
