@@ -4,7 +4,12 @@ Wherever a call takes data, it takes bytes-like objects, NumPy arrays, PyTorch a
 anything else with DLPack or the CUDA array interface. Data is used where it is, as its raw bytes,
 after the work already on the caller's current stream. Calls release the GIL. All but those on pages
 block.
+
+gpucrypt.safetensors, gpucrypt.transformers and gpucrypt.checkpoint save and load models.
 """
+
+import importlib
+from types import ModuleType
 
 from ._aead import TAG_SIZE, decrypt, decrypt_batch, encrypt, encrypt_batch
 from ._errors import (
@@ -57,3 +62,10 @@ __all__ = [
     "statistics",
     "synchronize",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """The modules for models are imported when first used, since two of them need PyTorch."""
+    if name in ("checkpoint", "safetensors", "transformers"):
+        return importlib.import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

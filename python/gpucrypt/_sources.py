@@ -13,6 +13,7 @@ from typing import Any
 
 from . import _urls
 from ._library import native
+from ._remote import RemoteFile
 
 # What was inherited must not be used, or even closed, in a forked child.
 _inherited: list[Any] = []
@@ -143,10 +144,17 @@ def _from_url(url: str, options: dict[str, Any], resources: ExitStack) -> native
         return _from_object(io.BytesIO(system.cat_file(path)), resources)
     # An archive's files close when their file system is freed.
     resources.callback(id, system)
+    # Another process may have replaced the file since its folder was listed.
+    system.invalidate_cache(path)
     file = system.open(path, "rb")
     if not _is_seekable(file) or getattr(file, "size", 0) is None:
         return _from_stream(resources.enter_context(file))
-    source = _SeekableObject(file, reopen)
+    source: RemoteFile | _SeekableObject
+    if system.async_impl and hasattr(file, "size"):
+        with file:
+            source = RemoteFile(system, path, file.size, lambda: _urls.resolve(url, options)[0])
+    else:
+        source = _SeekableObject(file, reopen)
     resources.callback(source.close)
     return native.Reader(source, source.size)
 

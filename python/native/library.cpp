@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -36,13 +37,24 @@ nb::str report(gpucrypt_status (*function)(char**)) {
 }
 
 // In CUDA's default mode, an allocation on this thread would end another thread's graph capture.
+// Gives the mode before. Until the driver has started, that is the default.
 int exchange_capture_mode(int mode) {
-  if (void* driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD)) {
-    void* exchange = dlsym(driver, "cuThreadExchangeStreamCaptureMode");
-    if (exchange != nullptr) reinterpret_cast<int (*)(int*)>(exchange)(&mode);
-    dlclose(driver);
-  }
-  return mode;
+  constexpr int default_mode = 0;
+  void* driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+  if (driver == nullptr) return default_mode;
+  void* exchange = dlsym(driver, "cuThreadExchangeStreamCaptureMode");
+  const bool exchanged =
+      exchange != nullptr && reinterpret_cast<int (*)(int*)>(exchange)(&mode) == 0;
+  dlclose(driver);
+  return exchanged ? mode : default_mode;
+}
+
+// A Python that was built for an old glibc, as conda's are, has no os.memfd_create().
+int memory_file() {
+  const int descriptor = memfd_create("gpucrypt", MFD_CLOEXEC);
+  if (descriptor >= 0) return descriptor;
+  PyErr_SetFromErrno(PyExc_OSError);
+  throw nb::python_error();
 }
 
 }  // namespace
@@ -118,6 +130,7 @@ void bind_library(nb::module_& module) {
   module.def("describe", [] { return report(library.describe); });
   module.def("statistics", [] { return report(library.statistics); });
   module.def("exchange_capture_mode", exchange_capture_mode);
+  module.def("memory_file", memory_file);
 }
 
 }  // namespace gpucrypt::python

@@ -14,7 +14,7 @@ os.environ["GPUCRYPT_DEVICE"] = os.environ.get("GPUCRYPT_TEST_DEVICE", "emulated
 if (build := os.environ.get("GPUCRYPT_BUILD")) and "GPUCRYPT_TEST_INSTALLED" not in os.environ:
     os.environ.setdefault("GPUCRYPT_LIBRARY", str(Path(build, "libgpucrypt.so.1").resolve()))
     sys.path.insert(0, str(Path(build, "python/package").resolve()))
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("models", "ranks", "support")
 
 
 @pytest.fixture(params=["cpu", "gpu"])
@@ -36,3 +36,12 @@ def keys():
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "file.age"
+
+
+@pytest.fixture(scope="session")
+def s3(tmp_path_factory):
+    """fsspec's options for a real S3 server, which has the bucket `models`."""
+    import s3_server
+
+    with s3_server.running(tmp_path_factory.mktemp("s3")) as options:
+        yield options

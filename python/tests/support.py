@@ -72,11 +72,14 @@ def in_child(work):
     return os.waitpid(child, 0)[1] == 0
 
 
-def run_python(*arguments, **environment):
-    """Another interpreter, with this package."""
+def child_environment(**changes):
+    """For another interpreter, with this package."""
     paths = [str(Path(gpucrypt.__file__).parent.parent), os.environ.get("PYTHONPATH", "")]
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, paths)), **environment}
-    command = [sys.executable, *arguments]
+    return {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, paths)), **changes}
+
+
+def run_python(*arguments, **environment):
+    command, environment = [sys.executable, *arguments], child_environment(**environment)
     return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=180)
 
 

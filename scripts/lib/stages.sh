@@ -110,12 +110,19 @@ test_wheel() {
       run_tests "$main" pytest
 }
 
-# need_torch: sets $python to one with PyTorch for the CPU, or else to any.
-need_torch() {
-  python=$tools/torch/bin/python
-  need_conda torch python=3.12 pytorch-cpu pip && return
-  record skipped "the tests with PyTorch" "$why_not"
-  python=python3
+# need_frameworks: sets $python to one with PyTorch for the CPU, or else to any, and $frameworks to
+# the other packages for its tests. Puts an S3 server on the PATH, without which its tests skip.
+need_frameworks() {
+  frameworks=(jax ml_dtypes s3fs safetensors)
+  if need_conda seaweedfs seaweedfs; then PATH=$PATH:$tools/seaweedfs/bin; else say "$why_not"; fi
+  if need_conda torch python=3.12 pytorch-cpu pip; then
+    python=$tools/torch/bin/python
+    frameworks+=(accelerate 'transformers>=5.17,<6')
+  else
+    # PyPI's would bring gigabytes of CUDA.
+    record skipped "the tests with PyTorch" "$why_not"
+    python=python3
+  fi
 }
 
 package_alone_works() {
@@ -124,17 +131,17 @@ package_alone_works() {
 }
 
 stage_pip() {
-  local python environment dist=$builds/dist
+  local python frameworks environment dist=$builds/dist
   step "builds" build_main all || return
-  need_torch
+  need_frameworks
   rm -rf "$dist"
   GPUCRYPT_BUILD=$main step "builds a wheel" quietly "$python" -m pip wheel -w "$dist" "$root" &&
-    test_wheel "$python" "$dist"/*.whl jax
+    test_wheel "$python" "$dist"/*.whl "${frameworks[@]}"
   CXX="ccache ${CXX:-g++}" step "installs python/ alone" package_alone_works
 }
 
 stage_manylinux() {
-  local python environment version
+  local python frameworks environment version
   if ! have micromamba; then
     record skipped "builds" "micromamba is needed for the compiler and the Pythons"
     return
@@ -143,8 +150,8 @@ stage_manylinux() {
   for version in 10 11; do
     test_wheel "$tools/python-3.$version/bin/python" "$root"/dist/*-cp3"$version"-*.whl
   done
-  need_torch
-  test_wheel "$python" "$root"/dist/*-abi3-*.whl jax
+  need_frameworks
+  test_wheel "$python" "$root"/dist/*-abi3-*.whl "${frameworks[@]}"
 }
 
 # sanitized SANITIZERS

@@ -1,0 +1,1 @@
+"""What the modules for safetensors, transformers and checkpoints share."""
