@@ -59,6 +59,11 @@ def use_more_of_gpucrypt(tensor):
     with gpucrypt.open(io.BytesIO(), "wb", recipients=gpucrypt.keygen().recipient) as file:
         file.write(tensor[:99_999])
         file.write(b"end")
+    sealed, key = io.BytesIO(), gpucrypt.keygen().identity
+    gpucrypt.safetensors.save_file({"all": tensor, "half": tensor[::2]}, sealed, identities=key)
+    sealed.seek(0)
+    loaded = gpucrypt.safetensors.load_file(sealed, tensor.device, identities=key)
+    assert gpucrypt.digest_tensors(loaded) == digests
 
 
 def during_a_capture(torch, work):
