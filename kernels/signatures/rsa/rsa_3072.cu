@@ -4,9 +4,9 @@
 
 namespace gpucrypt::kernels::rsa {
 
-// Lanes for a prime, limbs in a lane, window, threads, and blocks on an SM.
-using Latency = Shape<3072, IntegerLimbs, Tuning{16, 4, 4, 128, 1}>;
-using Throughput = Shape<3072, IntegerLimbs, Tuning{4, 14, 3, 128, 3}>;
+// Lanes for a prime, limbs in a lane, window, threads, blocks on an SM, and unrolling.
+using Latency = Shape<3072, IntegerLimbs, Tuning{16, 4, 4, 128, 1, true}>;
+using Throughput = Shape<3072, IntegerLimbs, Tuning{4, 14, 3, 128, 2}>;
 using Doubles = Shape<3072, DoubleLimbs, Tuning{3, 10, 3, 128, 2}>;
 
 GPUCRYPT_KERNEL(rsa_3072_sign_latency, Sign<Latency>);

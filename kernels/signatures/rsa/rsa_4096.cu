@@ -4,9 +4,9 @@
 
 namespace gpucrypt::kernels::rsa {
 
-// Lanes for a prime, limbs in a lane, window, threads, and blocks on an SM.
-using Latency = Shape<4096, IntegerLimbs, Tuning{16, 5, 4, 128, 1}>;
-using Throughput = Shape<4096, IntegerLimbs, Tuning{8, 9, 3, 128, 4}>;
+// Lanes for a prime, limbs in a lane, window, threads, blocks on an SM, and unrolling.
+using Latency = Shape<4096, IntegerLimbs, Tuning{16, 5, 4, 128, 1, true}>;
+using Throughput = Shape<4096, IntegerLimbs, Tuning{8, 9, 3, 128, 3}>;
 using Doubles = Shape<4096, DoubleLimbs, Tuning{4, 10, 3, 128, 2}>;
 
 GPUCRYPT_KERNEL(rsa_4096_sign_latency, Sign<Latency>);

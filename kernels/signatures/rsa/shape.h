@@ -49,8 +49,10 @@ struct Shape {
   template <class Body>
   GPUCRYPT_FN static void for_each_request(unsigned count, Body body) {
     const unsigned place = lane_index() / (2 * lanes);
+    // The shuffle tells the compiler that the warp stays together, which halves the code.
+    const unsigned warp = shuffle(warp_index(), 0);
     GPUCRYPT_NO_UNROLL
-    for (unsigned first = block_index() * requests_per_block + warp_index() * requests_per_warp;
+    for (unsigned first = block_index() * requests_per_block + warp * requests_per_warp;
          first < count; first += block_count() * requests_per_block) {
       const bool is_own = place < requests_per_warp && first + place < count;
       body(size_t{is_own ? first + place : count - 1}, is_own);
