@@ -161,4 +161,13 @@ files_suite() {
 }
 check "the files suite checks each row, and leaves nothing behind" files_suite
 
+signatures_suite() {
+  bench --suite signatures -a RSA-2048 --counts 2 --save rows.json >table
+  grep -E '^rsa-2048 +2 .* 100% +exponents of ones' table
+  jq -e '.rows | length == 3 and all(.error == null and .gpu_share == 1 and .kernel_seconds > 0)' rows.json
+  jq -e '.rows[0].openssl_all_cores_per_second > 0' rows.json
+  refuses "no signature algorithm 'rsa-512'" bench --suite signatures -a rsa-512
+}
+check "the signatures suite times each kind of key on the device" signatures_suite
+
 finish

@@ -1,7 +1,6 @@
 #include "src/cli/bench/files.h"
 
 #include <fcntl.h>
-#include <gpucrypt_age.h>
 #include <spawn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -15,7 +14,6 @@
 #include "src/base/bytes.h"
 #include "src/base/cores.h"
 #include "src/base/descriptor.h"
-#include "src/base/owned.h"
 #include "src/base/process.h"
 #include "src/base/spans.h"
 #include "src/base/thread_pool.h"
@@ -25,6 +23,7 @@
 #include "src/cli/support/sizes.h"
 #include "src/cli/support/statistics.h"
 #include "src/cli/support/stopwatch.h"
+#include "src/cli/workload/age_file.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -134,14 +133,8 @@ class FileBench {
         data_(memory_.first(size)),
         staging_(2 * block_size * core_count(), on_gpu_ ? GPUCRYPT_PINNED : GPUCRYPT_ORDINARY),
         blocks_(staging_.first(staging_.capacity())),
-        file_(nameless_file(folder)) {
-    std::array<char, GPUCRYPT_AGE_KEY_TEXT_SIZE> identity{};
-    gpucrypt_age_keys* keys = nullptr;
-    check(gpucrypt_age_keygen(identity.data()));
-    check(gpucrypt_age_keys_new(&keys));
-    keys_.reset(keys);
-    check(
-        gpucrypt_age_keys_add(keys, GPUCRYPT_AGE_IDENTITIES, identity.data(), identity.size() - 1));
+        file_(nameless_file(folder)),
+        age_file_(file_.get()) {
     fill_with_keystream(data_, 1);
     fill_with_keystream(blocks_, 2);
     digest_ = digest_of(data_);
@@ -167,28 +160,10 @@ class FileBench {
   }
 
  private:
-  void seal() const {
-    gpucrypt_age_writer* writer = nullptr;
-    check(gpucrypt_age_writer_to_descriptor(&writer, keys_.get(), file_.get(), 0));
-    const Owned<gpucrypt_age_writer> owner(writer, gpucrypt_age_writer_free);
-    check(gpucrypt_age_writer_write(writer, data_.data(), data_.size(), nullptr));
-    check(gpucrypt_age_writer_finish(writer, nullptr));
-  }
+  void seal() const { age_file_.seal(data_); }
 
   // The ranges are of an odd size, so that they meet inside chunks.
-  void open(size_t count) const {
-    gpucrypt_age_reader* reader = nullptr;
-    lseek(file_.get(), 0, SEEK_SET);
-    check(gpucrypt_age_reader_from_descriptor(&reader, file_.get()));
-    const Owned<gpucrypt_age_reader> owner(reader, gpucrypt_age_reader_free);
-    check(gpucrypt_age_reader_unlock(reader, keys_.get()));
-    std::vector<gpucrypt_age_range> ranges;
-    const size_t step = data_.size() / count | 1U;
-    for (size_t at = 0; at < data_.size(); at += step) {
-      ranges.push_back({at, std::min(step, data_.size() - at), data_.data() + at});
-    }
-    check(gpucrypt_age_reader_read_ranges(reader, ranges.data(), ranges.size(), nullptr));
-  }
+  void open(size_t count) const { age_file_.open(data_, data_.size() / count | 1U); }
 
   void write_plainly() const {
     for (size_t at = 0; at < data_.size(); at += block_size) {
@@ -225,7 +200,7 @@ class FileBench {
   MemoryBlock staging_;
   Bytes blocks_;
   Descriptor file_;
-  Owned<gpucrypt_age_keys> keys_{nullptr, gpucrypt_age_keys_free};
+  AgeFile age_file_;
   std::array<uint8_t, 32> digest_{};
 };
 

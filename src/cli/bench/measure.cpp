@@ -7,7 +7,6 @@
 
 #include "src/base/cores.h"
 #include "src/base/thread_pool.h"
-#include "src/base/values.h"
 #include "src/cli/support/failure.h"
 #include "src/cli/support/settings.h"
 #include "src/cli/support/statistics.h"
@@ -23,7 +22,6 @@ constexpr size_t trial_size = 64 << 10;  // also the least that a core takes of 
 constexpr double least_sample_seconds = 100e-6;
 constexpr double least_threaded_sample_seconds = 5e-3;  // waking the threads takes a while
 constexpr size_t largest_alternated_size = 256 << 10;
-constexpr size_t kernel_samples = 9;
 
 // Keeps threads off each other's pages.
 size_t stride(const Workload& work) { return (work.buffer_size() + 4095) / 4096 * 4096; }
@@ -99,20 +97,8 @@ class Bench::JobGroup {
     return static_cast<double>(jobs_.size() * jobs_[0].work().size) / timing.median;
   }
 
-  // The library times kernels only for someone who is to read the figures.
   std::optional<double> kernel_seconds(double time_limit) {
-    const std::string stats = given_setting("STATS");
-    const bool names_a_file = !stats.empty() && !switch_from_text(stats).has_value();
-    const SettingOverride timed("STATS", names_a_file ? "" : "/dev/null");
-    std::vector<double> samples;
-    const Stopwatch watch;
-    do {
-      const double before = read_statistics().kernel_ms;
-      run(1);
-      samples.push_back((read_statistics().kernel_ms - before) / 1e3);
-    } while (samples.size() < kernel_samples && watch.seconds() < time_limit);
-    const double median = summarize(samples).median;
-    return median > 0 ? std::optional(median) : std::nullopt;
+    return time_kernels([&] { run(1); }, time_limit);
   }
 
  private:

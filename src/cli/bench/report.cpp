@@ -79,12 +79,32 @@ class TableReport final : public Report {
                 row.samples, rounded_size(row.buffer_bytes), rounded_size(row.peak_resident_bytes));
   }
 
+  std::string signature_row(const SignatureResult& row) override {
+    std::string line;
+    if (std::exchange(suite_, signatures_suite) != signatures_suite) {
+      line =
+          text("[{}]\n", signatures_suite) + text(signature_format, "", "batch", "time", "a second",
+                                                  "1 core", "all", "kernel", "GPU", "");
+    }
+    if (!row.error.empty()) return line + text("{} FAILED: {}\n", row.algorithm, row.error);
+    const auto whole = [](std::optional<double> rate) {
+      return rate ? text("{:.{}f}", *rate, *rate < 100 ? 1 : 0) : "-";
+    };
+    return line + text(signature_format, row.algorithm, row.count, time_text(row.seconds),
+                       whole(static_cast<double>(row.count) / row.seconds), whole(row.one_core),
+                       whole(row.all_cores),
+                       row.kernel_seconds ? time_text(*row.kernel_seconds) : "-",
+                       text("{:.0f}%", 100 * row.gpu_share), row.key);
+  }
+
   std::string closing() override { return ""; }
 
  private:
   static constexpr size_t least_threaded_size = 1 << 20;
   static constexpr const char* case_format = "{:<17} {:<3} {:>7} {:<13} {:<5}";
   static constexpr const char* file_format = "{:<28} {:>8} {:>8} {:>6} {:>6} {:>6} {:>4}";
+  static constexpr const char* signature_format =
+      "{:<18} {:>7} {:>8} {:>9} {:>7} {:>7} {:>8} {:>4}  {}\n";
   static constexpr const char* result_format = " {:>6} {:>6} {:>6} {:>6} {:>8} {:>4}";
 
   static std::string three_digits(double value) {
@@ -182,6 +202,24 @@ class JsonReport final : public Report {
                    {"gpu_share", row.gpu_share},
                    {"buffer_bytes", row.buffer_bytes},
                    {"peak_resident_bytes", row.peak_resident_bytes}});
+    }
+    return line_of(json);
+  }
+
+  std::string signature_row(const SignatureResult& row) override {
+    Json json = {{"suite", signatures_suite},
+                 {"algorithm", row.algorithm},
+                 {"count", row.count},
+                 {"key", or_null(row.key)},
+                 {"error", or_null(row.error)}};
+    if (row.error.empty()) {
+      json.update({{"seconds", row.seconds},
+                   {"per_second", static_cast<double>(row.count) / row.seconds},
+                   {"openssl_one_core_per_second", scaled(row.one_core, 1)},
+                   {"openssl_all_cores_per_second", scaled(row.all_cores, 1)},
+                   {"kernel_seconds", scaled(row.kernel_seconds, 1)},
+                   {"samples", row.samples},
+                   {"gpu_share", row.gpu_share}});
     }
     return line_of(json);
   }

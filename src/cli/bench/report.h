@@ -5,6 +5,7 @@
 
 #include "src/cli/bench/files.h"
 #include "src/cli/bench/measure.h"
+#include "src/cli/bench/signatures.h"
 
 namespace gpucrypt::cli {
 
@@ -20,6 +21,7 @@ class Report {
   virtual std::string opening() = 0;
   virtual std::string row(const CaseResult& row) = 0;
   virtual std::string file_row(const FileResult& row) = 0;
+  virtual std::string signature_row(const SignatureResult& row) = 0;
   virtual std::string closing() = 0;
 };
 

@@ -1,6 +1,7 @@
 #include "src/cli/bench/suites.h"
 
 #include "src/cli/bench/files.h"
+#include "src/cli/bench/signatures.h"
 #include "src/cli/support/failure.h"
 
 namespace gpucrypt::cli {
@@ -114,7 +115,7 @@ std::vector<Case> choose_cases(const std::vector<std::string>& names, const Sele
   std::vector<Case> cases;
   for (const std::string& typed : names) {
     const std::string name = lower_case(trimmed(typed));
-    bool known = name == files_suite;
+    bool known = name == files_suite || name == signatures_suite;
     for (const Suite& suite : suites()) {
       if (name != suite.name && name != "all") continue;
       known = true;
@@ -130,7 +131,7 @@ std::vector<Case> choose_cases(const std::vector<std::string>& names, const Sele
 std::string suite_names() {
   std::string names;
   for (const Suite& suite : suites()) names += suite.name + std::string(", ");
-  return names + "all, " + files_suite;
+  return text("{}all, {}, {}", names, files_suite, signatures_suite);
 }
 
 }  // namespace gpucrypt::cli

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "src/base/values.h"
+#include "src/cli/support/settings.h"
+#include "src/cli/support/statistics.h"
 #include "src/cli/support/stopwatch.h"
 
 namespace gpucrypt::cli {
@@ -9,6 +12,7 @@ namespace {
 
 constexpr double warm_up_share = 0.2;
 constexpr size_t least_samples = 3;
+constexpr size_t kernel_samples = 9;
 // Work that overruns the time this many times makes do with fewer samples.
 constexpr double most_overrun = 5;
 
@@ -52,6 +56,22 @@ std::vector<Timing> time_in_turns(const std::vector<TimedLoop>& loops, double se
   std::vector<Timing> timings(count);
   std::transform(samples.begin(), samples.end(), timings.begin(), summarize);
   return timings;
+}
+
+std::optional<double> time_kernels(const std::function<void()>& run, double time_limit) {
+  // The library times kernels only for someone who is to read the figures.
+  const std::string stats = given_setting("STATS");
+  const bool names_a_file = !stats.empty() && !switch_from_text(stats).has_value();
+  const SettingOverride timed("STATS", names_a_file ? "" : "/dev/null");
+  std::vector<double> samples;
+  const Stopwatch watch;
+  do {
+    const double before = read_statistics().kernel_ms;
+    run();
+    samples.push_back((read_statistics().kernel_ms - before) / 1e3);
+  } while (samples.size() < kernel_samples && watch.seconds() < time_limit);
+  const double median = summarize(samples).median;
+  return median > 0 ? std::optional(median) : std::nullopt;
 }
 
 Timing summarize(std::vector<double> samples) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <vector>
 
 namespace gpucrypt::cli {
@@ -25,6 +26,9 @@ struct TimedLoop {
 std::vector<Timing> time_in_turns(
     const std::vector<TimedLoop>& loops, double seconds,
     const std::function<void()>& warmed_up = [] {});
+
+// The median of the event-timed part of `run`, over a few runs. None if it launches nothing.
+std::optional<double> time_kernels(const std::function<void()>& run, double time_limit);
 
 Timing summarize(std::vector<double> samples);
 

@@ -22,6 +22,7 @@ struct BenchOptions {
   std::vector<std::string> suites;
   Selection given;
   FileBenchOptions files;
+  std::vector<std::string> counts;
   double seconds = 0.15;
   bool no_peers = false;
   bool json = false;
@@ -50,6 +51,7 @@ void declare(Arguments& arguments, BenchOptions& options) {
   arguments.option("--disk-folder", options.files.disk_folder, "Where it also times cold reads");
   arguments.option("--small-files", options.files.small_files,
                    "How many it seals and opens (10000)");
+  arguments.list("--counts", options.counts, "The sizes of the signatures suite's batches");
   arguments.option("--seconds", options.seconds, "The time for each case's samples (0.15)");
   arguments.flag("--no-peers", options.no_peers, "Time neither OpenSSL nor the do-nothing kernel");
   arguments.flag("--json", options.json, "Print JSON in place of the table");
@@ -69,10 +71,14 @@ int run(const BenchOptions& options) {
   ignore_openssl_configuration();
   const Machine machine = this_machine();
   const auto cases = choose_cases(options.suites, options.given, !machine.device.empty());
-  const bool with_files = std::ranges::any_of(options.suites, [](const std::string& name) {
-    return same_but_for_case(trimmed(name), files_suite);
-  });
-  if (cases.empty() && !with_files) fail("no case fits these choices");
+  const auto has_suite = [&](const char* suite) {
+    return std::ranges::any_of(options.suites, [&](const std::string& name) {
+      return same_but_for_case(trimmed(name), suite);
+    });
+  };
+  if (cases.empty() && !has_suite(files_suite) && !has_suite(signatures_suite)) {
+    fail("no case fits these choices");
+  }
 
   std::ofstream saved;
   if (!options.save.empty()) saved.open(options.save);
@@ -86,25 +92,30 @@ int run(const BenchOptions& options) {
 
   write_part([](Report& report) { return report.opening(); });
   Bench bench(options.seconds, !options.no_peers);
+  size_t rows = 0;
   size_t failures = 0;
+  const auto write_row = [&](auto form, const auto& row) {
+    ++rows;
+    failures += row.error.empty() ? 0 : 1;
+    write_part([&](Report& report) { return (report.*form)(row); });
+  };
   for (const Case& item : cases) {
     CaseResult row{item, {}, ""};
     try {
       row.result = bench.measure(item);
     } catch (const std::exception& error) {
       row.error = error.what();
-      ++failures;
     }
-    write_part([&](Report& report) { return report.row(row); });
+    write_row(&Report::row, row);
   }
-  size_t rows = cases.size();
-  if (with_files) {
+  if (has_suite(files_suite)) {
     measure_files(options.files, options.given, !machine.device.empty(), machine.emulated,
-                  [&](const FileResult& row) {
-                    ++rows;
-                    failures += row.error.empty() ? 0 : 1;
-                    write_part([&](Report& report) { return report.file_row(row); });
-                  });
+                  [&](const FileResult& row) { write_row(&Report::file_row, row); });
+  }
+  if (has_suite(signatures_suite)) {
+    measure_signatures({options.counts, options.seconds, !options.no_peers}, options.given,
+                       !machine.device.empty(),
+                       [&](const SignatureResult& row) { write_row(&Report::signature_row, row); });
   }
   write_part([](Report& report) { return report.closing(); });
   if (failures > 0) fail("{} of {} cases failed", failures, rows);

@@ -4,29 +4,23 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cmath>
 #include <fstream>
 #include <random>
 
 #include "src/base/cores.h"
 #include "src/base/thread_pool.h"
 #include "src/cli/commands/commands.h"
-#include "src/cli/support/algorithms.h"
 #include "src/cli/support/failure.h"
 #include "src/cli/support/settings.h"
 #include "src/cli/support/sizes.h"
 #include "src/cli/support/statistics.h"
 #include "src/cli/support/stopwatch.h"
 #include "src/cli/workload/evp_methods.h"
-#include "src/cli/workload/verify.h"
+#include "src/cli/workload/soak_runner.h"
 
 namespace gpucrypt::cli {
 namespace {
 
-constexpr double round_seconds = 0.2;
-constexpr size_t most_repeats = 1000;
-constexpr size_t most_items = 4096;
-constexpr size_t most_offset = 64;
 constexpr unsigned most_callers = 256;
 constexpr size_t largest_size = 1 << 30;
 constexpr int status_lines = 10;
@@ -50,128 +44,6 @@ uint64_t resident_bytes() {
   return resident * sysconf(_SC_PAGESIZE);
 }
 
-// One thread's buffers and its job of the round.
-class JobRunner {
- public:
-  JobRunner(size_t size, bool has_device, uint64_t seed)
-      : size_(size), has_device_(has_device), random_(seed), first_(size), latest_(size) {
-    const size_t capacity = size + 2 * most_offset;  // a size may be rounded up to a block
-    for (const auto place : {GPUCRYPT_ORDINARY, GPUCRYPT_PINNED, GPUCRYPT_GPU}) {
-      if (place == GPUCRYPT_GPU && !has_device) continue;
-      in_[place] = MemoryBlock(capacity, place);
-      out_[place] = MemoryBlock(capacity, place);
-      if (place == GPUCRYPT_ORDINARY) fill_randomly(in_[place].first(capacity), seed);
-      // Writing to every buffer now keeps first touches out of the memory figures.
-      const uint8_t* source = in_[GPUCRYPT_ORDINARY].first(capacity).data();
-      for (MemoryBlock* buffer : {&in_[place], &out_[place]}) {
-        check(gpucrypt_copy(source, buffer->first(capacity).data(), capacity, nullptr));
-      }
-    }
-  }
-
-  void repeat_new_job() {
-    draw_job();
-    const Stopwatch watch;
-    for (repeats_ = 0; repeats_ < 2 || (repeats_ < most_repeats && watch.seconds() < round_seconds);
-         ++repeats_) {
-      run_once(repeats_ == 0 ? first_ : latest_);
-      if (repeats_ > 0 && latest_ != first_) fail("WRONG RESULT: two runs of one job differ");
-    }
-  }
-
-  void check_job() { verify(*job_, input(GPUCRYPT_ORDINARY), 1, INFINITY); }
-
-  const std::string& description() const { return description_; }
-  uint64_t repeats() const { return repeats_; }
-  uint64_t bytes() const { return repeats_ * job_->work().size; }
-
- private:
-  size_t below(size_t limit) { return random_() % limit; }
-
-  // As many in each power of two.
-  size_t size_between(size_t least, size_t most) {
-    const double share = std::uniform_real_distribution<>()(random_);
-    const double ratio = static_cast<double>(most) / static_cast<double>(least);
-    return static_cast<size_t>(static_cast<double>(least) * std::pow(ratio, share));
-  }
-
-  // Half the time the kind is drawn first, or the many ciphers would crowd out the rest.
-  const gpucrypt_algorithm& draw_algorithm() {
-    auto algorithms = all_algorithms();
-    const auto kind = static_cast<gpucrypt_kind>(1 + below(3));
-    const auto other_kind = [&](const gpucrypt_algorithm* each) { return each->kind != kind; };
-    if (below(2) == 0 && !std::all_of(algorithms.begin(), algorithms.end(), other_kind)) {
-      std::erase_if(algorithms, other_kind);
-    }
-    return *algorithms[below(algorithms.size())];
-  }
-
-  Workload draw_workload() {
-    constexpr std::array shapes = {Shape::call,    Shape::stream, Shape::batch,  Shape::rows,
-                                   Shape::one_key, Shape::pages,  Shape::indexed};
-    for (;;) {
-      const size_t size = size_between(below(4) == 0 ? 1 : size_ / 1024 + 1, size_);
-      const Workload work = make_workload(
-          draw_algorithm(), static_cast<gpucrypt_direction>(below(2)), shapes[below(shapes.size())],
-          size, size_between(size / most_items + 1, size));
-      if (work.is_possible()) return work;
-    }
-  }
-
-  void draw_job() {
-    job_.reset();
-    description_ = "choosing a job";
-    const Workload work = draw_workload();
-    const Places places = all_places[below(has_device_ ? all_places.size() : 2)];
-    auto front_end = static_cast<FrontEnd>(below(front_end_names.size()));
-    if (!places.on_host() ||
-        (front_end != FrontEnd::api && !evp_offers(*work.algorithm, front_end)))
-      front_end = FrontEnd::api;
-    in_offset_ = below(2) * below(most_offset);
-    const size_t out_offset = below(2) * below(most_offset);
-    description_ =
-        text("{}, direction {}, {} of {} bytes in items of {}, {} at +{} and +{}, {}",
-             work.algorithm->name, static_cast<int>(work.direction),
-             shape_names[static_cast<size_t>(work.shape)], work.size, work.item, places.name,
-             in_offset_, out_offset, front_end_names[static_cast<size_t>(front_end)]);
-    uint8_t* out = out_[places.out].first(out_offset + work.size).data() + out_offset;
-    job_.emplace(work, front_end, input(places.in), out, random_());
-  }
-
-  const uint8_t* input(gpucrypt_place place) { return in_[place].first(1).data() + in_offset_; }
-
-  // Spoils what the job writes, runs it, and reads that back.
-  void run_once(std::vector<uint8_t>& result) {
-    const Workload& work = job_->work();
-    std::vector<Bytes> outputs;
-    if (!work.is_hash()) outputs.emplace_back(job_->out(), work.size);
-    if (work.direction == GPUCRYPT_ENCRYPT && !job_->tags().empty())
-      outputs.push_back(job_->tags());
-    for (const Bytes output : outputs) {
-      result.assign(output.size(), 0);
-      check(gpucrypt_copy(result.data(), output.data(), output.size(), nullptr));
-    }
-    job_->run();
-    result.clear();
-    for (const Bytes output : outputs) {
-      result.resize(result.size() + output.size());
-      check(gpucrypt_copy(output.data(), &*(result.end() - output.size()), output.size(), nullptr));
-    }
-  }
-
-  size_t size_;
-  bool has_device_;
-  std::mt19937_64 random_;
-  std::array<MemoryBlock, 3> in_;  // by place, all with the same bytes
-  std::array<MemoryBlock, 3> out_;
-  size_t in_offset_ = 0;
-  std::optional<Job> job_;
-  std::string description_;
-  uint64_t repeats_ = 0;
-  std::vector<uint8_t> first_;
-  std::vector<uint8_t> latest_;
-};
-
 struct Counts {
   uint64_t jobs = 0;
   uint64_t results = 0;
@@ -179,9 +51,9 @@ struct Counts {
   uint64_t failures = 0;
 };
 
-void run_round(std::span<JobRunner> runners, Counts& counts) {
+void run_round(std::span<SoakRunner> runners, Counts& counts) {
   std::vector<std::string> errors(runners.size());
-  const auto each_runner = [&](void (JobRunner::*step)()) {
+  const auto each_runner = [&](void (SoakRunner::*step)()) {
     parallel_for(runners.size(), runners.size(), [&](size_t i) {
       try {
         if (errors[i].empty()) (runners[i].*step)();
@@ -190,9 +62,9 @@ void run_round(std::span<JobRunner> runners, Counts& counts) {
       }
     });
   };
-  each_runner(&JobRunner::repeat_new_job);
+  each_runner(&SoakRunner::repeat_new_job);
   const SettingOverride reference_on_cpu("ROUTE", "cpu");
-  each_runner(&JobRunner::check_job);
+  each_runner(&SoakRunner::check_job);
 
   for (size_t i = 0; i < runners.size(); ++i) {
     ++counts.jobs;
@@ -229,12 +101,14 @@ int run(const SoakOptions& options) {
   if (!(options.seconds > 0)) fail("--seconds is more than 0");
   ignore_openssl_configuration();
   keep_no_free_memory();
+  // The keys are made here, and guard nothing.
+  const SettingOverride allowed("SIGNATURES", "all");
   const gpucrypt_status started = gpucrypt_start();
   if (given_setting("ROUTE") == "gpu") check(started);
   const bool has_device = started == GPUCRYPT_OK;
 
   std::mt19937_64 random(options.seed);
-  std::vector<JobRunner> runners;
+  std::vector<SoakRunner> runners;
   runners.reserve(options.callers);
   while (runners.size() < options.callers) runners.emplace_back(size, has_device, random());
 

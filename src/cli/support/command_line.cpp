@@ -31,6 +31,7 @@ constexpr SettingFlag setting_flags[] = {
     {"--threshold", "THRESHOLD", "SIZE", "Send calls of at least this size to the GPU"},
     {"--ciphers", "CIPHERS", "LIST", "The ciphers that the engine and provider offer"},
     {"--digests", "DIGESTS", "LIST", "The digests that the engine and provider offer"},
+    {"--signatures", "SIGNATURES", "LIST", "The private keys that may go to the GPU"},
     {"--stats", "STATS", "FILE", "Append the statistics to this file"},
     {"--fault", "FAULT", "KIND:N", "Make the emulated device fail"},
     {"--emulation", "EMULATION", "LIST", "How the emulated device behaves"},

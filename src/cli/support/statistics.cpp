@@ -18,8 +18,13 @@ Statistics read_statistics() {
   const auto text = [&](const char* key) {
     return json.at(key).is_string() ? json.at(key).get<std::string>() : "";
   };
-  return {text("device"),      text("transfer"),  json.at("gpu_bytes"), json.at("cpu_bytes"),
-          json.at("launches"), json.at("faults"), json.at("kernel_ms"), json.at("buffer_bytes")};
+  uint64_t signatures = 0;
+  for (const auto& each : json.at("algorithms")) {
+    signatures += each.value("gpu_operations", uint64_t{0});
+  }
+  return {text("device"),       text("transfer"),        json.at("gpu_bytes"),
+          json.at("cpu_bytes"), json.at("launches"),     json.at("faults"),
+          json.at("kernel_ms"), json.at("buffer_bytes"), signatures};
 }
 
 }  // namespace gpucrypt::cli

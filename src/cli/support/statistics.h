@@ -20,6 +20,7 @@ struct Statistics {
   uint64_t faults = 0;
   double kernel_ms = 0;
   uint64_t buffer_bytes = 0;
+  uint64_t gpu_operations = 0;
 };
 
 Statistics read_statistics();

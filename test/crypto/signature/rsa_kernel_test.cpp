@@ -1,4 +1,5 @@
 // Every variant of the RSA kernels against OpenSSL, on the numbers that strain their carries.
+#include "src/crypto/cpu/implementation.h"
 #include "src/crypto/signature/rsa/sample_key.h"
 #include "src/crypto/signature/rsa/work.h"
 #include "src/device/emulated/backend.h"
@@ -29,7 +30,7 @@ OpenSslKey extreme_key(unsigned bits) {
   }
   const rsa::Number exponent = rsa::new_number();
   BN_set_word(exponent.get(), 0xffff'ffff'ffff'ffc5);
-  return rsa::key_from_primes(primes[0].get(), primes[1].get(), exponent.get());
+  return rsa::key_from_primes(private_library(), primes[0].get(), primes[1].get(), exponent.get());
 }
 
 // Requests with alternating keys, and what OpenSSL makes of them.
@@ -132,7 +133,7 @@ TEST_P(RsaCheck, DoesNotBlameTheDeviceForABadKey) {
   ASSERT_EQ(EVP_PKEY_todata(key.get(), EVP_PKEY_KEYPAIR, &exported), 1);
   const Owned<OSSL_PARAM> params(exported, OSSL_PARAM_free);
   static_cast<uint8_t*>(OSSL_PARAM_locate(exported, "rsa-exponent1")->data)[9] ^= 1;
-  const rsa::Key damaged(rsa::key_from_params(exported).get());
+  const rsa::Key damaged(rsa::key_from_params(private_library(), exported).get());
   requests.all[0].key = &damaged;
   const Tally tally;
   EXPECT_EQ(requests.run(GetParam(), nullptr, true), 256);

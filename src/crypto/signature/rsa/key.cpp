@@ -33,7 +33,7 @@ Owned<EVP_PKEY> as_plain_key(EVP_PKEY* key) {
     for (OSSL_PARAM* each = all; each->key != nullptr; ++each) wipe(each->data, each->data_size);
     OSSL_PARAM_free(all);
   });
-  return key_from_params(params.get());
+  return key_from_params(private_library(), params.get());
 }
 
 Owned<EVP_PKEY_CTX> context_for(const Owned<EVP_PKEY>& key) {

@@ -35,26 +35,6 @@ void store_shifted(const BIGNUM* number, unsigned shift, const BIGNUM* modulus, 
 
 }  // namespace
 
-Number new_number() {
-  Number number(BN_secure_new(), BN_clear_free);
-  if (number == nullptr) throw std::bad_alloc();
-  BN_set_flags(number.get(), BN_FLG_CONSTTIME);
-  return number;
-}
-
-void check_openssl(int result) {
-  if (result <= 0) fail(GPUCRYPT_ERROR_INTERNAL, "OpenSSL failed on an RSA key");
-}
-
-Owned<EVP_PKEY> key_from_params(OSSL_PARAM* params) {
-  const Owned<EVP_PKEY_CTX> context(EVP_PKEY_CTX_new_from_name(private_library(), "RSA", nullptr),
-                                    EVP_PKEY_CTX_free);
-  EVP_PKEY* key = nullptr;
-  check_openssl(EVP_PKEY_fromdata_init(context.get()));
-  check_openssl(EVP_PKEY_fromdata(context.get(), &key, OSSL_KEYMGMT_SELECT_KEYPAIR, params));
-  return {key, EVP_PKEY_free};
-}
-
 Numbers::Numbers(const EVP_PKEY* key)
     : modulus(number_of(key, OSSL_PKEY_PARAM_RSA_N)),
       public_exponent(number_of(key, OSSL_PKEY_PARAM_RSA_E)),

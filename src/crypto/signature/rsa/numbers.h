@@ -1,23 +1,10 @@
 // An RSA key's numbers, and the form in which the kernels take them.
 #pragma once
 
-#include <openssl/bn.h>
-
 #include "kernels/signatures/rsa/rsa.h"
-#include "src/base/owned.h"
+#include "src/base/rsa_numbers.h"
 
 namespace gpucrypt::rsa {
-
-// Wiped when it ends.
-using Number = Owned<BIGNUM>;
-
-Number new_number();
-
-// Throws unless one of OpenSSL's calls has returned success.
-void check_openssl(int result);
-
-// A plain RSA key of private_library().
-Owned<EVP_PKEY> key_from_params(OSSL_PARAM* params);
 
 struct Numbers {
   // Each that the key lacks is null.

@@ -9,7 +9,4 @@ namespace gpucrypt::rsa {
 // A fixed key of 2048, 3072 or 4096 bits that guards nothing, for known answers.
 Owned<EVP_PKEY> sample_key(unsigned bits);
 
-// The key with these primes and this public exponent.
-Owned<EVP_PKEY> key_from_primes(const BIGNUM* p, const BIGNUM* q, const BIGNUM* exponent);
-
 }  // namespace gpucrypt::rsa
