@@ -7,6 +7,7 @@
 #include "src/crypto/cpu/implementation.h"
 #include "src/runtime/devices/startup.h"
 #include "src/runtime/report/statistics_json.h"
+#include "src/runtime/report/stats_file.h"
 #include "src/runtime/settings/sources.h"
 
 using namespace gpucrypt;
@@ -40,6 +41,7 @@ gpucrypt_status gpucrypt_set(const char* name, const char* value) {
   return guarded([&] {
     set_setting(SettingSource::program, &required(name, "the setting's name"),
                 value == nullptr ? std::nullopt : std::optional<std::string_view>(value));
+    follow_stats_interval();
   });
 }
 

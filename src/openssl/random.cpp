@@ -36,9 +36,13 @@ void random_bytes(OSSL_LIB_CTX* library, uint8_t* out, size_t size) {
     refuse(PROV_R_CIPHER_OPERATION_FAILED, GPUCRYPT_ERROR_INTERNAL, "the random generator failed");
 }
 
-void make_des_key(OSSL_LIB_CTX* library, const Algorithm& algorithm, uint8_t* key) {
-  if (!draw(RAND_priv_bytes_ex, library, key, algorithm.key_size))
+void random_secret_bytes(OSSL_LIB_CTX* library, uint8_t* out, size_t size) {
+  if (!draw(RAND_priv_bytes_ex, library, out, size))
     refuse(PROV_R_FAILED_TO_GENERATE_KEY, GPUCRYPT_ERROR_INTERNAL, "the random generator failed");
+}
+
+void make_des_key(OSSL_LIB_CTX* library, const Algorithm& algorithm, uint8_t* key) {
+  random_secret_bytes(library, key, algorithm.key_size);
   for (size_t i = 0; i < algorithm.key_size; ++i) key[i] ^= ~std::popcount(key[i]) & 1;
 }
 

@@ -67,8 +67,9 @@ check_both() {
 }
 
 # holds CONDITION: a jq condition on the statistics, which must be there. In it, gpu(NAME) and
-# cpu(NAME) are an algorithm's bytes in all processes, `idle` says that none started a device, and
-# `size` is that of plain.
+# cpu(NAME) are an algorithm's bytes in all processes, and gpu_signatures(NAME) and
+# cpu_signatures(NAME) its operations. `idle` says that no process started a device, and `size` is
+# that of plain.
 holds() {
   cat stats
   echo "expecting: $1"
@@ -78,6 +79,8 @@ holds() {
     def cpu(name): total(.algorithms[name].cpu_bytes);
     def cpu(name; reason): total(.algorithms[name].cpu_reasons[reason]);
     def served(name): gpu(name) + cpu(name);
+    def gpu_signatures(name): total(.algorithms[name].gpu_operations);
+    def cpu_signatures(name): total(.algorithms[name].cpu_operations);
     def idle: all(.device == "none" and .launches == 0);
     length > 0 and ('"$1"')' stats
 }
@@ -85,6 +88,17 @@ holds() {
 # on_gpu NAME [BYTES]: the device did at least that much of the algorithm; by default, all of plain.
 on_gpu() {
   holds "gpu(\"$1\") >= ${2:-$size}"
+}
+
+# signed COUNT [ALGORITHM]: the device made that many signatures, and the CPU none.
+signed() {
+  holds "gpu_signatures(\"${2-rsa-2048}\") == $1 and cpu_signatures(\"${2-rsa-2048}\") == 0"
+}
+
+# matches ARGUMENT...: `openssl` prints the same with us as alone.
+matches() {
+  "$OPENSSL" "$@" >expected
+  ours "$OPENSSL" "$@" | cmp - expected
 }
 
 # encrypts [NAME=VALUE...]: `openssl enc` gives the right bytes. Its standard error is in `said`.
@@ -148,8 +162,15 @@ need_programs() {
   done
 }
 
-# Makes key.pem and cert.pem, for localhost.
+# Makes key.pem and cert.pem, for localhost. The key is P-256, or what $key_type names.
 make_certificate() {
-  "$OPENSSL" req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem \
+  local kind=(ec -pkeyopt ec_paramgen_curve:P-256)
+  [[ -z ${key_type-} ]] || kind=("$key_type")
+  "$OPENSSL" req -x509 -newkey "${kind[@]}" -nodes -keyout key.pem \
     -out cert.pem -subj /CN=localhost -addext subjectAltName=IP:127.0.0.1 -days 2 2>/dev/null
+}
+
+free_port() {
+  python3 -Sc 'import socket
+print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])'
 }

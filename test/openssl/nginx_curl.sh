@@ -9,8 +9,7 @@ need_programs "nginx and curl" nginx curl
 
 # start_nginx OPENSSL-CONFIGURATION: a master and a worker. Sets $port and $server.
 start_nginx() {
-  port=$(python3 -Sc 'import socket
-print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
+  port=$(free_port)
   cat >nginx.conf <<END
 daemon off;
 user $(id -un) $(id -gn);

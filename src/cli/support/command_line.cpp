@@ -33,6 +33,7 @@ constexpr SettingFlag setting_flags[] = {
     {"--digests", "DIGESTS", "LIST", "The digests that the engine and provider offer"},
     {"--signatures", "SIGNATURES", "LIST", "The private keys that may go to the GPU"},
     {"--stats", "STATS", "FILE", "Append the statistics to this file"},
+    {"--stats-interval", "STATS_INTERVAL", "SECONDS", "Also append them this often"},
     {"--fault", "FAULT", "KIND:N", "Make the emulated device fail"},
     {"--emulation", "EMULATION", "LIST", "How the emulated device behaves"},
     {"--gpu-pointers", "GPU_POINTERS", nullptr, "Let the provider take GPU pointers"},

@@ -7,8 +7,10 @@
 #include "src/base/process.h"
 #include "src/openssl/engine/errors.h"
 #include "src/openssl/engine/methods.h"
+#include "src/openssl/signature/rsa_method.h"
 #include "src/runtime/report/exit_report.h"
 #include "src/runtime/report/statistics_json.h"
+#include "src/runtime/report/stats_file.h"
 #include "src/runtime/settings/definitions.h"
 #include "src/runtime/settings/sources.h"
 
@@ -44,6 +46,11 @@ const ENGINE_CMD_DEFN* commands() {
   return table.entries.data();
 }
 
+// The method is never taken away again, since OpenSSL could then make no RSA key at all.
+void offer_rsa(ENGINE* engine) {
+  if (settings().signs(SignatureFamily::rsa)) ENGINE_set_RSA(engine, rsa_method());
+}
+
 int control(ENGINE* engine, int command, long number, void* value, void (*callback)());
 
 // OpenSSL matches the names of commands exactly, unless an engine answers every question about
@@ -58,7 +65,7 @@ int describe_commands(int question, long number, void* value) {
   return ENGINE_ctrl(plain.get(), question, number, by_name ? name.data() : value, nullptr);
 }
 
-int control(ENGINE* /*engine*/, int command, long number, void* value, void (* /*callback*/)()) {
+int control(ENGINE* engine, int command, long number, void* value, void (* /*callback*/)()) {
   return guarded([&] {
     if (command >= ENGINE_CTRL_GET_FIRST_CMD_TYPE && command <= ENGINE_CTRL_GET_CMD_FLAGS) {
       return describe_commands(command, number, value);
@@ -70,6 +77,8 @@ int control(ENGINE* /*engine*/, int command, long number, void* value, void (* /
         fail(GPUCRYPT_ERROR_SETTING, "{} needs a value", name);
       set_setting(SettingSource::configuration, name,
                   takes_no_value(name) ? "on" : static_cast<const char*>(value));
+      offer_rsa(engine);
+      follow_stats_interval();
     } else if (command == dump_info) {
       print_line(statistics_json());
     } else if (command != so_path) {
@@ -87,7 +96,9 @@ int gpucrypt_bind_engine_as(ENGINE* engine, const char* id) {
   return guarded([&] {
     gpucrypt::load_settings();
     gpucrypt::report_at_exit();
+    gpucrypt::follow_stats_interval();
     prepare_methods();
+    offer_rsa(engine);
     return ENGINE_set_id(engine, id) == 1 &&
            ENGINE_set_name(engine, "gpucrypt: ciphers and hashes on CUDA GPUs") == 1 &&
            ENGINE_set_cmd_defns(engine, commands()) == 1 &&

@@ -78,14 +78,16 @@ OSSL_DISPATCH entry(int id, Function* function) {
   return {id, reinterpret_cast<void (*)()>(function)};
 }
 
-template <auto Function>
+// For a `Function` whose first argument is one of the rows that `Rows()` gives.
+template <auto Rows, auto Function>
 struct Binder;
 
-template <class Result, class... Arguments, Result (*Function)(const Algorithm&, Arguments...)>
-struct Binder<Function> {
+template <auto Rows, class Result, class Row, class... Arguments,
+          Result (*Function)(const Row&, Arguments...)>
+struct Binder<Rows, Function> {
   template <size_t Index>
   static Result call(Arguments... arguments) {
-    return Function(algorithms()[Index], arguments...);
+    return Function(Rows()[Index], arguments...);
   }
 
   template <size_t... Indexes>
@@ -99,8 +101,8 @@ struct Binder<Function> {
 // `Function(algorithm, ...)`.
 template <auto Function>
 OSSL_DISPATCH bound_entry(int id, const Algorithm& algorithm) {
-  return entry(
-      id, Binder<Function>::pick(algorithm.index, std::make_index_sequence<algorithm_count>()));
+  return entry(id, Binder<algorithms, Function>::pick(algorithm.index,
+                                                      std::make_index_sequence<algorithm_count>()));
 }
 
 }  // namespace gpucrypt::provider

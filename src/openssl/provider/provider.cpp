@@ -9,8 +9,10 @@
 #include "config.h"
 #include "src/openssl/offer.h"
 #include "src/openssl/provider/context.h"
+#include "src/openssl/provider/forwarding.h"
 #include "src/openssl/provider/key_objects.h"
 #include "src/runtime/report/exit_report.h"
+#include "src/runtime/report/stats_file.h"
 #include "src/runtime/settings/definitions.h"
 #include "src/runtime/settings/sources.h"
 #ifdef HAVE_ENGINE
@@ -31,6 +33,8 @@ Functions functions_of(const Algorithm& algorithm) {
   }
   fail(GPUCRYPT_ERROR_INTERNAL, "the provider has no functions for {}", algorithm.name);
 }
+
+Functions functions_of(const Original& original) { return rsa_functions(original); }
 
 // A partial list of names would split OpenSSL's own entry for the algorithm in two.
 std::string names_of(const Algorithm& algorithm) {
@@ -56,6 +60,7 @@ struct Provider : Context {
       key_types = others.key_types;
       ciphers.insert(ciphers.end(), others.ciphers.begin(), others.ciphers.end());
     }
+    list_signatures();
     key_types.push_back({});
     ciphers.push_back({});
     digests.push_back({});
@@ -68,11 +73,31 @@ struct Provider : Context {
                     functions.emplace_back(std::move(entries)).data(), nullptr});
   }
 
+  void list_signatures() {
+    if (settings().signs(SignatureFamily::rsa) || settings().signs(SignatureFamily::slh_dsa)) {
+      for (const Original& original : originals()) {
+        if (original.family == SignatureFamily::rsa && settings().signs(original.family))
+          list(original);
+      }
+    }
+    key_managers.push_back({});
+    signatures.push_back({});
+  }
+
+  void list(const Original& original) {
+    Functions& entries = functions.emplace_back(functions_of(original));
+    entries.push_back({});
+    (original.operation == OSSL_OP_KEYMGMT ? key_managers : signatures)
+        .push_back({original.names, "provider=gpucrypt", entries.data(), nullptr});
+  }
+
   std::deque<std::string> names;
   std::deque<Functions> functions;
   std::vector<OSSL_ALGORITHM> ciphers;
   std::vector<OSSL_ALGORITHM> digests;
   std::vector<OSSL_ALGORITHM> key_types;
+  std::vector<OSSL_ALGORITHM> key_managers;
+  std::vector<OSSL_ALGORITHM> signatures;
 };
 
 Provider& provider_at(void* context) {
@@ -117,6 +142,8 @@ const OSSL_ALGORITHM* query_operation(void* context, int operation, int* no_cach
   *no_cache = 0;
   if (operation == OSSL_OP_CIPHER) return provider_at(context).ciphers.data();
   if (operation == key_object_operation) return provider_at(context).key_types.data();
+  if (operation == OSSL_OP_KEYMGMT) return provider_at(context).key_managers.data();
+  if (operation == OSSL_OP_SIGNATURE) return provider_at(context).signatures.data();
   return operation == OSSL_OP_DIGEST ? provider_at(context).digests.data() : nullptr;
 }
 
@@ -184,6 +211,7 @@ int load(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH* core, const OSSL_D
     read_configuration(
         handle, find_function<OSSL_FUNC_core_get_params_fn>(core, OSSL_FUNC_CORE_GET_PARAMS));
     report_at_exit();
+    follow_stats_interval();
     provider->list_algorithms();
 #ifdef HAVE_ENGINE
     // PHP and node list a provider's ciphers, but look them up with EVP_get_cipherbyname().

@@ -1,15 +1,14 @@
 #include "src/runtime/report/exit_report.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <cstdlib>
-#include <cstring>
 
+#include "src/runtime/report/activity.h"
 #include "src/runtime/report/monitor.h"
 #include "src/runtime/report/signature_statistics.h"
 #include "src/runtime/report/statistics.h"
-#include "src/runtime/report/statistics_json.h"
+#include "src/runtime/report/stats_file.h"
 #include "src/runtime/settings/settings.h"
 
 namespace gpucrypt {
@@ -50,26 +49,18 @@ void print_summary() {
                  milliseconds(totals.upload_ms + totals.kernel_ms + totals.download_ms)));
 }
 
-void append_statistics(const std::string& path) {
-  // One write, so that the lines of processes that end together do not mix.
-  const std::string line = statistics_json() + "\n";
-  const int file = open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
-  if ((file < 0 || !write_all(file, line)) && !settings().quiet) {
-    print_line(text("cannot write the STATS file {}: {}", in_quotes(path), std::strerror(errno)));
-  }
-  if (file >= 0) close(file);
-}
-
 void report() {
   if (settings().verbose && !settings().quiet) print_summary();
-  if (!settings().stats.empty()) append_statistics(settings().stats);
+  append_last_statistics();
 }
 
 }  // namespace
 
 void report_at_exit() {
   static std::atomic<bool> registered{false};
-  if (!registered && !registered.exchange(true)) std::atexit([] { attempt(report); });
+  if (registered || registered.exchange(true)) return;
+  std::atexit([] { attempt(report); });
+  activity_watcher = follow_stats_interval;
 }
 
 }  // namespace gpucrypt

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "src/base/process.h"
+#include "src/runtime/report/activity.h"
 
 namespace gpucrypt {
 namespace {
@@ -23,10 +24,12 @@ auto with_counts(const SignatureAlgorithm& algorithm, Body body) {
 }  // namespace
 
 void count_gpu(const SignatureAlgorithm& algorithm, size_t operations) {
+  note_activity();
   with_counts(algorithm, [&](SignatureCounts& counts) { counts.on_gpu += operations; });
 }
 
 void count_cpu(const SignatureAlgorithm& algorithm, Reason reason, size_t operations) {
+  note_activity();
   with_counts(algorithm, [&](SignatureCounts& counts) {
     counts.on_cpu[static_cast<size_t>(reason)] += operations;
   });

@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include "src/runtime/report/activity.h"
+
 namespace gpucrypt {
 namespace {
 
@@ -43,6 +45,7 @@ ByteCounts<std::atomic<uint64_t>>* statistics_state::enrol_thread() {
   ThreadCounters* counters = take_counters();
   pthread_setspecific(thread_end, counters);
   of_thread = {&counters->counts, fork_generation()};
+  note_activity();
   return &counters->counts;
 }
 

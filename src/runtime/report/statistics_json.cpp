@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <chrono>
+
 #include "src/runtime/report/json.h"
 #include "src/runtime/report/monitor.h"
 #include "src/runtime/report/signature_statistics.h"
@@ -61,7 +63,9 @@ std::string statistics_json() {
   }
   add_signatures(by_algorithm);
   const DeviceTotals totals = device_totals();
+  const auto now = std::chrono::system_clock::now();
   return one_line({{"pid", getpid()},
+                   {"time", std::chrono::duration<double>(now.time_since_epoch()).count()},
                    {"device", totals.device},
                    {"transfer", totals.transfer},
                    {"gpu_bytes", all_gpu},

@@ -179,6 +179,11 @@ bool parse_stats(string_view value, Settings& settings) {
   return !on;
 }
 
+bool parse_stats_interval(string_view value, Settings& settings) {
+  if (switch_from_text(value) == false) return true;
+  return parse_number(value, 0.01, 86400.0, settings.stats_interval);
+}
+
 bool parse_fault(string_view value, Settings& settings) {
   if (is_word(value, "none")) return true;
   const auto [kind, count] = cut_at_colon(value);
@@ -256,6 +261,8 @@ constexpr SettingDefinition definitions[] = {
      "how the emulated device behaves", true, parse_emulation},
     {"SIGNATURES", "NONE", "NONE, ALL or a list of rsa and slh-dsa",
      "the private keys that may go to the GPU", false, parse_signatures},
+    {"STATS_INTERVAL", "off", "off, or seconds from 0.01 to 86400",
+     "also append the statistics this often", false, parse_stats_interval},
 };
 
 }  // namespace

@@ -51,6 +51,7 @@ struct Settings {
   bool quiet = false;
   std::string trace;  // empty, "-" for standard error, or a file
   std::string stats;
+  double stats_interval = 0;  // seconds; 0 is off
 
   // A bad value from a source that could not refuse it. Every operation raises it.
   std::string error;

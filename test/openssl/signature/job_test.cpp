@@ -1,0 +1,280 @@
+// Signatures inside OpenSSL's asynchronous jobs.
+#include <fcntl.h>
+#include <openssl/async.h>
+#include <poll.h>
+#include <sys/resource.h>
+
+#include <atomic>
+#include <deque>
+#include <thread>
+
+#include "test/openssl/signature/signing.h"
+
+namespace gpucrypt::test {
+namespace {
+
+constexpr int patience_ms = 120000;
+
+// One signature of its own digest, made in a job.
+struct Job {
+  Job(const Library& library, const Key& key, Data to_sign)
+      : context(context_for(library, key)), digest(std::move(to_sign)) {
+    EXPECT_EQ(EVP_PKEY_sign_init(context.get()), 1);
+  }
+
+  // Starts or resumes it, and tells whether it has paused.
+  bool step() {
+    Job* self = this;
+    const auto body = [](void* address) {
+      Job& job = **static_cast<Job**>(address);
+      size_t size = job.signature.size();
+      if (job.may_not_pause) ASYNC_block_pause();
+      const int signed_it = EVP_PKEY_sign(job.context.get(), job.signature.data(), &size,
+                                          job.digest.data(), job.digest.size());
+      if (job.may_not_pause) ASYNC_unblock_pause();
+      return signed_it;
+    };
+    result = 0;
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): OpenSSL copies the pointer
+    const int status = ASYNC_start_job(&job, waiting.get(), &result, body, &self, sizeof self);
+    EXPECT_TRUE(status == ASYNC_PAUSE || status == ASYNC_FINISH);
+    return status == ASYNC_PAUSE;
+  }
+
+  int descriptor() const {
+    int number = -1;
+    size_t count = 0;
+    ASYNC_WAIT_CTX_get_all_fds(waiting.get(), nullptr, &count);
+    EXPECT_LE(count, 1U);
+    ASYNC_WAIT_CTX_get_all_fds(waiting.get(), &number, &count);
+    return number;
+  }
+
+  bool is_readable(int milliseconds) const {
+    pollfd one{descriptor(), POLLIN, 0};
+    EXPECT_GE(one.fd, 0);
+    return poll(&one, 1, milliseconds) == 1;
+  }
+
+  // As an event loop does it: one wake-up is enough, and it leaves the descriptor quiet.
+  void resume_when_woken() {
+    ASSERT_TRUE(is_readable(patience_ms));
+    ASSERT_FALSE(step());
+    EXPECT_FALSE(is_readable(0));
+  }
+
+  KeyContext context;
+  Data digest;
+  Data signature = Data(256);
+  std::shared_ptr<ASYNC_WAIT_CTX> waiting{ASYNC_WAIT_CTX_new(), ASYNC_WAIT_CTX_free};
+  ASYNC_JOB* job = nullptr;
+  int result = 0;
+  bool may_not_pause = false;
+};
+
+class Jobs : public Signing {
+ protected:
+  void SetUp() override {
+#ifdef __SANITIZE_THREAD__
+    GTEST_SKIP() << "ThreadSanitizer cannot follow OpenSSL's jumps between stacks";
+#endif
+  }
+
+  Job new_job() { return {ours, key, random.bytes(32)}; }
+
+  std::deque<Job> paused_jobs(size_t count) {
+    std::deque<Job> jobs;
+    while (jobs.size() < count) EXPECT_TRUE(jobs.emplace_back(new_job()).step());
+    return jobs;
+  }
+
+  testing::AssertionResult is_right(const Job& job) const {
+    if (job.result != 1) return testing::AssertionFailure() << openssl_errors();
+    const KeyContext context = context_for(alone, their_key);
+    EVP_PKEY_verify_init(context.get());
+    return testing::AssertionResult(EVP_PKEY_verify(context.get(), job.signature.data(), 256,
+                                                    job.digest.data(), job.digest.size()) == 1);
+  }
+
+  void finish(std::deque<Job>& jobs) const {
+    for (Job& job : jobs) {
+      job.resume_when_woken();
+      EXPECT_TRUE(is_right(job));
+    }
+  }
+
+  Random random{"jobs"};
+  const Key their_key = read_key(alone, rsa_der());
+  const Key key = read_key(ours, rsa_der());
+  const Tally tally;
+};
+
+TEST_F(Jobs, AThousandShareOneThreadAndKey) {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = std::min<rlim_t>(limit.rlim_max, std::max<rlim_t>(limit.rlim_cur, 2048));
+  setrlimit(RLIMIT_NOFILE, &limit);
+  std::deque<Job> jobs = paused_jobs(1000);
+  finish(jobs);
+  EXPECT_EQ(tally.gpu_operations(), 1000U);
+  EXPECT_LT(tally.launches(), 500U);
+}
+
+TEST_F(Jobs, MayBeResumedEarlyAndKeepTheirDescriptor) {
+  Job job = new_job();
+  for (const size_t expected : {1, 0, 0}) {
+    job.digest = random.bytes(32);
+    ASSERT_TRUE(job.step());
+    size_t added = 0;
+    size_t removed = 0;
+    ASYNC_WAIT_CTX_get_changed_fds(job.waiting.get(), nullptr, &added, nullptr, &removed);
+    EXPECT_EQ(std::pair(added, removed), std::pair(expected, size_t{0}));
+    while (job.step()) std::this_thread::sleep_for(std::chrono::microseconds(50));
+    EXPECT_TRUE(is_right(job));
+    EXPECT_FALSE(job.is_readable(0));
+  }
+  EXPECT_EQ(tally.gpu_operations(), 3U);
+}
+
+TEST_F(Jobs, MayShareAWaitContext) {
+  Job first = new_job();
+  Job second = new_job();
+  second.waiting = first.waiting;
+  ASSERT_TRUE(first.step() && second.step());
+  while (first.job != nullptr || second.job != nullptr) {
+    ASSERT_TRUE(first.is_readable(patience_ms));
+    for (Job* job : {&first, &second}) {
+      if (job->job != nullptr) job->step();
+    }
+  }
+  EXPECT_TRUE(is_right(first) && is_right(second));
+  EXPECT_FALSE(first.is_readable(0));
+  EXPECT_EQ(tally.gpu_operations(), 2U);
+}
+
+TEST_F(Jobs, CallTheProgramsCallback) {
+  std::atomic<int> calls{0};
+  Job job = new_job();
+  const auto count = [](void* address) {
+    auto& counter = *static_cast<std::atomic<int>*>(address);
+    ++counter;
+    counter.notify_all();
+    return 1;
+  };
+  ASYNC_WAIT_CTX_set_callback(job.waiting.get(), count, &calls);
+  ASSERT_TRUE(job.step());
+  EXPECT_EQ(ASYNC_WAIT_CTX_get_status(job.waiting.get()), ASYNC_STATUS_OK);
+  calls.wait(0);
+  ASSERT_FALSE(job.step());
+  EXPECT_TRUE(is_right(job));
+  EXPECT_EQ(calls, 1);
+  EXPECT_EQ(tally.gpu_operations(), 1U);
+}
+
+TEST_F(Jobs, BlockWhereTheyCannotPause) {
+  Job forbidden = new_job();
+  forbidden.may_not_pause = true;
+  Job without_context = new_job();
+  without_context.waiting = nullptr;
+  for (Job* job : {&forbidden, &without_context}) {
+    EXPECT_FALSE(job->step());
+    EXPECT_TRUE(is_right(*job));
+  }
+
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  const rlimit none{0, limit.rlim_max};
+  Job without_descriptor = new_job();
+  setrlimit(RLIMIT_NOFILE, &none);
+  const bool paused = without_descriptor.step();
+  setrlimit(RLIMIT_NOFILE, &limit);
+  EXPECT_FALSE(paused);
+  EXPECT_TRUE(is_right(without_descriptor));
+  EXPECT_EQ(tally.gpu_operations(), 3U);
+}
+
+TEST_F(Jobs, DoNotPauseOnTheCpu) {
+  for (const char* route : {"cpu", "auto"}) {
+    const With chosen({{"ROUTE", route}});
+    Job job = new_job();
+    EXPECT_FALSE(job.step());
+    EXPECT_TRUE(is_right(job));
+    EXPECT_EQ(job.descriptor(), -1);
+  }
+  EXPECT_EQ(tally.cpu_operations(), 2U);
+}
+
+TEST_F(Jobs, ThatAreNeverResumedLeaveNothingOfOurs) {
+  // OpenSSL cannot free a paused job, so these stay where a leak checker can see them.
+  static auto& never_resumed = *new std::vector<ASYNC_JOB*>;
+  EXPECT_TRUE(sign_digest(ours, key, {}, random.bytes(32)).signature);
+  std::atomic<int> calls{0};
+  for (int i = 0; i < 4; ++i) {
+    Job job(ours, read_key(ours, rsa_der()), random.bytes(32));
+    ASYNC_WAIT_CTX_set_callback(
+        job.waiting.get(), [](void* counter) { return ++*static_cast<std::atomic<int>*>(counter); },
+        &calls);
+    ASSERT_TRUE(job.step());
+    never_resumed.push_back(job.job);
+    const int descriptor = job.descriptor();
+    job.waiting = nullptr;
+    EXPECT_EQ(fcntl(descriptor, F_GETFD), -1);
+  }
+  const int calls_while_open = calls;
+
+  // These get the same descriptors, and would be woken by the requests that were dropped.
+  std::deque<Job> later = paused_jobs(4);
+  finish(later);
+  EXPECT_EQ(calls, calls_while_open);
+  EXPECT_GE(tally.gpu_operations(), 5U);
+}
+
+TEST_F(Jobs, GoOnInBothProcessesAfterAFork) {
+  std::deque<Job> jobs = paused_jobs(6);
+  // The child finishes first, and must not take the parent's wake-ups.
+  ASSERT_TRUE(jobs.front().is_readable(patience_ms));
+  EXPECT_TRUE(passes_in_child([&] {
+    finish(jobs);
+    // A child of a process that has started a device signs on the CPU.
+    EXPECT_FALSE(jobs.front().step());
+    EXPECT_TRUE(is_right(jobs.front()));
+  }));
+  finish(jobs);
+  EXPECT_EQ(tally.gpu_operations(), 6U);
+}
+
+TEST_F(Jobs, OutliveARestartOfTheDevices) {
+  std::deque<Job> before = paused_jobs(2);
+  const With restarted({{"BUFFER_SIZE", "2M"}});
+  std::deque<Job> after = paused_jobs(2);
+  finish(before);
+  finish(after);
+  EXPECT_EQ(tally.gpu_operations(), 4U);
+}
+
+TEST_F(Jobs, OutliveTheUnloadingOfAnotherLibraryContext) {
+  std::deque<Job> jobs = paused_jobs(4);
+  {
+    const Library reloaded(true);
+    EXPECT_TRUE(sign_digest(reloaded, read_key(reloaded, rsa_der()), {}, Data(32)).signature);
+  }
+  finish(jobs);
+  EXPECT_EQ(tally.gpu_operations(), 5U);
+}
+
+TEST_F(Jobs, AreWokenWithAnErrorWhenTheGpuIsInsistedOnAndFails) {
+  for (const char* fault : {"launch:1", "corrupt:1"}) {
+    const With faulty({{"DEVICE", "emulated"}, {"FAULT", fault}});
+    const Tally here;
+    Job job = new_job();
+    ASSERT_TRUE(job.step());
+    job.resume_when_woken();
+    EXPECT_LE(job.result, 0);
+    EXPECT_NE(openssl_errors().find("gpucrypt: "), std::string::npos);
+    EXPECT_TRUE(same(job.signature, Data(256)));
+    EXPECT_EQ(here.faults(), 1U);
+  }
+}
+
+}  // namespace
+}  // namespace gpucrypt::test
