@@ -15,6 +15,28 @@ namespace {
 
 constexpr int patience_ms = 120000;
 
+#ifdef __SANITIZE_ADDRESS__
+constexpr bool has_address_sanitizer = true;
+#else
+constexpr bool has_address_sanitizer = false;
+#endif
+
+// Fills most of a job's 32 KiB of stack with a mark, and returns where the marks begin.
+constexpr size_t marked_size = 28 << 10;
+constexpr uint8_t mark = 0x5a;
+
+[[gnu::noinline]] uintptr_t mark_stack() {
+  volatile uint8_t marks[marked_size];
+  for (volatile uint8_t& each : marks) each = mark;
+  return reinterpret_cast<uintptr_t>(marks);  // NOLINT(clang-analyzer-core.StackAddressEscape)
+}
+
+size_t marks_gone(uintptr_t start) {
+  size_t left = 0;
+  while (left < marked_size && *reinterpret_cast<volatile uint8_t*>(start + left) == mark) ++left;
+  return marked_size - left;
+}
+
 // One signature of its own digest, made in a job.
 struct Job {
   Job(const Library& library, const Key& key, Data to_sign)
@@ -28,10 +50,12 @@ struct Job {
     const auto body = [](void* address) {
       Job& job = **static_cast<Job**>(address);
       size_t size = job.signature.size();
+      const uintptr_t marks = job.stack_used ? mark_stack() : 0;
       if (job.may_not_pause) ASYNC_block_pause();
       const int signed_it = EVP_PKEY_sign(job.context.get(), job.signature.data(), &size,
                                           job.digest.data(), job.digest.size());
       if (job.may_not_pause) ASYNC_unblock_pause();
+      if (job.stack_used) job.stack_used = marks_gone(marks);
       return signed_it;
     };
     result = 0;
@@ -70,6 +94,7 @@ struct Job {
   ASYNC_JOB* job = nullptr;
   int result = 0;
   bool may_not_pause = false;
+  std::optional<size_t> stack_used;  // measured if it has a value
 };
 
 class Jobs : public Signing {
@@ -108,6 +133,20 @@ class Jobs : public Signing {
   const Key key = read_key(ours, rsa_der());
   const Tally tally;
 };
+
+// It comes first, so that it also starts the device.
+TEST_F(Jobs, LeaveAThirdOfTheirStackToTheProgram) {
+  if (has_address_sanitizer) GTEST_SKIP() << "AddressSanitizer makes every frame larger";
+  for (const bool has_context : {true, false}) {
+    Job job = new_job();
+    job.stack_used = 0;
+    if (!has_context) job.waiting = nullptr;
+    if (job.step()) job.resume_when_woken();
+    EXPECT_TRUE(is_right(job));
+    EXPECT_LT(job.stack_used, 21U << 10);
+  }
+  EXPECT_EQ(tally.gpu_operations(), 2U);
+}
 
 TEST_F(Jobs, AThousandShareOneThreadAndKey) {
   rlimit limit{};
@@ -230,6 +269,7 @@ TEST_F(Jobs, ThatAreNeverResumedLeaveNothingOfOurs) {
 }
 
 TEST_F(Jobs, GoOnInBothProcessesAfterAFork) {
+  if (has_address_sanitizer) GTEST_SKIP() << "a sanitizer's allocator may stay locked in a child";
   std::deque<Job> jobs = paused_jobs(6);
   // The child finishes first, and must not take the parent's wake-ups.
   ASSERT_TRUE(jobs.front().is_readable(patience_ms));
@@ -263,6 +303,7 @@ TEST_F(Jobs, OutliveTheUnloadingOfAnotherLibraryContext) {
 }
 
 TEST_F(Jobs, AreWokenWithAnErrorWhenTheGpuIsInsistedOnAndFails) {
+  if (has_address_sanitizer) GTEST_SKIP() << "AddressSanitizer cannot unwind a job's stack";
   for (const char* fault : {"launch:1", "corrupt:1"}) {
     const With faulty({{"DEVICE", "emulated"}, {"FAULT", fault}});
     const Tally here;
