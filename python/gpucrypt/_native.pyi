@@ -18,6 +18,7 @@ def use_torch(
     types: dict[Any, tuple[int, bool, bool]],
     current_stream: Callable[[int], int],
     streams: Mapping[tuple[int, int], Any],
+    storage_method: str,
     /,
 ) -> None: ...
 def copy(data: Any, out: Any, /) -> None: ...

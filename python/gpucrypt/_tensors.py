@@ -20,13 +20,29 @@ class _Streams(dict[tuple[int, int], Any]):
         return self[key]
 
 
+def _storage_method() -> str:
+    """PyTorch 1.13 has only the second."""
+    return (
+        "untyped_storage" if hasattr(sys.modules["torch"].Tensor, "untyped_storage") else "storage"
+    )
+
+
+def _storage_of(tensor: Any) -> Any:
+    return getattr(sys.modules["torch"].Tensor, _storage_method())(tensor)
+
+
+def _item_size(torch: Any, dtype: Any) -> int:
+    """A type knows its size from PyTorch 2.1 on."""
+    return int(getattr(dtype, "itemsize", 0) or torch._utils._element_size(dtype))
+
+
 @functools.cache
 def _introduce(torch: Any) -> None:
     signed = (torch.int8, torch.int16, torch.int32, torch.int64)
     # These have fewer bytes than their items claim.
     packed = (torch.quint4x2, torch.quint2x4)
     types = {
-        each: (each.itemsize, each.is_complex, each in signed)
+        each: (_item_size(torch, each), each.is_complex, each in signed)
         for each in vars(torch).values()
         if type(each) is torch.dtype and each not in packed
     }
@@ -35,7 +51,9 @@ def _introduce(torch: Any) -> None:
         "_cuda_getCurrentRawStream",
         lambda device: torch.cuda.current_stream(device).cuda_stream,
     )
-    native.use_torch(torch.Tensor, torch.nn.Parameter, types, current_stream, _Streams())
+    native.use_torch(
+        torch.Tensor, torch.nn.Parameter, types, current_stream, _Streams(), _storage_method()
+    )
 
 
 def plain(tensor: Any, what: str) -> Any:
@@ -49,7 +67,7 @@ def plain(tensor: Any, what: str) -> Any:
         raise InputError(f"{what} is a {kind.__name__}: pass its .to_local() or .full_tensor()")
     if torch.nn.parameter.is_lazy(tensor):
         raise InputError(f"{what} is not initialized yet: run its module once first")
-    with torch._C.DisableTorchFunctionSubclass(), torch._C._DisableTorchDispatch():
+    with torch._C.DisableTorchFunction(), torch._C._DisableTorchDispatch():
         if kind.__torch_dispatch__ is not torch.Tensor.__torch_dispatch__ and _is_hollow(tensor):
             raise InputError(
                 f"{what} is a {kind.__name__}, which wraps its data: pass the plain tensors "
@@ -63,7 +81,7 @@ def plain(tensor: Any, what: str) -> Any:
 def _is_hollow(tensor: Any) -> bool:
     """Whether a subclass that has operations of its own has no memory of its own."""
     try:
-        storage = sys.modules["torch"].Tensor.untyped_storage(tensor)
+        storage = _storage_of(tensor)
         return bool(storage.device.type == "meta" or storage.data_ptr() == 0)
     except RuntimeError:
         return True
@@ -121,7 +139,7 @@ def require_storage(tensor: Any, what: str) -> None:
     if tensor.numel():
         last = sum((n - 1) * step for n, step in zip(tensor.shape, tensor.stride(), strict=True))
         end = (tensor.storage_offset() + last + 1) * tensor.element_size()
-        if tensor.is_meta or end > tensor.untyped_storage().nbytes():
+        if tensor.is_meta or end > _storage_of(tensor).nbytes():
             raise InputError(f"{what} {fault_of(tensor)}")
 
 

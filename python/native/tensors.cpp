@@ -15,6 +15,7 @@ struct Torch {
   nb::handle types;           // dtype: (item size, is complex, is a signed integer)
   nb::handle current_stream;  // device number -> handle
   nb::handle streams;         // (device number, handle): Stream
+  nb::handle storage;         // the name of a tensor's method for it
 
   nb::handle data_ptr = interned("data_ptr");
   nb::handle dtype = interned("dtype");
@@ -27,7 +28,6 @@ struct Torch {
   nb::handle record_stream = interned("record_stream");
   nb::handle shape = interned("shape");
   nb::handle stride = interned("stride");
-  nb::handle untyped_storage = interned("untyped_storage");
 };
 
 const Torch* torch = nullptr;
@@ -80,7 +80,7 @@ std::optional<Memory> inspect(nb::handle tensor, const Name& name, Arguments& ar
   memory.holds_signed_integers = is_true(traits[2]);
 
   // The storage, and not the tensor, which another thread could point elsewhere.
-  memory.owner = arguments.hold(tensor.attr(torch->untyped_storage)());
+  memory.owner = arguments.hold(tensor.attr(torch->storage)());
   memory.data = reinterpret_cast<uint8_t*>(nb::cast<uintptr_t>(tensor.attr(torch->data_ptr)()));
   const Integers shape(tensor.attr(torch->shape));
   const Integers strides(tensor.attr(torch->stride)());
@@ -123,9 +123,9 @@ void record_stream(const Memory& memory) {
 
 void bind_tensors(nb::module_& module) {
   module.def("use_torch", [](nb::handle tensor_type, nb::handle parameter_type, nb::handle types,
-                             nb::handle current_stream, nb::handle streams) {
-    torch = new Torch{tensor_type.inc_ref(), parameter_type.inc_ref(), types.inc_ref(),
-                      current_stream.inc_ref(), streams.inc_ref()};
+                             nb::handle current_stream, nb::handle streams, nb::handle storage) {
+    torch = new Torch{tensor_type.inc_ref(),    parameter_type.inc_ref(), types.inc_ref(),
+                      current_stream.inc_ref(), streams.inc_ref(),        storage.inc_ref()};
   });
 }
 
