@@ -6,6 +6,7 @@
 #include "kernels/hashes/merkle_damgard.h"
 #include "kernels/hashes/roots.h"
 #include "kernels/hashes/wide_word.h"
+#include "kernels/platform/unroll.h"
 
 namespace gpucrypt::kernels {
 
@@ -28,7 +29,8 @@ struct Sha256Words {
   GPUCRYPT_FN static Word get(const uint32_t* words, unsigned i) { return words[i]; }
   GPUCRYPT_FN static void set(uint32_t* words, unsigned i, Word word) { words[i] = word; }
   GPUCRYPT_FN static Word add(Word a, Word b) { return add_aside(a, b); }
-  GPUCRYPT_FN static Word right(Word x, unsigned bits) { return rotate_right(x, bits); }
+  // Unlike rotate_right(), this can be folded.
+  GPUCRYPT_FN static Word right(Word x, unsigned bits) { return x >> bits | x << (32 - bits); }
 
   GPUCRYPT_FN static Word sum0(Word x) { return right(x, 2) ^ right(x, 13) ^ right(x, 22); }
   GPUCRYPT_FN static Word sum1(Word x) { return right(x, 6) ^ right(x, 11) ^ right(x, 25); }
@@ -60,10 +62,13 @@ struct Sha512Words {
   GPUCRYPT_FN static Word sigma1(Word x) { return right(x, 19) ^ right(x, 61) ^ x >> 6; }
 };
 
-template <class Family>
+// With `SteadyWords`, the compression is unrolled for a loop in which that many words at the start
+// of the block never change, nor does the state, and the block ends in padding. The compiler then
+// moves their part of the rounds and of the message schedule out of the loop.
+template <class Family, unsigned SteadyWords = 0>
 class Sha2Compression : Family {
   using Word = typename Family::Word;
-  using Family::add;
+  static constexpr bool is_unrolled = SteadyWords != 0;
 
  public:
   using State = Words<2 * sizeof(Word)>;
@@ -76,12 +81,13 @@ class Sha2Compression : Family {
     for (unsigned i = 0; i < 8; ++i) v[i] = Family::get(state.words, i);
     GPUCRYPT_UNROLL
     for (unsigned i = 0; i < 16; ++i) w[i] = Family::get(block.words, i);
-    // Sixteen rounds at a time fit the instruction cache.
-    GPUCRYPT_NO_UNROLL
-    for (unsigned first = 0; first < Family::rounds; first += 16) {
-      if (first != 0) expand(w);
+    if constexpr (is_unrolled) {
       GPUCRYPT_UNROLL
-      for (unsigned i = 0; i < 16; ++i) round(v, add(w[i], Family::constant(first + i)));
+      for (unsigned first = 0; first < Family::rounds; first += 16) sixteen_rounds(v, w, first);
+    } else {
+      // Sixteen rounds at a time fit the instruction cache.
+      GPUCRYPT_NO_UNROLL
+      for (unsigned first = 0; first < Family::rounds; first += 16) sixteen_rounds(v, w, first);
     }
     GPUCRYPT_UNROLL
     for (unsigned i = 0; i < 8; ++i)
@@ -89,18 +95,35 @@ class Sha2Compression : Family {
   }
 
  private:
-  GPUCRYPT_FN static void expand(Array<Word, 16>& w) {
-    GPUCRYPT_UNROLL
+  // Only a plain sum can be folded. The others are hidden, or the compiler would merge them into
+  // additions of three words, which take the logic unit.
+  GPUCRYPT_FN static Word add(Word a, Word b, bool may_fold) {
+    if constexpr (is_unrolled) return may_fold ? a + b : keep_in_register(Family::add(a, b));
+    return Family::add(a, b);
+  }
+
+  GPUCRYPT_FN static void sixteen_rounds(Array<Word, 8>& v, Array<Word, 16>& w, unsigned first) {
+    if (first != 0) expand(w, first == 16);
+    GPUCRYPT_UNROLL_EVERYWHERE
     for (unsigned i = 0; i < 16; ++i) {
-      w[i] = add(Family::sigma1(w[(i + 14) % 16]),
-                 add(Family::sigma0(w[(i + 1) % 16]), add(w[(i + 9) % 16], w[i])));
+      round(v, add(w[i], Family::constant(first + i), first == 0), first + i + 1 <= SteadyWords);
     }
   }
 
-  GPUCRYPT_FN static void round(Array<Word, 8>& v, Word input) {
-    const Word t1 = add(Family::sum1(v[4]), add(choose(v[4], v[5], v[6]), add(v[7], input)));
-    const Word t2 = add(Family::sum0(v[0]), majority(v[0], v[1], v[2]));
-    v = {{add(t1, t2), v[0], v[1], v[2], add(t1, v[3]), v[4], v[5], v[6]}};
+  GPUCRYPT_FN static void expand(Array<Word, 16>& w, bool may_fold) {
+    const auto sum = [=](Word a, Word b) { return add(a, b, may_fold); };
+    GPUCRYPT_UNROLL_EVERYWHERE
+    for (unsigned i = 0; i < 16; ++i) {
+      w[i] = sum(Family::sigma1(w[(i + 14) % 16]),
+                 sum(Family::sigma0(w[(i + 1) % 16]), sum(w[(i + 9) % 16], w[i])));
+    }
+  }
+
+  GPUCRYPT_FN static void round(Array<Word, 8>& v, Word input, bool may_fold) {
+    const auto sum = [=](Word a, Word b) { return add(a, b, may_fold); };
+    const Word t1 = sum(Family::sum1(v[4]), sum(choose(v[4], v[5], v[6]), sum(v[7], input)));
+    const Word t2 = sum(Family::sum0(v[0]), majority(v[0], v[1], v[2]));
+    v = {{sum(t1, t2), v[0], v[1], v[2], sum(t1, v[3]), v[4], v[5], v[6]}};
   }
 };
 

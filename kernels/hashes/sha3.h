@@ -38,9 +38,11 @@ constexpr unsigned keccak_turn(unsigned lane) {
   return 0;
 }
 
+// `Wide` is uint64_t, or on the CPU a vector with a word of each of several states.
+template <class Wide = uint64_t>
 class Keccak {
  public:
-  using Lanes = Array<uint64_t, 25>;
+  using Lanes = Array<Wide, 25>;
 
   GPUCRYPT_FN static void permute_lanes(Lanes& a) {
     GPUCRYPT_NO_UNROLL
@@ -52,7 +54,7 @@ class Keccak {
 
  private:
   template <unsigned Lane>
-  GPUCRYPT_FN static void move_lane(Lanes& to, uint64_t value) {
+  GPUCRYPT_FN static void move_lane(Lanes& to, const Wide& value) {
     constexpr unsigned destination = keccak_destination(Lane);
     constexpr unsigned turn = keccak_turn(Lane);
     to[destination] = rotate_wide_left(value, turn);
@@ -61,7 +63,7 @@ class Keccak {
   // Theta, rho, pi and chi.
   template <unsigned... Lane>
   GPUCRYPT_FN static void scramble(Lanes& a, std::integer_sequence<unsigned, Lane...> /*all*/) {
-    Array<uint64_t, 5> parity{};
+    Array<Wide, 5> parity{};
     ((parity[Lane % 5] ^= a[Lane]), ...);
     Lanes b;
     (move_lane<Lane>(
@@ -90,10 +92,10 @@ struct KeccakSponge {
     if (position.last) block[Block::count - 1] |= 0x80000000;
     GPUCRYPT_UNROLL
     for (unsigned i = 0; i < Block::count; ++i) state[i] ^= block[i];
-    Keccak::Lanes lanes;
+    Keccak<>::Lanes lanes;
     GPUCRYPT_UNROLL
     for (unsigned i = 0; i < 25; ++i) lanes[i] = join_words(state[2 * i], state[2 * i + 1]);
-    Keccak::permute_lanes(lanes);
+    Keccak<>::permute_lanes(lanes);
     GPUCRYPT_UNROLL
     for (unsigned i = 0; i < 25; ++i) {
       state[2 * i] = low_word(lanes[i]);

@@ -12,8 +12,9 @@ GPUCRYPT_FN constexpr uint64_t join_words(uint32_t low, uint32_t high) {
 GPUCRYPT_FN constexpr uint32_t low_word(uint64_t wide) { return static_cast<uint32_t>(wide); }
 GPUCRYPT_FN constexpr uint32_t high_word(uint64_t wide) { return low_word(wide >> 32); }
 
-// For 0 to 63 bits.
-GPUCRYPT_FN uint64_t rotate_wide_left(uint64_t wide, unsigned bits) {
+// For 0 to 63 bits. `Wide` is uint64_t, or a vector of them.
+template <class Wide>
+GPUCRYPT_FN Wide rotate_wide_left(const Wide& wide, unsigned bits) {
   return wide << bits | wide >> (-bits % 64);
 }
 

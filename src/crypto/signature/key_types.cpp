@@ -13,6 +13,7 @@
 #include "src/base/text_file.h"
 #include "src/crypto/cpu/implementation.h"
 #include "src/crypto/signature/rsa/key.h"
+#include "src/crypto/signature/slh_dsa/key.h"
 
 namespace gpucrypt {
 namespace {
@@ -61,6 +62,11 @@ EVP_PKEY* from_der(std::span<const uint8_t> bytes, Passphrase& passphrase) {
 std::shared_ptr<const SigningKey> make_signing_key(EVP_PKEY* key) {
   if (EVP_PKEY_is_a(key, "RSA") == 1 || EVP_PKEY_is_a(key, "RSA-PSS") == 1) {
     return std::make_shared<rsa::Key>(key);
+  }
+  for (const SignatureAlgorithm& row : signature_rows) {
+    if (row.family == SignatureFamily::slh_dsa && EVP_PKEY_is_a(key, row.name) == 1) {
+      return slh_dsa::make_key(row, key);
+    }
   }
   const char* type = EVP_PKEY_get0_type_name(key);
   fail(GPUCRYPT_ERROR_ALGORITHM, "the key's type is {}, not RSA or SLH-DSA",
