@@ -11,6 +11,7 @@
 #include "src/openssl/provider/context.h"
 #include "src/openssl/provider/forwarding.h"
 #include "src/openssl/provider/key_objects.h"
+#include "src/openssl/provider/slh_dsa.h"
 #include "src/runtime/report/exit_report.h"
 #include "src/runtime/report/stats_file.h"
 #include "src/runtime/settings/definitions.h"
@@ -34,7 +35,11 @@ Functions functions_of(const Algorithm& algorithm) {
   fail(GPUCRYPT_ERROR_INTERNAL, "the provider has no functions for {}", algorithm.name);
 }
 
-Functions functions_of(const Original& original) { return rsa_functions(original); }
+Functions functions_of(const Original& original) {
+  if (original.family == SignatureFamily::rsa) return rsa_functions(original);
+  return original.operation == OSSL_OP_KEYMGMT ? slh_dsa_key_functions(original)
+                                               : slh_dsa_signature_functions(original);
+}
 
 // A partial list of names would split OpenSSL's own entry for the algorithm in two.
 std::string names_of(const Algorithm& algorithm) {
@@ -74,10 +79,10 @@ struct Provider : Context {
   }
 
   void list_signatures() {
-    if (settings().signs(SignatureFamily::rsa) || settings().signs(SignatureFamily::slh_dsa)) {
+    has_slh_dsa = settings().signs(SignatureFamily::slh_dsa);
+    if (settings().signatures.any()) {
       for (const Original& original : originals()) {
-        if (original.family == SignatureFamily::rsa && settings().signs(original.family))
-          list(original);
+        if (settings().signs(original.family)) list(original);
       }
     }
     key_managers.push_back({});
@@ -98,6 +103,7 @@ struct Provider : Context {
   std::vector<OSSL_ALGORITHM> key_types;
   std::vector<OSSL_ALGORITHM> key_managers;
   std::vector<OSSL_ALGORITHM> signatures;
+  bool has_slh_dsa = false;
 };
 
 Provider& provider_at(void* context) {
@@ -145,6 +151,13 @@ const OSSL_ALGORITHM* query_operation(void* context, int operation, int* no_cach
   if (operation == OSSL_OP_KEYMGMT) return provider_at(context).key_managers.data();
   if (operation == OSSL_OP_SIGNATURE) return provider_at(context).signatures.data();
   return operation == OSSL_OP_DIGEST ? provider_at(context).digests.data() : nullptr;
+}
+
+int get_capabilities(void* context, const char* capability, OSSL_CALLBACK* callback,
+                     void* argument) {
+  if (provider_at(context).has_slh_dsa && same_but_for_case(capability, "TLS-SIGALG"))
+    list_tls_signature_algorithms(callback, argument);
+  return 1;
 }
 
 const OSSL_PARAM* gettable_params(void* /*context*/) {
@@ -222,6 +235,7 @@ int load(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH* core, const OSSL_D
         entry(OSSL_FUNC_PROVIDER_GETTABLE_PARAMS, gettable_params),
         entry(OSSL_FUNC_PROVIDER_GET_PARAMS, get_params),
         entry(OSSL_FUNC_PROVIDER_GET_REASON_STRINGS, reason_strings),
+        entry(OSSL_FUNC_PROVIDER_GET_CAPABILITIES, get_capabilities),
         entry(OSSL_FUNC_PROVIDER_TEARDOWN, tear_down),
         {}};
     *out = functions;
