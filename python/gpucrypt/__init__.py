@@ -26,6 +26,7 @@ from ._keys import KeyPair, keygen
 from ._pages import Key, digest_pages, synchronize
 from ._reader import AgeReader
 from ._settings import configure, describe, start, statistics, version
+from ._signatures import SigningKey, sign_batch
 from ._state_dicts import digest_tensors
 from ._writer import AgeWriter
 
@@ -43,6 +44,7 @@ __all__ = [
     "InputError",
     "Key",
     "KeyPair",
+    "SigningKey",
     "WrongKeyError",
     "configure",
     "decrypt",
@@ -58,6 +60,7 @@ __all__ = [
     "keygen",
     "new",
     "open",
+    "sign_batch",
     "start",
     "statistics",
     "synchronize",

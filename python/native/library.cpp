@@ -140,7 +140,7 @@ NB_MODULE(_native, module) {
   // Objects that a program still holds at its exit are no reason to print.
   nb::set_leak_warnings(false);
   for (const auto bind : {bind_library, bind_arguments, bind_tensors, bind_aead, bind_hashes,
-                          bind_pages, bind_keys, bind_reader, bind_writer}) {
+                          bind_pages, bind_signatures, bind_keys, bind_reader, bind_writer}) {
     bind(module);
   }
 }

@@ -26,7 +26,8 @@ namespace nb = nanobind;
   F(age_reader_read) F(age_reader_seek) F(age_reader_read_ranges) F(age_reader_free)              \
   F(age_writer_to_descriptor) F(age_writer_to_stream) F(age_writer_nonce)                         \
   F(age_writer_write_pieces) F(age_writer_finish) F(age_writer_free)                              \
-  F(output_new) F(output_descriptor) F(output_commit) F(output_free)
+  F(output_new) F(output_descriptor) F(output_commit) F(output_free)                              \
+  F(signing_key_new) F(signing_key_algorithm) F(signature_size) F(signing_key_free) F(sign_batch)
 // clang-format on
 
 struct Library {
@@ -100,6 +101,7 @@ void bind_tensors(nb::module_& module);
 void bind_aead(nb::module_& module);
 void bind_hashes(nb::module_& module);
 void bind_pages(nb::module_& module);
+void bind_signatures(nb::module_& module);
 void bind_keys(nb::module_& module);
 void bind_reader(nb::module_& module);
 void bind_writer(nb::module_& module);
