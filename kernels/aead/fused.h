@@ -101,8 +101,8 @@ GPUCRYPT_FN unsigned units_after_own(unsigned team, Range range) {
   return (range.end - range.begin - 1 - thread_index()) & (team - 1);
 }
 
-// Writes a block's sum from its team's. Overwrites the start of shared memory, and leaves it
-// clear.
+// Writes a block's sum from its team's. Overwrites the first Threads + 32 elements of shared
+// memory, and leaves them clear.
 template <class Field, unsigned Threads>
 GPUCRYPT_FN void write_block_sum(unsigned team, const AeadBulkParams& params, Range range,
                                  const Element& sum) {
@@ -114,6 +114,9 @@ GPUCRYPT_FN void write_block_sum(unsigned team, const AeadBulkParams& params, Ra
   GPUCRYPT_UNROLL
   for (unsigned i = 0; i < Field::words; ++i) weight.w[i] = keep_in_register(weight.w[i]);
   sync_block();
+  // It waits in shared memory, since the multiplication needs every register.
+  Element& own_weight = sums[Threads + lane_index()];
+  if (ends) own_weight = weight;
   if (thread_index() < team)
     sums[after] = Field::multiply(sum, params.powers.warps[after / warp_size]);
   sync_block();
@@ -124,7 +127,8 @@ GPUCRYPT_FN void write_block_sum(unsigned team, const AeadBulkParams& params, Ra
     column = Field::add(column, sums[i]);
     sums[i] = {};
   }
-  const Element total = add_lanes<Field>(Field::multiply(column, weight));
+  const Element total = add_lanes<Field>(Field::multiply(column, own_weight));
+  own_weight = {};
   if (lane_index() == 0) params.sums[block_index()] = total;
 }
 
