@@ -106,32 +106,42 @@ SUFFIXES = .cu
 if HAVE_CUDA
 fatbins = $(kernel_units:.cu=.fatbin)
 endif
+if HAVE_NEWER_NVCC
+newer_fatbins = $(carryless_units:.cu=.newer.fatbin)
+endif
 
 # Where a kernel with spills or a stack frame fails the build.
-SPILL_FREE_ARCHS = 90
+SPILL_FREE_ARCHS = all
+
+compile_kernel = $(MKDIR_P) $(@D) && $(top_srcdir)/build-aux/compile-kernel '$(SPILL_FREE_ARCHS)' \
+  $(1) -I$(top_srcdir) -MMD -MP -MT $@ -MF $@.d -o $@ $<
 
 %.fatbin: %.cu nvcc.flags
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(top_srcdir)/build-aux/compile-kernel '$(SPILL_FREE_ARCHS)' \
-	  $(nvcc_command) -I$(top_srcdir) -MMD -MP -MT $@ -MF $@.d -o $@ $<
+	$(AM_V_GEN)$(call compile_kernel,$(nvcc_command))
 
-nvcc_command = $(NVCC) -fatbin -std=c++20 --expt-relaxed-constexpr -Xfatbin=-compress-all \
-  $(NVCC_HOST) $(NVCC_ARCHS) $(NVCCFLAGS)
+%.newer.fatbin: %.cu newer_nvcc.flags
+	$(AM_V_GEN)$(call compile_kernel,$(newer_nvcc_command))
 
-# Changes only with the command, so that other architectures rebuild the fatbins and nothing else
-# does.
-nvcc.flags: FORCE
-	@echo '$(nvcc_command)' | cmp -s - $@ || echo '$(nvcc_command)' >$@
+nvcc_flags = -fatbin -std=c++20 --expt-relaxed-constexpr -Xfatbin=-compress-all
+nvcc_command = $(NVCC) $(nvcc_flags) $(NVCC_HOST) $(NVCC_ARCHS) $(NVCCFLAGS)
+newer_nvcc_command = $(NEWER_NVCC) $(nvcc_flags) $(NVCC_HOST) $(NEWER_NVCC_ARCHS) $(NVCCFLAGS)
+
+# Each changes only with its command, so that other architectures rebuild the fatbins and nothing
+# else does.
+nvcc.flags newer_nvcc.flags: FORCE
+	@echo '$($(@:.flags=_command))' | cmp -s - $@ || echo '$($(@:.flags=_command))' >$@
 .PHONY: FORCE
 
-kernel_images.cpp: build-aux/embed-kernels $(fatbins) Makefile
-	$(AM_V_GEN)$(top_srcdir)/build-aux/embed-kernels $(fatbins) >$@
+kernel_images.cpp: build-aux/embed-kernels $(newer_fatbins) $(fatbins) Makefile
+	$(AM_V_GEN)$(top_srcdir)/build-aux/embed-kernels $(newer_fatbins) $(fatbins) >$@
 
-kernel_dependencies = $(kernel_units:.cu=.o.d) $(kernel_units:.cu=.fatbin.d)
+kernel_dependencies = $(kernel_units:.cu=.o.d) $(kernel_units:.cu=.fatbin.d) $(newer_fatbins:=.d)
 -include $(kernel_dependencies)
 .DELETE_ON_ERROR:
 
 EXTRA_DIST += build-aux/compile-kernel build-aux/embed-kernels
-CLEANFILES += $(fatbins) $(kernel_dependencies) kernel_images.cpp nvcc.flags
+CLEANFILES += $(fatbins) $(newer_fatbins) $(kernel_dependencies) kernel_images.cpp
+CLEANFILES += nvcc.flags newer_nvcc.flags
 
 ## The library
 

@@ -10,6 +10,7 @@ AS_HELP_STRING([--without-cuda], [build with the CPU path and the emulated devic
     [AS_HELP_STRING([--with-cuda-archs=LIST],
       [compute capabilities to compile for, such as 80,90 (default: every family from 75 on)])])
   AC_ARG_VAR([NVCC], [the CUDA compiler])
+  AC_ARG_VAR([NEWER_NVCC], [a CUDA compiler of 13.3 or later, for a quicker second copy of GCM])
   AC_ARG_VAR([NVCCFLAGS], [more flags for the CUDA compiler])
   AC_ARG_VAR([NVCC_CXX], [the C++ compiler that nvcc preprocesses with (default: nvcc's choice)])
 
@@ -36,6 +37,9 @@ AS_HELP_STRING([--without-cuda], [build with the CPU path and the emulated devic
        [check], [AC_MSG_WARN([building without CUDA, so no GPU can be used: $cuda_problem])],
        [AC_MSG_ERROR([cannot build with CUDA: $cuda_problem])])])
   AM_CONDITIONAL([HAVE_CUDA], [test -z "$cuda_problem"])
+
+  AS_IF([test -z "$cuda_problem" && test -n "$NEWER_NVCC"], [GPUCRYPT_NEWER_NVCC])
+  AM_CONDITIONAL([HAVE_NEWER_NVCC], [test -n "$NEWER_NVCC_ARCHS"])
 ])
 
 AC_DEFUN([GPUCRYPT_CUDA_VERSION], [
@@ -70,6 +74,20 @@ AC_DEFUN([GPUCRYPT_CUDA_ARCHS], [
     NVCC_ARCHS="$NVCC_ARCHS -gencode=arch=compute_$arch,code=sm_$arch"
   done
   AC_SUBST([NVCC_ARCHS], ["$NVCC_ARCHS -gencode=arch=compute_$arch,code=compute_$arch"])
+])
+
+# Only the data-centre cards have a quick carry-less multiply. There is no PTX, so that any other
+# card refuses the copy.
+AC_DEFUN([GPUCRYPT_NEWER_NVCC], [
+  newer_version=`$NEWER_NVCC --version 2>&1 | sed -n 's/.*release \(@<:@0-9.@:>@*\).*/\1/p'`
+  AS_VERSION_COMPARE([${newer_version:-0}], [13.3],
+    [AC_MSG_ERROR([NEWER_NVCC must be nvcc 13.3 or later, and $NEWER_NVCC is not])])
+  for arch in $cuda_archs; do
+    AS_CASE([$arch], [90 | 100],
+      [NEWER_NVCC_ARCHS="$NEWER_NVCC_ARCHS -gencode=arch=compute_$arch,code=sm_$arch"])
+  done
+  AC_SUBST([NEWER_NVCC_ARCHS])
+  test -z "$NEWER_NVCC_ARCHS" || cuda_summary="$cuda_summary; GCM also with $newer_version"
 ])
 
 # Layouts differ, so nvcc itself is asked which cuda.h it reads.

@@ -12,6 +12,8 @@ build_packages=(autoconf automake g++ make pkg-config openssl libssl-dev libboos
 # One release: the wheels do not pin each other.
 cuda_wheels=(nvidia-cuda-nvcc==13.0.88 nvidia-nvvm==13.0.88 nvidia-cuda-crt==13.0.88
   nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85)
+newer_cuda_wheels=(nvidia-cuda-nvcc==13.5.37 nvidia-nvvm==13.5.37 nvidia-cuda-crt==13.5.37
+  nvidia-cuda-runtime==13.5.37 nvidia-cuda-cccl==13.3.4.3.1)
 
 say() {
   printf '==> %s\n' "$*"
@@ -87,12 +89,25 @@ need_conda() {
     touch "$prefix/installed"
 }
 
+# need_nvcc NAME WHEEL...: installs NVIDIA's compiler in $tools/NAME, and prints its path.
+need_nvcc() {
+  local folder=$tools/$1
+  shift
+  if [[ ! -x $folder/nvidia/cu13/bin/nvcc ]]; then
+    say "Installing NVIDIA's compiler from PyPI, in $folder: $*" >&2
+    need_python --target "$folder" "$@" >&2 || return
+  fi
+  echo "$folder/nvidia/cu13/bin/nvcc"
+}
+
 # need_cuda_wheels: sets $nvcc to the compiler of NVIDIA's wheels.
 need_cuda_wheels() {
-  nvcc=$tools/cuda/nvidia/cu13/bin/nvcc
-  [[ ! -x $nvcc ]] || return 0
-  say "Installing NVIDIA's compiler from PyPI, in $tools/cuda: ${cuda_wheels[*]}"
-  need_python --target "$tools/cuda" "${cuda_wheels[@]}"
+  nvcc=$(need_nvcc cuda "${cuda_wheels[@]}")
+}
+
+# need_newer_nvcc: prints the path of a compiler that has the carry-less multiply.
+need_newer_nvcc() {
+  need_nvcc cuda-newer "${newer_cuda_wheels[@]}"
 }
 
 # gpu_archs: prints the compute capability of each supported GPU in this machine, such as 90.
@@ -104,7 +119,7 @@ gpu_archs() {
 # choose_cuda: sets $cuda_options, configure's options for this machine's GPUs (or, without any,
 # for one architecture).
 choose_cuda() {
-  local gpu wanted archs=()
+  local gpu wanted newer archs=()
   nvcc=${NVCC:-$(PATH=$PATH:/usr/local/cuda/bin command -v nvcc || true)}
   if ! [[ $("${nvcc:-false}" --version) =~ release\ ([0-9]+) && ${BASH_REMATCH[1]} -ge 12 ]]; then
     say "There is no nvcc 12.0 or later here"
@@ -121,6 +136,11 @@ choose_cuda() {
       awk -v gpu="$gpu" '$1 <= gpu { best = $1 } END { print best }')")
   done
   cuda_options=("NVCC=$nvcc" "--with-cuda-archs=${archs[*]}")
+  # GCM is a quarter quicker on these cards with a newer compiler.
+  [[ $(xargs <<<"$wanted") =~ (^| )(90|10[0-9])( |$) ]] || return 0
+  [[ $("$nvcc" --version) =~ release\ ([0-9]+)\.([0-9]+) ]]
+  ((BASH_REMATCH[1] * 100 + BASH_REMATCH[2] < 1303)) || return 0
+  if newer=$(need_newer_nvcc); then cuda_options+=("NEWER_NVCC=$newer"); fi
 }
 
 # configure_in FOLDER OPTION...: configures a build there, unless it already has these options.

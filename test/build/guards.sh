@@ -9,14 +9,14 @@ includes() {
   python3 "$GPUCRYPT_SOURCE/scripts/lib/layers.py" "$1" "${@:3}"
 }
 
-# ptxas_says ARCH STACK SPILLS: whether the build goes on after such a report.
+# ptxas_says ARCH STACK SPILLS [STRICT]: whether the build goes on after such a report.
 ptxas_says() {
   cat >report <<END
 ptxas info    : Compiling entry function '_Z6kernelPi' for 'sm_$1'
 ptxas info    : Function properties for _Z6kernelPi
     $2 bytes stack frame, $3 bytes spill stores, $3 bytes spill loads
 END
-  "$GPUCRYPT_SOURCE/build-aux/compile-kernel" 90 sh -c 'cat report' 2>said
+  "$GPUCRYPT_SOURCE/build-aux/compile-kernel" "${4-all}" sh -c 'cat report' 2>said
 }
 
 # refuses_cycle WHAT MODULE MODULE
@@ -27,7 +27,7 @@ refuses_cycle() {
 }
 
 only_warns_elsewhere() {
-  ptxas_says 75 8 8
+  ptxas_says 75 8 8 90
   grep -F 'warning: on sm_75, kernel(int*) has 8 bytes stack frame' said
 }
 
@@ -41,6 +41,7 @@ check "an include starts from the root" fails includes src/device/a.h '"../runti
 check "a kernel that stays in registers builds" ptxas_says 90 0 0
 check "a stack frame fails the build" fails ptxas_says 90 16 0
 check "a spill fails the build" fails ptxas_says 90 0 4
-check "a spill on another architecture is a warning" only_warns_elsewhere
+check "so does one on any other architecture" fails ptxas_says 120 0 4
+check "a spill is a warning on an architecture that is exempt" only_warns_elsewhere
 check "nvcc's own failure fails the build" fails "$GPUCRYPT_SOURCE/build-aux/compile-kernel" 90 false
 finish

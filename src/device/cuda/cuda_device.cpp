@@ -9,14 +9,10 @@ namespace {
 
 CUdeviceptr on_device(const void* address) { return reinterpret_cast<CUdeviceptr>(address); }
 
-const void* image_holding(const kernels::Kernel& kernel) {
+std::string_view unit_of(const kernels::Kernel& kernel) {
   std::string_view unit = kernel.file;
   unit.remove_prefix(unit.rfind('/') + 1);
-  unit = unit.substr(0, unit.find('.'));
-  for (const KernelImage* image = kernel_images; image->unit != nullptr; ++image) {
-    if (unit == image->unit) return image->data;
-  }
-  throw Fault(Fault::Kind::broken, text("this build has no code for {}", kernel.name));
+  return unit.substr(0, unit.find('.'));
 }
 
 // The driver calls this, and forbids calls to itself meanwhile.
@@ -222,7 +218,7 @@ CUfunction CudaDevice::function_for(const kernels::Kernel& kernel) {
   CUfunction function = nullptr;
   run_on_own_thread([&] {
     const ContextScope cuda(context_);
-    check(cuda->cuModuleGetFunction(&function, module_for(image_holding(kernel)), kernel.name),
+    check(cuda->cuModuleGetFunction(&function, module_for(unit_of(kernel)), kernel.name),
           "finding a kernel");
     check(cuda->cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                    static_cast<int>(kernel.shared_bytes)),
@@ -237,7 +233,7 @@ void CudaDevice::load_kernels() {
   run_on_own_thread([this] {
     const ContextScope cuda(context_);
     for (const KernelImage* image = kernel_images; image->unit != nullptr; ++image) {
-      CUmodule module = module_for(image->data);
+      CUmodule module = module_for(image->unit);
       // The driver puts off loading each function of a module, too.
       unsigned count = 0;
       if (cuda->module_function_count(&count, module) != CUDA_SUCCESS) continue;
@@ -250,11 +246,18 @@ void CudaDevice::load_kernels() {
   has_all_kernels_ = true;
 }
 
-CUmodule CudaDevice::module_for(const void* image) {
-  if (const auto found = modules_.find(image); found != modules_.end()) return found->second;
-  CUmodule module = nullptr;
-  check(ContextScope(context_)->cuModuleLoadData(&module, image), "loading the kernels");
-  return modules_[image] = module;
+// The first of the unit's images that this driver and card take.
+CUmodule CudaDevice::module_for(std::string_view unit) {
+  if (const auto found = modules_.find(unit); found != modules_.end()) return found->second;
+  CUresult result = CUDA_ERROR_NOT_FOUND;
+  for (const KernelImage* image = kernel_images; image->unit != nullptr; ++image) {
+    if (unit != image->unit) continue;
+    CUmodule module = nullptr;
+    result = ContextScope(context_)->cuModuleLoadData(&module, image->data);
+    if (result == CUDA_SUCCESS) return modules_[unit] = module;
+  }
+  check(result, "loading the kernels");
+  return nullptr;
 }
 
 }  // namespace gpucrypt::device::cuda

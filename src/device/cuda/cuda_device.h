@@ -28,11 +28,11 @@ class CudaDevice final : public Device {
  private:
   std::unique_ptr<Stream> wrap_stream(void* handle) override;
   std::unique_ptr<Event> make_event(EventKind kind) override;
-  CUmodule module_for(const void* image);
+  CUmodule module_for(std::string_view unit);
 
   Context context_;
   std::mutex functions_lock_;
-  std::unordered_map<const void*, CUmodule> modules_;
+  std::unordered_map<std::string_view, CUmodule> modules_;
   std::unordered_map<const kernels::Kernel*, CUfunction> functions_;
   bool has_all_kernels_ = false;
 };
