@@ -9,6 +9,7 @@
 #include <csignal>
 #include <future>
 
+#include "src/base/blocked_signals.h"
 #include "src/base/cores.h"
 #include "src/base/error.h"
 
@@ -27,28 +28,20 @@ thread_local bool is_own_thread = false;
                  });
 }
 
-class BlockedSignals {
- public:
-  BlockedSignals() {
-    sigset_t blocked;
-    sigfillset(&blocked);
-    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&blocked, fault);
-    pthread_sigmask(SIG_BLOCK, &blocked, &before_);
-  }
-  BlockedSignals(const BlockedSignals&) = delete;
-  BlockedSignals& operator=(const BlockedSignals&) = delete;
-  ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
+// A fault must still reach the thread that caused it.
+sigset_t asynchronous_signals() {
+  sigset_t signals;
+  sigfillset(&signals);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&signals, fault);
+  return signals;
+}
 
 }  // namespace
 
 std::mutex& inherited_state_lock() { return inherited_state; }
 
 std::thread start_thread(const char* name, std::function<void()> body) {
-  const BlockedSignals inherited_by_the_thread;
+  const BlockedSignals inherited_by_the_thread(asynchronous_signals());
   return std::thread([name, body = std::move(body)] {
     is_own_thread = true;
     pthread_setname_np(pthread_self(), name);

@@ -3,8 +3,8 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "src/age/io/blocked_signals.h"
 #include "src/age/io/io_error.h"
+#include "src/base/blocked_signals.h"
 
 namespace gpucrypt::age {
 namespace {

@@ -4,7 +4,7 @@
 #include <list>
 #include <string>
 
-#include "src/age/io/blocked_signals.h"
+#include "src/base/blocked_signals.h"
 
 namespace gpucrypt::age {
 

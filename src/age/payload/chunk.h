@@ -51,7 +51,8 @@ struct Layout {
   }
 };
 
-// Checks a sealed chunk in host memory without decrypting it.
+// Checks a sealed chunk in host memory without decrypting it, since its plaintext may be meant for
+// GPU memory alone.
 bool has_right_tag(const Key& key, const Nonce& nonce, ConstBytes sealed);
 
 // `misplaced` says that the chunk is genuine, but that the file should not, or should, end with it.

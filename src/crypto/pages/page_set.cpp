@@ -105,9 +105,8 @@ PageSet PageSet::check(const gpucrypt_pages& given, PageJob job, size_t digest_s
 MemoryKinds PageSet::bulk() const {
   MemoryKinds kinds;
   for (const PageArray* array : arrays()) {
-    const bool is_bulk = array == &in || (array == &out && job != PageJob::digest);
-    if (is_bulk) kinds.misaligned_pinned |= array->memory_kinds().misaligned_pinned;
-    if (is_bulk || !array->extent.on_host()) kinds.add(array->extent);
+    if (is_bulk(*array)) kinds.misaligned_pinned |= array->memory_kinds().misaligned_pinned;
+    if (is_bulk(*array) || !array->extent.on_host()) kinds.add(array->extent);
   }
   return kinds;
 }

@@ -44,6 +44,11 @@ struct PageSet {
   // The side whose rows the index picks.
   const PageArray& plaintext() const { return job == PageJob::open ? out : in; }
 
+  // Whether the array holds the pages themselves, and not a few bytes for each.
+  bool is_bulk(const PageArray& array) const {
+    return &array == &in || (&array == &out && job != PageJob::digest);
+  }
+
   // Where the pages themselves are. GPU memory in any array decides the device.
   MemoryKinds bulk() const;
 

@@ -11,10 +11,6 @@ kernels::Strided in_place(const PageArray& array) { return {array.extent.data, a
 
 size_t packed_stride(const PageArray& array) { return round_up(array.size, kernels::unit_size); }
 
-bool is_bulk(const PageSet& pages, const PageArray& array) {
-  return &array == &pages.in || (&array == &pages.out && pages.job != PageJob::digest);
-}
-
 }  // namespace
 
 kernels::Pages pages_in_place(const PageSet& pages) {
@@ -35,7 +31,7 @@ kernels::Pages pages_in_place(const PageSet& pages) {
 size_t PageStager::room_for_page(const PageSet& pages, bool staged) {
   size_t room = 0;
   for (const PageArray* array : pages.arrays()) {
-    if (array->extent.on_host() && (staged || !is_bulk(pages, *array)))
+    if (array->extent.on_host() && (staged || !pages.is_bulk(*array)))
       room += packed_stride(*array);
   }
   return room + (staged && pages.index.exists() ? sizeof(int32_t) : 0);
@@ -51,7 +47,7 @@ bool PageStager::is_in_reach(const Slot& slot, const PageArray& array) const {
     return false;
   }
   // Only a kernel can follow an index without the host's help.
-  return !slot.use().staged || !is_bulk(pages_, array) || is_indexed(array) ||
+  return !slot.use().staged || !pages_.is_bulk(array) || is_indexed(array) ||
          slot.gpu().method().way_in(array.memory_kinds(), array.extent.size) ==
              transfer::Path::direct;
 }
@@ -59,7 +55,7 @@ bool PageStager::is_in_reach(const Slot& slot, const PageArray& array) const {
 // Other arrays are packed row by row, which leaves their gaps alone and aligns each page.
 bool PageStager::travels_whole(const PageArray& array) const {
   return !is_indexed(array) && array.stride == array.size &&
-         (!is_bulk(pages_, array) || array.size % kernels::unit_size == 0);
+         (!pages_.is_bulk(array) || array.size % kernels::unit_size == 0);
 }
 
 // Empty if the index is out of range.

@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-namespace gpucrypt::age {
+namespace gpucrypt {
 
 // Keeps this thread's signals pending while it lives.
 class BlockedSignals {
@@ -21,4 +21,4 @@ class BlockedSignals {
   sigset_t before_{};
 };
 
-}  // namespace gpucrypt::age
+}  // namespace gpucrypt
