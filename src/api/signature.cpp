@@ -7,7 +7,7 @@
 #include "src/crypto/batch/check.h"
 #include "src/crypto/cpu/implementation.h"
 #include "src/crypto/signature/batch.h"
-#include "src/crypto/signature/key_types.h"
+#include "src/crypto/signature/import/key_types.h"
 
 using namespace gpucrypt;
 using namespace gpucrypt::api;

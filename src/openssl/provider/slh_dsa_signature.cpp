@@ -2,7 +2,7 @@
 // cannot be asked for its parameters, so ours keeps a copy of those that it has accepted.
 #include <openssl/core_names.h>
 
-#include "src/crypto/signature/key_types.h"
+#include "src/crypto/signature/import/key_types.h"
 #include "src/crypto/signature/slh_dsa/key.h"
 #include "src/openssl/provider/slh_dsa.h"
 #include "src/openssl/random.h"

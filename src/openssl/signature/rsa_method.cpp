@@ -9,7 +9,7 @@
 #include "src/base/owned.h"
 #include "src/base/quiet_errors.h"
 #include "src/crypto/cpu/implementation.h"
-#include "src/crypto/signature/key_types.h"
+#include "src/crypto/signature/import/key_types.h"
 #include "src/openssl/signature/routed_signature.h"
 #include "src/runtime/settings/settings.h"
 

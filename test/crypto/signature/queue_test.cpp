@@ -4,7 +4,7 @@
 #include <latch>
 #include <thread>
 
-#include "src/crypto/signature/key_types.h"
+#include "src/crypto/signature/import/key_types.h"
 #include "src/crypto/signature/route.h"
 #include "src/crypto/signature/rsa/sample_key.h"
 #include "src/runtime/report/signature_statistics.h"

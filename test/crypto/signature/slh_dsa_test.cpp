@@ -9,7 +9,7 @@
 #include "src/base/owned.h"
 #include "src/crypto/cpu/implementation.h"
 #include "src/crypto/signature/batch.h"
-#include "src/crypto/signature/key_types.h"
+#include "src/crypto/signature/import/key_types.h"
 #include "src/crypto/signature/slh_dsa/job.h"
 #include "src/crypto/signature/slh_dsa/key.h"
 #include "src/device/emulated/backend.h"

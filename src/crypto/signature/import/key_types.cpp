@@ -1,4 +1,4 @@
-#include "src/crypto/signature/key_types.h"
+#include "src/crypto/signature/import/key_types.h"
 
 #include <openssl/decoder.h>
 #include <openssl/evp.h>
