@@ -19,14 +19,15 @@ signs_the_same_bytes() {
   signed 1
   matches req -new -key key.pem -subj /CN=request
   signed 1
-  matches x509 -in cert.pem -key key.pem -preserve_dates -set_serial 7
+  matches x509 -x509toreq -in cert.pem -key key.pem
   signed 1
   matches cms -sign -noattr -binary -in plain -signer cert.pem -inkey key.pem -outform DER
   signed 1
 }
 
 signs_with_pss() {
-  ours "$OPENSSL" x509 -req -in request.pem -key key.pem -sigopt rsa_padding_mode:pss -out issued.pem
+  ours "$OPENSSL" x509 -req -in request.pem -key key.pem -extfile /dev/null \
+    -sigopt rsa_padding_mode:pss -out issued.pem
   signed 1
   "$OPENSSL" verify -check_ss_sig -CAfile issued.pem issued.pem
   ours "$OPENSSL" cms -sign -binary -nodetach -in plain -signer cert.pem -inkey key.pem \

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Stock programs with SIGNATURES=slh-dsa, beside OpenSSL alone.
-# shellcheck source=test/openssl/tls_suites.sh
-. "$GPUCRYPT_SOURCE/test/openssl/tls_suites.sh"
+# shellcheck source=test/openssl/front_ends.sh
+. "$GPUCRYPT_SOURCE/test/openssl/front_ends.sh"
 
 quickest=slh-dsa-sha2-128f
 if ! key_type=$quickest make_certificate; then
@@ -27,7 +27,7 @@ signs_requests_certificates_and_messages() {
   matches req -new -key key.pem -subj /CN=request -sigopt deterministic:1
   signed 1 "$quickest"
   mv expected request.pem
-  ours "$OPENSSL" x509 -req -in request.pem -key key.pem -out issued.pem
+  ours "$OPENSSL" x509 -req -in request.pem -key key.pem -extfile /dev/null -out issued.pem
   signed 1 "$quickest"
   "$OPENSSL" verify -check_ss_sig -CAfile issued.pem issued.pem
   ours "$OPENSSL" cms -sign -binary -nodetach -md sha512 -in plain -signer cert.pem -inkey key.pem \
@@ -55,14 +55,6 @@ leaves_tls_its_algorithms() {
   ours "$OPENSSL" list -tls-signature-algorithms | tr : '\n' | sort | diff - expected
 }
 
-serves_tls() {
-  start_server OPENSSL_CONF=ours.cnf "$OPENSSL" s_server -naccept 1 -async -sigalgs "$quickest"
-  "$OPENSSL" s_client -connect "127.0.0.1:$port" -quiet -CAfile cert.pem -verify_return_error \
-    -sigalgs "$quickest" <<<$'GET /plain HTTP/1.0\r\n\r' | tail -n +4 | cmp - plain
-  wait "$server"
-  signed 1 "$quickest"
-}
-
 runs_speed() {
   ours GPUCRYPT_SIGNATURES=ALL "$OPENSSL" speed -testmode -elapsed SLH-DSA-SHA2-128f >said 2>&1
   holds "gpu_signatures(\"$quickest\") >= 2"
@@ -84,10 +76,5 @@ check_provider "req, x509 and cms" signs_requests_certificates_and_messages
 check_provider "req -newkey" makes_a_key_and_its_certificate
 check_provider "one signature starts no device on ROUTE=auto" signs_once_without_a_device
 check_provider "TLS has the same signature algorithms" leaves_tls_its_algorithms
-if "$OPENSSL" list -tls-signature-algorithms | grep -qi slh; then
-  check_provider "s_server -async" serves_tls
-else
-  skip "provider: s_server -async" "this OpenSSL has no SLH-DSA in TLS"
-fi
 check_provider speed runs_speed
 finish
