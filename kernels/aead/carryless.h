@@ -43,7 +43,7 @@ inline constexpr bool has_carryless_instruction = false;
 GPUCRYPT_FN uint64_t carryless_multiply_words(uint32_t a, uint32_t b) {
   constexpr uint32_t comb = 0x11111111;
   uint64_t product = 0;
-#if __CUDA_ARCH__ >= 1100
+#if __CUDA_ARCH__ >= 1000
   // Unrolled, this makes the compilers for these cards spill.
   GPUCRYPT_NO_UNROLL
 #else

@@ -12,6 +12,13 @@ struct DoubleLimbs {
   using Word = uint64_t;  // an integer of a limb's size
   static constexpr unsigned bits = 52;
 
+  // Cards from compute capability 11 on never take these kernels, which would spill there.
+#if __CUDA_ARCH__ >= 1100
+  static constexpr bool is_compiled = false;
+#else
+  static constexpr bool is_compiled = true;
+#endif
+
   // multiply_add() adds these to its two columns too. They are the bits of 2^52 and 2^104.
   static constexpr uint64_t low_bias = uint64_t{1023 + 52} << 52;
   static constexpr uint64_t high_bias = uint64_t{1023 + 104} << 52;
@@ -38,6 +45,7 @@ struct IntegerLimbs {
   using Limb = uint32_t;
   using Word = uint32_t;
   static constexpr unsigned bits = 29;
+  static constexpr bool is_compiled = true;
   static constexpr uint64_t low_bias = 0;
   static constexpr uint64_t high_bias = 0;
 

@@ -48,6 +48,7 @@ struct Shape {
   // they repeat the last request, and write nothing.
   template <class Body>
   GPUCRYPT_FN static void for_each_request(unsigned count, Body body) {
+    if (!Limbs::is_compiled) return;
     const unsigned place = lane_index() / (2 * lanes);
     // The shuffle tells the compiler that the warp stays together, which halves the code.
     const unsigned warp = shuffle(warp_index(), 0);

@@ -61,9 +61,11 @@ class RsaVariant : public testing::TestWithParam<std::tuple<const KeySize*, Vari
 };
 
 TEST_P(RsaVariant, SignsAsOpenSslDoesWithMixedKeys) {
-  if (variant.sign->shared_bytes >
-      start_devices()->devices.first_usable().properties().shared_memory)
-    GTEST_SKIP() << "the card has too little shared memory, and never uses this variant";
+  const device::Properties& card = start_devices()->devices.first_usable().properties();
+  if (&variant == &size.for_throughput_in_doubles &&
+      (card.major > 10 || variant.sign->shared_bytes > card.shared_memory)) {
+    GTEST_SKIP() << "this card cannot run the variant in doubles, and never uses it";
+  }
   const OpenSslKey keys[] = {rsa::sample_key(size.bits), extreme_key(size.bits)};
   const rsa::Key ours[] = {rsa::Key(keys[0].get()), rsa::Key(keys[1].get())};
   const size_t bytes = size.bits / 8;
