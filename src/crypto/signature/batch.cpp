@@ -1,6 +1,7 @@
 #include "src/crypto/signature/batch.h"
 
 #include <map>
+#include <utility>
 
 #include "src/base/thread_pool.h"
 #include "src/crypto/signature/estimates.h"
