@@ -51,17 +51,12 @@ JobWaiter* JobWaiter::of(ASYNC_WAIT_CTX* context) {
   int descriptor = -1;
   void* known = nullptr;
   ASYNC_WAIT_CTX_get_fd(context, &descriptor_key, &descriptor, &known);
-  auto* before = static_cast<JobWaiter*>(known);
-  if (before != nullptr && !before->is_inherited()) return before;
-  if (before != nullptr && !before->requests_.empty()) return nullptr;
-
+  if (auto* waiter = static_cast<JobWaiter*>(known)) {
+    // A child may share the descriptor with its parent.
+    return waiter->generation_ == fork_generation() ? waiter : nullptr;
+  }
   std::unique_ptr<JobWaiter> fresh(new JobWaiter(context));
   if (fresh->descriptor_ < 0) return nullptr;
-  // The parent may still be using the descriptor that came from it.
-  if (before != nullptr) {
-    ASYNC_WAIT_CTX_clear_fd(context, &descriptor_key);
-    delete before;
-  }
   [[maybe_unused]] static const int watching = pthread_atfork(nullptr, nullptr, wake_jobs_in_child);
   {
     const std::lock_guard lock(inherited_state_lock());
@@ -114,8 +109,6 @@ void JobWaiter::finish(Ticket ticket, uint8_t* signature) {
   }
   queued->take(signature);
 }
-
-bool JobWaiter::is_inherited() const { return generation_ != fork_generation(); }
 
 // The queue's threads stay behind in the parent, so the child's paused jobs may all go on.
 void JobWaiter::wake_jobs_in_child() {

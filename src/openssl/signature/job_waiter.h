@@ -42,7 +42,6 @@ class JobWaiter {
 
   static void wake_jobs_in_child();
   void take_own_descriptor();
-  bool is_inherited() const;
 
   ASYNC_WAIT_CTX* const context_;
   const unsigned generation_;

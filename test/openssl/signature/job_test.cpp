@@ -15,10 +15,10 @@ namespace {
 
 constexpr int patience_ms = 120000;
 
-#ifdef __SANITIZE_ADDRESS__
-constexpr bool has_address_sanitizer = true;
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr bool has_sanitizer = true;
 #else
-constexpr bool has_address_sanitizer = false;
+constexpr bool has_sanitizer = false;
 #endif
 
 // Fills most of a job's 32 KiB of stack with a mark, and returns where the marks begin.
@@ -99,12 +99,6 @@ struct Job {
 
 class Jobs : public Signing {
  protected:
-  void SetUp() override {
-#ifdef __SANITIZE_THREAD__
-    GTEST_SKIP() << "ThreadSanitizer cannot follow OpenSSL's jumps between stacks";
-#endif
-  }
-
   Job new_job() { return {ours, key, random.bytes(32)}; }
 
   std::deque<Job> paused_jobs(size_t count) {
@@ -136,7 +130,7 @@ class Jobs : public Signing {
 
 // It comes first, so that it also starts the device.
 TEST_F(Jobs, LeaveAThirdOfTheirStackToTheProgram) {
-  if (has_address_sanitizer) GTEST_SKIP() << "AddressSanitizer makes every frame larger";
+  if (has_sanitizer) GTEST_SKIP() << "a sanitizer makes every frame larger";
   for (const bool has_context : {true, false}) {
     Job job = new_job();
     job.stack_used = 0;
@@ -269,7 +263,7 @@ TEST_F(Jobs, ThatAreNeverResumedLeaveNothingOfOurs) {
 }
 
 TEST_F(Jobs, GoOnInBothProcessesAfterAFork) {
-  if (has_address_sanitizer) GTEST_SKIP() << "a sanitizer's allocator may stay locked in a child";
+  if (has_sanitizer) GTEST_SKIP() << "a sanitizer's allocator may stay locked in a child";
   std::deque<Job> jobs = paused_jobs(6);
   // The child finishes first, and must not take the parent's wake-ups.
   ASSERT_TRUE(jobs.front().is_readable(patience_ms));
@@ -302,8 +296,28 @@ TEST_F(Jobs, OutliveTheUnloadingOfAnotherLibraryContext) {
   EXPECT_EQ(tally.gpu_operations(), 5U);
 }
 
+TEST_F(Jobs, AreSignedByTheCpuWhenTheDeviceFailsUnderThem) {
+  // They are queued under ROUTE=gpu, which has to be off again before the fault. The emulated
+  // self-test leaves ample time, unless this thread is held up.
+  for (int tries = 0; tries < 5; ++tries) {
+    const With faulty({{"DEVICE", "emulated"}, {"FAULT", "corrupt:1"}});
+    const Tally here;
+    Job job = new_job();
+    ASSERT_TRUE(job.step());
+    const With automatic({{"ROUTE", "auto"}});
+    const bool was_in_time = here.faults() == 0;
+    job.resume_when_woken();
+    if (!was_in_time) continue;
+    EXPECT_TRUE(is_right(job));
+    EXPECT_EQ(here.cpu_operations("fault"), 1U);
+    EXPECT_EQ(here.faults(), 1U);
+    return;
+  }
+  FAIL() << "the fault always came first";
+}
+
 TEST_F(Jobs, AreWokenWithAnErrorWhenTheGpuIsInsistedOnAndFails) {
-  if (has_address_sanitizer) GTEST_SKIP() << "AddressSanitizer cannot unwind a job's stack";
+  if (has_sanitizer) GTEST_SKIP() << "a sanitizer cannot follow an exception into a job";
   for (const char* fault : {"launch:1", "corrupt:1"}) {
     const With faulty({{"DEVICE", "emulated"}, {"FAULT", fault}});
     const Tally here;

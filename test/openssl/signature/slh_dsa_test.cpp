@@ -142,9 +142,6 @@ TEST_F(SlhDsa, TheCpuGivesTheSameBytes) {
 }
 
 TEST_F(SlhDsa, PausesAJob) {
-#ifdef __SANITIZE_THREAD__
-  GTEST_SKIP() << "ThreadSanitizer cannot follow OpenSSL's jumps between stacks";
-#endif
   std::function<bool()> body = [&] { return agree({deterministic}, message); };
   const Owned<ASYNC_WAIT_CTX> waiting(ASYNC_WAIT_CTX_new(), ASYNC_WAIT_CTX_free);
   const auto run = [](void* address) { return int{(**static_cast<decltype(body)**>(address))()}; };
