@@ -1,9 +1,6 @@
 #include "src/openssl/signature/job_waiter.h"
 
-#include <fcntl.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
-
+#include <cerrno>
 #include <thread>
 #include <unordered_set>
 
@@ -18,10 +15,6 @@ constexpr char descriptor_key = 0;
 // Those that this process made. Guarded by inherited_state_lock().
 std::unordered_set<JobWaiter*>* waiters = nullptr;
 
-int new_descriptor(unsigned count) {
-  return eventfd(count, EFD_CLOEXEC | EFD_NONBLOCK | EFD_SEMAPHORE);
-}
-
 void free_waiter(ASYNC_WAIT_CTX* /*context*/, const void* /*key*/, int /*descriptor*/,
                  void* waiter) {
   delete static_cast<JobWaiter*>(waiter);
@@ -30,16 +23,13 @@ void free_waiter(ASYNC_WAIT_CTX* /*context*/, const void* /*key*/, int /*descrip
 }  // namespace
 
 JobWaiter::JobWaiter(ASYNC_WAIT_CTX* context)
-    : context_(context), generation_(fork_generation()), descriptor_(new_descriptor(0)) {}
+    : context_(context), generation_(fork_generation()), descriptor_(WakeDescriptor::obtain()) {}
 
 JobWaiter::~JobWaiter() {
   const NoCancellation uncancelled;
-  for (const Request& request : requests_) request.queued->cancel();
-  {
-    const std::lock_guard lock(inherited_state_lock());
-    if (waiters != nullptr) waiters->erase(this);
-  }
-  if (descriptor_ >= 0) close(descriptor_);
+  for (const Request& request : requests_) withdraw(request);
+  const std::lock_guard lock(inherited_state_lock());
+  if (waiters != nullptr) waiters->erase(this);
 }
 
 ASYNC_WAIT_CTX* JobWaiter::current_context() {
@@ -56,15 +46,15 @@ JobWaiter* JobWaiter::of(ASYNC_WAIT_CTX* context) {
     return waiter->generation_ == fork_generation() ? waiter : nullptr;
   }
   std::unique_ptr<JobWaiter> fresh(new JobWaiter(context));
-  if (fresh->descriptor_ < 0) return nullptr;
+  if (fresh->descriptor_ == nullptr) return nullptr;
   [[maybe_unused]] static const int watching = pthread_atfork(nullptr, nullptr, wake_jobs_in_child);
   {
     const std::lock_guard lock(inherited_state_lock());
     if (waiters == nullptr) waiters = new std::unordered_set<JobWaiter*>;
     waiters->insert(fresh.get());
   }
-  if (ASYNC_WAIT_CTX_set_wait_fd(context, &descriptor_key, fresh->descriptor_, fresh.get(),
-                                 free_waiter) != 1) {
+  if (ASYNC_WAIT_CTX_set_wait_fd(context, &descriptor_key, fresh->descriptor_->number(),
+                                 fresh.get(), free_waiter) != 1) {
     throw std::bad_alloc();
   }
   return fresh.release();
@@ -80,11 +70,12 @@ JobWaiter::Ticket JobWaiter::submit(SignatureRoute& route,
 
   std::list<Request> added(1);
   const auto ticket = added.begin();
-  ticket->queued = route.submit(key, message.input, message.randomness,
-                                [ticket, descriptor = descriptor_, callback, argument] {
-                                  ticket->was_announced = eventfd_write(descriptor, 1) == 0;
-                                  if (callback != nullptr) callback(argument);
-                                });
+  ticket->queued =
+      route.submit(key, message.input, message.randomness, [this, ticket, callback, argument] {
+        descriptor_->count_up();
+        ticket->was_announced = true;
+        if (callback != nullptr) callback(argument);
+      });
   const std::lock_guard lock(inherited_state_lock());
   requests_.splice(requests_.end(), added);
   return ticket;
@@ -100,9 +91,7 @@ void JobWaiter::finish(Ticket ticket, uint8_t* signature) {
   }
   const NoCancellation uncancelled;
   const std::shared_ptr<QueuedSignature> queued = ticket->queued;
-  queued->cancel();
-  eventfd_t one = 0;
-  if (ticket->was_announced) eventfd_read(descriptor_, &one);
+  withdraw(*ticket);
   {
     const std::lock_guard lock(inherited_state_lock());
     requests_.erase(ticket);
@@ -110,26 +99,24 @@ void JobWaiter::finish(Ticket ticket, uint8_t* signature) {
   queued->take(signature);
 }
 
+void JobWaiter::withdraw(const Request& request) const {
+  request.queued->cancel();
+  if (request.was_announced) descriptor_->count_down();
+}
+
 // The queue's threads stay behind in the parent, so the child's paused jobs may all go on.
 void JobWaiter::wake_jobs_in_child() {
   if (waiters == nullptr) return;
   const int cause = errno;
   for (JobWaiter* waiter : *waiters) {
-    if (!waiter->requests_.empty()) waiter->take_own_descriptor();
+    for (Request& request : waiter->requests_) {
+      waiter->descriptor_->part_from_parent();
+      waiter->descriptor_->count_up();
+      request.was_announced = true;
+    }
   }
   waiters->clear();
   errno = cause;
-}
-
-// Under the number that the program knows. Reading the shared one would take the parent's wake-up.
-void JobWaiter::take_own_descriptor() {
-  close(descriptor_);
-  const int fresh = new_descriptor(requests_.size());
-  if (fresh != descriptor_) {
-    descriptor_ = dup3(fresh, descriptor_, O_CLOEXEC);
-    close(fresh);
-  }
-  for (Request& request : requests_) request.was_announced = true;
 }
 
 }  // namespace gpucrypt

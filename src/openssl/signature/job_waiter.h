@@ -9,6 +9,7 @@
 #include <list>
 
 #include "src/crypto/signature/route.h"
+#include "src/openssl/signature/wake_descriptor.h"
 
 namespace gpucrypt {
 
@@ -41,13 +42,13 @@ class JobWaiter {
   explicit JobWaiter(ASYNC_WAIT_CTX* context);
 
   static void wake_jobs_in_child();
-  void take_own_descriptor();
+
+  // After this the request is neither announced nor counted.
+  void withdraw(const Request& request) const;
 
   ASYNC_WAIT_CTX* const context_;
   const unsigned generation_;
-
-  // An eventfd that counts the requests that are done, and whose jobs have not gone on yet.
-  int descriptor_;
+  const std::shared_ptr<WakeDescriptor> descriptor_;
 
   // More than one only if jobs share the context. It changes under inherited_state_lock().
   std::list<Request> requests_;

@@ -2,12 +2,16 @@
 #include <fcntl.h>
 #include <openssl/async.h>
 #include <poll.h>
+#include <sys/epoll.h>
 #include <sys/resource.h>
+#include <sys/select.h>
 
 #include <atomic>
 #include <deque>
 #include <thread>
 
+#include "src/base/descriptor.h"
+#include "src/openssl/signature/wake_descriptor.h"
 #include "test/openssl/signature/signing.h"
 
 namespace gpucrypt::test {
@@ -142,15 +146,44 @@ TEST_F(Jobs, LeaveAThirdOfTheirStackToTheProgram) {
   EXPECT_EQ(tally.gpu_operations(), 2U);
 }
 
-TEST_F(Jobs, AThousandShareOneThreadAndKey) {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = std::min<rlim_t>(limit.rlim_max, std::max<rlim_t>(limit.rlim_cur, 2048));
-  setrlimit(RLIMIT_NOFILE, &limit);
+// As `openssl speed` runs them. The spare descriptors stand for CUDA's.
+TEST_F(Jobs, AThousandShareOneThreadAndKeyAndFitSelect) {
+  std::deque<Descriptor> spare(60);
+  for (Descriptor& each : spare) each.adopt(dup(STDERR_FILENO));
   std::deque<Job> jobs = paused_jobs(1000);
-  finish(jobs);
+  for (Job& job : jobs) {
+    ASSERT_LT(job.descriptor(), FD_SETSIZE);
+    while (job.job != nullptr && job.is_readable(patience_ms)) {
+      if (job.step()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    EXPECT_TRUE(is_right(job));
+  }
+  for (const Job& job : jobs) EXPECT_FALSE(job.is_readable(0));
   EXPECT_EQ(tally.gpu_operations(), 1000U);
   EXPECT_LT(tally.launches(), 500U);
+}
+
+// These only take descriptors, and in a child, since what a process uses is looked at once.
+TEST_F(Jobs, ShareNoDescriptorInAServerOrUnderEpoll) {
+  if (has_sanitizer) GTEST_SKIP() << "a sanitizer's allocator may stay locked in a child";
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  if (limit.rlim_max < 4096) GTEST_SKIP() << "a process may not have 4096 descriptors";
+  limit.rlim_cur = 4096;
+  for (const bool uses_epoll : {false, true}) {
+    EXPECT_TRUE(passes_in_child([&] {
+      setrlimit(RLIMIT_NOFILE, &limit);
+      const int set = epoll_create1(0);
+      std::set<std::shared_ptr<WakeDescriptor>> all;
+      for (int i = 0; i < 1100; ++i) {
+        const auto descriptor = *all.insert(WakeDescriptor::obtain()).first;
+        epoll_event event{EPOLLIN, {}};
+        ASSERT_GE(
+            uses_epoll ? epoll_ctl(set, EPOLL_CTL_ADD, descriptor->number(), &event) : dup(set), 0);
+      }
+      EXPECT_EQ(all.size(), 1100U);
+    }));
+  }
 }
 
 TEST_F(Jobs, MayBeResumedEarlyAndKeepTheirDescriptor) {
