@@ -16,8 +16,8 @@ struct SignatureAlgorithm {
   const char* name;
   SignatureFamily family;
 
-  // What the router starts from: one signature with OpenSSL on one core, a small launch on an H100,
-  // and a large batch there.
+  // What the router starts from: one signature with OpenSSL on one core, and estimates from
+  // instruction counts for a small launch and a large batch on an H100.
   double cpu_ms;
   double launch_ms;
   double gpu_per_second;

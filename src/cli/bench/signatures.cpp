@@ -80,7 +80,7 @@ void measure_signatures(const SignatureBenchOptions& options, const Selection& g
                         const std::function<void(const SignatureResult&)>& report) {
   // The keys are made here, and guard nothing.
   const SettingOverride allowed("SIGNATURES", "all");
-  const auto measure = [&](SignatureResult row, EVP_PKEY* key) {
+  const auto measure = [&](const SignatureResult& row, EVP_PKEY* key) {
     for (const std::string& route :
          given.routes.empty() ? Selection::List{has_device ? "gpu" : "auto"} : given.routes) {
       const SettingOverride chosen("ROUTE", route);
