@@ -60,7 +60,7 @@ void sign_group_on_gpu(const Group& group, const SignOptions& options,
                        transfer::Resources& resources) {
   const size_t run_size =
       std::max<size_t>(1, resources.buffer_size / group.front()->key->signature_size());
-  const std::vector<transfer::Gpu*> gpus = resources.devices.usable();
+  const std::vector<transfer::Gpu*> gpus = devices_for_signing(resources);
   parallel_for((group.size() + run_size - 1) / run_size, settings().threads, [&](size_t run) {
     const size_t first = run * run_size;
     std::vector<EncodedMessage> encoded(std::min(run_size, group.size() - first));
@@ -111,7 +111,7 @@ void sign_batch(std::span<const SignItem> items, const SignOptions& options) {
       if (const auto reason = reason_for_cpu(*group.front()->key, group.size())) {
         sign_group_on_cpu(group, options, *reason);
       } else {
-        sign_group_on_gpu(group, options, *start_devices());
+        sign_group_on_gpu(group, options, *current_resources());
       }
     }
   }

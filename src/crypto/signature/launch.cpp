@@ -17,8 +17,19 @@ std::optional<Reason> reason_to_stay_on_cpu(const SigningKey& key) {
   return std::nullopt;
 }
 
+std::vector<transfer::Gpu*> devices_for_signing(transfer::Resources& resources) {
+  try {
+    return resources.devices.usable();
+  } catch (const Error&) {
+    std::vector<transfer::Gpu*> failed = resources.devices.opened();
+    if (failed.empty()) throw;
+    return failed;
+  }
+}
+
 void sign_on_gpu(transfer::Resources& resources, std::span<const SignRequest> requests,
                  Checker checker, transfer::Gpu* gpu) {
+  if (gpu == nullptr) gpu = devices_for_signing(resources).front();
   const SigningKey& first = *requests.front().key;
   const auto work = first.make_work(requests, checker);
   transfer::Pipeline pipeline(

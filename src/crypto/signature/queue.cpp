@@ -1,5 +1,7 @@
 #include "src/crypto/signature/queue.h"
 
+#include <openssl/crypto.h>
+
 #include <cstdlib>
 #include <utility>
 
@@ -17,6 +19,9 @@ namespace {
 // A launch of a few hundred takes no longer than a launch of one. So several run side by side,
 // begun at even intervals, and a request waits for only a part of one.
 constexpr unsigned most_launches = 4;
+
+// A larger one says nothing about how long the next request would take.
+constexpr size_t small_launch = 128;
 
 const SignatureAlgorithm& algorithm_of(QueuedSignature& queued) {
   return queued.request().key->algorithm();
@@ -57,7 +62,14 @@ bool SignatureQueue::warm_up(const SigningKey& key) {
 bool SignatureQueue::start_job(std::function<void()> job) {
   // Exit handlers run in reverse, so this one comes before the driver's and OpenSSL's.
   static std::atomic<bool> registered{false};
-  if (!registered.exchange(true)) std::atexit([] { signature_queue().close(); });
+  if (!registered.exchange(true)) {
+    const auto close_queue = [] { signature_queue().close(); };
+    std::atexit(close_queue);
+#if OPENSSL_VERSION_MAJOR < 4
+    // For a program that calls OPENSSL_cleanup() itself.
+    OPENSSL_atexit(close_queue);
+#endif
+  }
   auto run = [this, job = std::move(job)]() mutable {
     // It may hold the last reference to a key, which must end while OpenSSL is still there.
     std::exchange(job, {})();
@@ -128,7 +140,7 @@ void SignatureQueue::launch(const Batch& batch) {
     }
     if (resources != nullptr) {
       sign_on_gpu(*resources, requests, Checker::host);
-      estimates(algorithm).launch.observe(seconds_now() - start);
+      if (batch.size() <= small_launch) estimates(algorithm).launch.observe(seconds_now() - start);
     }
   } catch (const std::exception&) {
     resources = nullptr;
@@ -146,8 +158,9 @@ void SignatureQueue::launch(const Batch& batch) {
 
 void SignatureQueue::close() {
   std::unique_lock lock(lock_);
-  is_closed_ = true;
-  job_ended_.wait(lock, [this] { return jobs_ == 0; });
+  if (is_closed_.exchange(true)) return;
+  // A launch may be waiting behind the host's own endless kernel.
+  job_ended_.wait_for(lock, std::chrono::seconds(10), [this] { return jobs_ == 0; });
 }
 
 }  // namespace gpucrypt

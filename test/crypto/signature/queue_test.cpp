@@ -4,9 +4,12 @@
 #include <latch>
 #include <thread>
 
+#include "src/base/fork_guard.h"
 #include "src/crypto/signature/import/key_types.h"
+#include "src/crypto/signature/launch.h"
 #include "src/crypto/signature/route.h"
 #include "src/crypto/signature/rsa/sample_key.h"
+#include "src/runtime/devices/startup.h"
 #include "src/runtime/report/signature_statistics.h"
 #include "test/crypto/signature/rsa_keys.h"
 
@@ -139,6 +142,35 @@ TEST_F(SignatureQueueTest, LosesNoRequestToAFault) {
     EXPECT_TRUE(same(take(*queued), expected)) << fault;
     EXPECT_EQ(tally.cpu_operations("fault"), 1) << fault;
   }
+}
+
+TEST_F(SignatureQueueTest, SurvivesAFaultThatAnotherThreadMetFirst) {
+  const With automatic({{"DEVICE", "emulated:1"}, {"ROUTE", "auto"}});
+  const auto resources = start_devices();
+  resources->devices.first_usable().report({device::Fault::Kind::broken, "injected"});
+  const Tally tally;
+  Data signature(256);
+  const SignRequest request{key.get(), input, {}, signature.data()};
+  sign_on_gpu(*resources, {&request, 1}, Checker::device);
+  EXPECT_TRUE(same(signature, expected));
+  EXPECT_EQ(tally.cpu_operations("fault"), 1);
+}
+
+TEST(ForkGuard, KeepsAForkWaitingUntilItEnds) {
+  std::atomic<bool> is_held = false;
+  std::latch taken(1);
+  const std::jthread holder([&] {
+    const ForkGuard guard;
+    is_held = true;
+    taken.count_down();
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    is_held = false;
+  });
+  taken.wait();
+  EXPECT_TRUE(passes_in_child([&] {
+    const ForkGuard own;
+    EXPECT_FALSE(is_held);
+  }));
 }
 
 TEST_F(SignatureQueueTest, IsNotUsedByALoneCallerOnAuto) {

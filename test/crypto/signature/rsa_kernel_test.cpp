@@ -138,9 +138,11 @@ TEST_P(RsaCheck, DoesNotBlameTheDeviceForABadKey) {
   const rsa::Key damaged(rsa::key_from_params(private_library(), exported).get());
   requests.all[0].key = &damaged;
   const Tally tally;
-  EXPECT_EQ(requests.run(GetParam(), nullptr, true), 256);
+  requests.add(key, ours, raw_input(random, 256));
+  EXPECT_EQ(requests.run(GetParam(), nullptr), 0);
   EXPECT_EQ(requests.signatures, requests.expected);
   EXPECT_EQ(tally.faults(), 0);
+  EXPECT_TRUE(ours.suits_gpu());
   EXPECT_FALSE(damaged.suits_gpu());
 }
 

@@ -190,9 +190,11 @@ TEST_F(Rsa, AKeyWithAWrongCrtValueIsLeftToOpenSslOnceFoundOut) {
   const Key damaged = changed_key(ours, [](OSSL_PARAM* params) {
     static_cast<uint8_t*>(OSSL_PARAM_locate(params, OSSL_PKEY_PARAM_RSA_EXPONENT1)->data)[9] ^= 4;
   });
-  EXPECT_NE(sign_digest(ours, damaged, {}, digest).errors.find("do not agree"), std::string::npos);
-  EXPECT_EQ(sign_digest(ours, damaged, {}, digest), sign_digest(alone, their_key, {}, digest));
-  EXPECT_EQ(tally.gpu_operations() + tally.faults(), 0U);
+  const auto expected = sign_digest(alone, their_key, {}, digest);
+  EXPECT_EQ(sign_digest(ours, damaged, {}, digest), expected);
+  EXPECT_EQ(sign_digest(ours, damaged, {}, digest), expected);
+  EXPECT_EQ(tally.cpu_operations("unsuited_key"), 1U);
+  EXPECT_EQ(tally.faults(), 0U);
 }
 
 TEST_F(Rsa, ItsOwnKeysDoAllThatOpenSslsDo) {

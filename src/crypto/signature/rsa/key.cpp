@@ -5,6 +5,7 @@
 #include <openssl/rand.h>
 #include <openssl/rsa.h>
 
+#include "src/base/fork_guard.h"
 #include "src/base/quiet_errors.h"
 #include "src/crypto/cpu/implementation.h"
 #include "src/crypto/signature/openssl_scope.h"
@@ -152,6 +153,7 @@ bool Key::explains_failure(std::span<const uint8_t> input) const {
   if (BN_cmp(number_from(input.data(), input.size()).get(), numbers_.modulus.get()) >= 0) {
     return true;
   }
+  const ForkGuard guard;
   const QuietErrors quiet;
   if (!is_unsound_) is_unsound_ = EVP_PKEY_pairwise_check(context_for(plain_key_).get()) != 1;
   return is_unsound_;

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <unordered_map>
 
+#include "src/base/fork_guard.h"
 #include "src/base/thread_pool.h"
 #include "src/crypto/cpu/implementation.h"
 #include "src/crypto/signature/rsa/sample_key.h"
@@ -78,21 +79,26 @@ class SignTask final : public transfer::Task {
   }
 
   void collect() override {
-    if (checker_ == Checker::device) {
-      for (size_t i = 0; i < count(); ++i) require(verdicts_[i] == 1, i);
-    } else {
-      // A check takes tens of microseconds, and so does waking a thread.
-      const unsigned threads = std::min<size_t>(settings().all_threads, count() / 4 + 1);
-      parallel_for(count(), threads, [&](size_t i) {
-        require(key_of(requests_[i]).verifies(requests_[i].input, signatures_ + i * size_), i);
-      });
+    const std::vector<uint8_t> is_right = verdicts();
+    for (size_t i = 0; i < count(); ++i) {
+      if (is_right[i] != 1 && !key_of(requests_[i]).explains_failure(requests_[i].input)) {
+        throw device::Fault(device::Fault::Kind::broken,
+                            "an RSA signature failed its check, and was withheld");
+      }
     }
     for (size_t i = 0; i < count(); ++i) {
-      std::memcpy(requests_[i].signature, signatures_ + i * size_, size_);
+      if (is_right[i] == 1) {
+        std::memcpy(requests_[i].signature, signatures_ + i * size_, size_);
+      } else {
+        // OpenSSL can sign with a key whose CRT values are wrong.
+        const ForkGuard guard;
+        requests_[i].key->sign_on_cpu(requests_[i]);
+      }
     }
   }
 
   void run_on_cpu() override {
+    const ForkGuard guard;
     parallel_for(count(), settings().all_threads,
                  [&](size_t i) { requests_[i].key->sign_on_cpu(requests_[i]); });
   }
@@ -112,6 +118,7 @@ class SignTask final : public transfer::Task {
       std::memcpy(inputs.host + i * size_ / 4, requests_[i].input.data(), size_);
     }
     const auto blinding = slot.stage_on_gpu<uint32_t>(payload / 4);
+    const ForkGuard guard;
     check_openssl(RAND_priv_bytes_ex(private_library(), reinterpret_cast<uint8_t*>(blinding.host),
                                      payload, 0));
     return {.keys = keys.device,
@@ -122,14 +129,15 @@ class SignTask final : public transfer::Task {
             .any_blinding_exponent = any_exponent};
   }
 
-  void require(bool is_right, size_t index) const {
-    using Kind = device::Fault::Kind;
-    if (is_right) return;
-    if (key_of(requests_[index]).explains_failure(requests_[index].input)) {
-      throw device::Fault(Kind::unsuited, GPUCRYPT_ERROR_KEY,
-                          "the RSA key's numbers do not agree, or the input is too large for it");
-    }
-    throw device::Fault(Kind::broken, "an RSA signature failed its check, and was withheld");
+  std::vector<uint8_t> verdicts() const {
+    if (checker_ == Checker::device) return {verdicts_, verdicts_ + count()};
+    std::vector<uint8_t> found(count());
+    // A check takes tens of microseconds, and so does waking a thread.
+    const unsigned threads = std::min<size_t>(settings().all_threads, count() / 4 + 1);
+    parallel_for(count(), threads, [&](size_t i) {
+      found[i] = key_of(requests_[i]).verifies(requests_[i].input, signatures_ + i * size_) ? 1 : 0;
+    });
+    return found;
   }
 
   const size_t size_;
@@ -165,7 +173,10 @@ class SignWork final : public transfer::Work {
 
   // One signature with the variant for a small launch, and one with that for a large one.
   std::vector<uint8_t> known_answer(const Runner& run) const override {
-    const Key key(sample_key(size_.bits).get());
+    const Key key = [this] {
+      const ForkGuard guard;
+      return Key(sample_key(size_.bits).get());
+    }();
     std::vector<uint8_t> input = transfer::sample_bytes(key.signature_size());
     input.front() = 0;
     std::vector<uint8_t> answer;
