@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "kernels/platform/kernel.h"
+#include "kernels/platform/limits.h"
 
 // Only device code is kept, but host-only functions such as key schedules must still parse.
 #define GPUCRYPT_FN __host__ __device__ __forceinline__
@@ -17,7 +18,7 @@
   namespace entry_points {                                                                         \
   extern "C" __global__ void __launch_bounds__(__VA_ARGS__::threads, resident_blocks<__VA_ARGS__>) \
       name(const __grid_constant__ __VA_ARGS__::Params params) {                                   \
-    __VA_ARGS__::run(params);                                                                      \
+    if (can_run<__VA_ARGS__>) __VA_ARGS__::run(params);                                            \
   }                                                                                                \
   }                                                                                                \
   static_assert(sizeof(__VA_ARGS__::Params) <= 4096, "CUDA 12.0 allows no more")
@@ -35,6 +36,10 @@ constexpr unsigned threads_per_sm = 1536;
 // ptxas warns of a launch bound that asks for more threads than an SM holds, and ignores it.
 template <class Body>
 constexpr unsigned resident_blocks = std::min(Body::blocks_per_sm, threads_per_sm / Body::threads);
+
+// A kernel that no card would run is left empty, so that its spills cannot fail the build.
+template <class Body>
+constexpr bool can_run = __CUDA_ARCH__ < 1200 || Body::shared_bytes <= shared_memory_from_12;
 
 extern __shared__ __align__(16) uint8_t dynamic_shared_memory[];
 

@@ -1,5 +1,6 @@
 #include "src/device/cuda/backend.h"
 
+#include "kernels/platform/limits.h"
 #include "kernels/utility/utility.h"
 #include "src/base/process.h"
 #include "src/device/cuda/cuda_device.h"
@@ -42,6 +43,10 @@ std::shared_ptr<Device> start_device(int index, size_t most_shared_memory) {
   check(cuda.cuDeviceGet(&handle, index), "finding the device");
   Properties properties = read_properties(cuda, handle, index);
   properties.shared_memory = std::min(properties.shared_memory, most_shared_memory);
+  if (properties.major >= 12) {
+    properties.shared_memory =
+        std::min<size_t>(properties.shared_memory, kernels::shared_memory_from_12);
+  }
   if (10 * properties.major + properties.minor < 75) {
     fail(GPUCRYPT_ERROR_NO_DEVICE, "{} has compute capability {}.{}, below 7.5", properties.name,
          properties.major, properties.minor);
