@@ -87,10 +87,8 @@ std::optional<Reason> reason_for_cpu(const SigningKey& key, size_t count) {
       std::max(std::min<double>(operations, threads), key.speedup_on_threads(threads));
   const double on_gpu = known.launch.seconds() + operations / key.algorithm().gpu_per_second;
   if (route_margin * on_gpu >= on_cpu) return Reason::slower;
-  const DeviceState state = device_state();
-  const bool is_settled = state == DeviceState::ready || state == DeviceState::absent;
-  if (!is_settled && on_cpu - on_gpu <= start_up_seconds) {
-    if (state == DeviceState::idle) count_lost_time(on_cpu, on_gpu);
+  if (!is_worth_waiting_for_devices(on_cpu - on_gpu)) {
+    count_lost_time(on_cpu, on_gpu);
     return Reason::starting;
   }
   if (try_start_devices() == nullptr) return why_unusable();

@@ -58,14 +58,9 @@ void Route::choose_by_cost() {
     reason_ = choice_ == threads ? Reason::threads : Reason::slower;
     return;
   }
-  const DeviceState state = device_ban() ? DeviceState::absent : device_state();
-  if (state == DeviceState::ready || state == DeviceState::absent ||
-      on_cpu - expected(gpu) > start_up_seconds) {
-    return use_gpu_if_there_is_one();
-  }
+  if (is_worth_waiting_for_devices(on_cpu - expected(gpu))) return use_gpu_if_there_is_one();
   reason_ = Reason::starting;
-  if (state == DeviceState::idle)
-    count_lost_time(std::min(on_cpu, modelled_[choice_]), modelled_[gpu]);
+  count_lost_time(std::min(on_cpu, modelled_[choice_]), modelled_[gpu]);
 }
 
 void Route::prepare_cpu() {
@@ -124,7 +119,7 @@ std::shared_ptr<transfer::Resources> resources_for_keystream(const Algorithm& al
   if (route_margin * (cost::keystream_call_nanoseconds + size / cost::keystream_rate) > size / rate)
     return nullptr;
   if (device_state() == DeviceState::ready) return try_start_devices();
-  if (cpu_rate != 0 && device_state() == DeviceState::idle) {
+  if (cpu_rate != 0) {
     const double gigabytes = static_cast<double>(bytes) / 1e9;
     count_lost_time(gigabytes / rate, gigabytes / cost::keystream_rate);
   }

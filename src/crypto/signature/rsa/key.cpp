@@ -132,11 +132,10 @@ const kernels::rsa::KeyRecord& Key::record(unsigned radix_bits) const {
 
 bool Key::verifies(std::span<const uint8_t> input, const uint8_t* signature) const {
   const Owned<BN_CTX> scratch(BN_CTX_new_ex(private_library()), BN_CTX_free);
-  // Public numbers, without the flag that makes OpenSSL take its slower, constant-time way.
-  const Number modulus(BN_dup(numbers_.modulus.get()), BN_free);
-  const Number exponent(BN_dup(numbers_.public_exponent.get()), BN_free);
+  const Number& modulus = numbers_.modulus;
+  const Number& exponent = numbers_.public_exponent;
   const Number opened(BN_new(), BN_clear_free);
-  if (!scratch || !modulus || !exponent || !opened) throw std::bad_alloc();
+  if (!scratch || !opened) throw std::bad_alloc();
   if (const std::lock_guard lock(lock_); montgomery_ == nullptr) {
     Owned<BN_MONT_CTX> fresh(BN_MONT_CTX_new(), BN_MONT_CTX_free);
     check_openssl(fresh ? BN_MONT_CTX_set(fresh.get(), modulus.get(), scratch.get()) : 0);

@@ -18,6 +18,15 @@ Number number_of(const EVP_PKEY* key, const char* name) {
   return number;
 }
 
+// A copy lacks the flag that makes OpenSSL take its slower, constant-time way.
+Number public_number_of(const EVP_PKEY* key, const char* name) {
+  Number number = number_of(key, name);
+  if (number == nullptr) return number;
+  number.reset(BN_dup(number.get()));
+  if (number == nullptr) throw std::bad_alloc();
+  return number;
+}
+
 void store(const BIGNUM* number, unsigned bits, uint32_t* words) {
   const int size = static_cast<int>(bits / 8);
   check_openssl(BN_bn2binpad(number, reinterpret_cast<uint8_t*>(words), size));
@@ -36,8 +45,8 @@ void store_shifted(const BIGNUM* number, unsigned shift, const BIGNUM* modulus, 
 }  // namespace
 
 Numbers::Numbers(const EVP_PKEY* key)
-    : modulus(number_of(key, OSSL_PKEY_PARAM_RSA_N)),
-      public_exponent(number_of(key, OSSL_PKEY_PARAM_RSA_E)),
+    : modulus(public_number_of(key, OSSL_PKEY_PARAM_RSA_N)),
+      public_exponent(public_number_of(key, OSSL_PKEY_PARAM_RSA_E)),
       private_exponent(number_of(key, OSSL_PKEY_PARAM_RSA_D)),
       primes{number_of(key, OSSL_PKEY_PARAM_RSA_FACTOR1),
              number_of(key, OSSL_PKEY_PARAM_RSA_FACTOR2)},
