@@ -20,7 +20,8 @@ def threads():
 def await_lines(count, path=os.environ["GPUCRYPT_STATS"]):
     """This process's lines that have its work in them, once there are so many."""
     for _ in range(6000):
-        lines = [json.loads(line) for line in open(path)] if os.path.exists(path) else []
+        whole_lines = open(path).read().split("\n")[:-1] if os.path.exists(path) else []
+        lines = map(json.loads, whole_lines)
         lines = [line for line in lines if line["pid"] == os.getpid() and line["cpu_bytes"]]
         if len(lines) >= count:
             return lines

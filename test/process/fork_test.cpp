@@ -4,16 +4,13 @@
 
 #include "test/process/jobs.h"
 #include "test/support/ciphers.h"
+#include "test/support/sanitizer.h"
 
 namespace gpucrypt::test {
 namespace {
 
-// A sanitizer's allocator stays locked in the child if another thread was inside it.
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-constexpr bool allocator_survives_fork = false;
-#else
-constexpr bool allocator_survives_fork = true;
-#endif
+// See passes_in_child().
+constexpr bool may_fork_while_busy = !has_sanitizer;
 
 TEST(Fork, MakesTheParentsGpuMemoryAnError) {
   const Placed data(GPUCRYPT_GPU, Data(64));
@@ -52,10 +49,9 @@ TEST(Fork, LetsChildrenAndGrandchildrenGoOnWithInheritedContexts) {
     const Job job{Kind::aead, Data(48, 1)};
     Data out(in.size());
     Data tag;
-    while (!stop && allocator_survives_fork)
-      EXPECT_OK(job.run(in.data(), out.data(), in.size(), tag));
+    while (!stop && may_fork_while_busy) EXPECT_OK(job.run(in.data(), out.data(), in.size(), tag));
   });
-  if (!allocator_survives_fork) busy.join();
+  if (!may_fork_while_busy) busy.join();
   for (int round = 0; round < 5; ++round) {
     EXPECT_TRUE(passes_in_child([&] {
       const Tally tally;

@@ -4,15 +4,37 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <sstream>
+
+#include "test/support/sanitizer.h"
 
 namespace gpucrypt::test {
 namespace {
 
 constexpr size_t guard_size = 256;
 constexpr uint8_t guard = 0xc3;
+
+bool other_threads_sleep() {
+  size_t awake = 0;
+  for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task")) {
+    std::string status;
+    std::getline(std::ifstream(thread.path() / "stat"), status);
+    awake += status.find(") S ") == std::string::npos ? 1 : 0;
+  }
+  return awake <= 1;
+}
+
+// A sanitizer's allocator stays locked in a child if another thread was inside it at the fork. One
+// look could miss a thread that another wakes meanwhile.
+void wait_for_other_threads_to_sleep() {
+  for (int looks = 0, quiet_looks = 0; looks < 20'000 && quiet_looks < 3; ++looks) {
+    usleep(1000);
+    quiet_looks = other_threads_sleep() ? quiet_looks + 1 : 0;
+  }
+}
 
 std::map<std::string, std::string>& current_settings() {
   static std::map<std::string, std::string> values;
@@ -172,6 +194,7 @@ bool last_error_has(const std::string& words) {
 }
 
 testing::AssertionResult passes_in_child(const std::function<void()>& body) {
+  if (has_sanitizer) wait_for_other_threads_to_sleep();
   std::fflush(nullptr);
   const pid_t child = fork();
   if (child == 0) {

@@ -12,6 +12,7 @@
 #include "src/runtime/devices/startup.h"
 #include "src/runtime/report/signature_statistics.h"
 #include "test/crypto/signature/rsa_keys.h"
+#include "test/support/signature_queue.h"
 
 namespace gpucrypt::test {
 namespace {
@@ -37,12 +38,13 @@ class HeldKey final : public SigningKey {
   std::atomic<bool> is_let_go{false};
 };
 
-void wait_for_the_queue() {
-  while (!signature_queue().is_empty()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
-}
-
 class SignatureQueueTest : public testing::Test {
  protected:
+  void TearDown() override {
+    held->let_go();
+    wait_for_the_queue();
+  }
+
   std::shared_ptr<QueuedSignature> submit(const std::shared_ptr<const SigningKey>& with,
                                           std::function<void()> notify = {}) {
     SignatureRoute route(*with, Waiting::pauses);
@@ -159,18 +161,23 @@ TEST_F(SignatureQueueTest, SurvivesAFaultThatAnotherThreadMetFirst) {
 TEST(ForkGuard, KeepsAForkWaitingUntilItEnds) {
   std::atomic<bool> is_held = false;
   std::latch taken(1);
+  std::latch forked(1);
   const std::jthread holder([&] {
-    const ForkGuard guard;
-    is_held = true;
-    taken.count_down();
-    std::this_thread::sleep_for(std::chrono::milliseconds(50));
-    is_held = false;
+    {
+      const ForkGuard guard;
+      is_held = true;
+      taken.count_down();
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));
+      is_held = false;
+    }
+    forked.wait();
   });
   taken.wait();
   EXPECT_TRUE(passes_in_child([&] {
     const ForkGuard own;
     EXPECT_FALSE(is_held);
   }));
+  forked.count_down();
 }
 
 TEST_F(SignatureQueueTest, IsNotUsedByALoneCallerOnAuto) {

@@ -13,17 +13,12 @@
 #include "src/base/descriptor.h"
 #include "src/openssl/signature/wake_descriptor.h"
 #include "test/openssl/signature/signing.h"
+#include "test/support/sanitizer.h"
 
 namespace gpucrypt::test {
 namespace {
 
 constexpr int patience_ms = 120000;
-
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-constexpr bool has_sanitizer = true;
-#else
-constexpr bool has_sanitizer = false;
-#endif
 
 // Fills most of a job's 32 KiB of stack with a mark, and returns where the marks begin.
 constexpr size_t marked_size = 28 << 10;
@@ -165,7 +160,6 @@ TEST_F(Jobs, AThousandShareOneThreadAndKeyAndFitSelect) {
 
 // These only take descriptors, and in a child, since what a process uses is looked at once.
 TEST_F(Jobs, ShareNoDescriptorInAServerOrUnderEpoll) {
-  if (has_sanitizer) GTEST_SKIP() << "a sanitizer's allocator may stay locked in a child";
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
   if (limit.rlim_max < 4096) GTEST_SKIP() << "a process may not have 4096 descriptors";
@@ -291,12 +285,12 @@ TEST_F(Jobs, ThatAreNeverResumedLeaveNothingOfOurs) {
   // These get the same descriptors, and would be woken by the requests that were dropped.
   std::deque<Job> later = paused_jobs(4);
   finish(later);
+  wait_for_the_queue();
   EXPECT_EQ(calls, calls_while_open);
-  EXPECT_GE(tally.gpu_operations(), 5U);
+  EXPECT_EQ(tally.gpu_operations(), 9U);
 }
 
 TEST_F(Jobs, GoOnInBothProcessesAfterAFork) {
-  if (has_sanitizer) GTEST_SKIP() << "a sanitizer's allocator may stay locked in a child";
   std::deque<Job> jobs = paused_jobs(6);
   // The child finishes first, and must not take the parent's wake-ups.
   ASSERT_TRUE(jobs.front().is_readable(patience_ms));

@@ -5,6 +5,7 @@
 
 #include "src/base/owned.h"
 #include "test/openssl/library.h"
+#include "test/support/signature_queue.h"
 
 namespace gpucrypt::test {
 
@@ -17,6 +18,8 @@ using Options = std::vector<std::pair<const char*, std::string>>;
 // Two library contexts, of which `ours` offers every family of signatures and nothing else.
 class Signing : public testing::Test {
  protected:
+  void TearDown() override { wait_for_the_queue(); }
+
   const With settings{{"SIGNATURES", "ALL"}, {"CIPHERS", "NONE"}, {"DIGESTS", "NONE"}};
   const Library alone{false};
   const Library ours{true};
