@@ -76,6 +76,7 @@ include test/crypto/signature/local.am
 include test/process/local.am
 include test/age/local.am
 include test/cli/local.am
+include test/compatibility/local.am
 include test/fuzz/local.am
 include test/openssl/local.am
 
