@@ -1,10 +1,11 @@
 """age keys. Their formats are the library's."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from ._errors import WrongKeyError
 from ._library import native
@@ -14,7 +15,7 @@ _RECIPIENTS, _IDENTITIES, _PASSPHRASE = 1, 2, 3
 
 # Text that holds keys, one a line, or the path of a file that does.
 KeySource = str | bytes | os.PathLike[str]
-Keys = KeySource | Iterable[KeySource]
+Keys = KeySource | Iterable[KeySource] | None
 
 PromptKind = Literal["notice", "passphrase", "secret", "text", "confirm"]
 Prompt = Callable[[PromptKind, str], str | bytes | None]
@@ -30,7 +31,15 @@ class KeyPair:
 
 
 def listed(keys: Keys) -> list[KeySource]:
-    return [keys] if isinstance(keys, str | bytes | os.PathLike) else list(keys)
+    if keys is None:
+        return []
+    if hasattr(keys, "read"):  # its lines are not keys one by one
+        return [keys.read()]
+    is_one = isinstance(keys, str | bytes | bytearray) or not isinstance(keys, Iterable)
+    sources: list[Any] = [keys] if is_one else list(keys)  # type: ignore[arg-type]
+    if any(isinstance(each, KeyPair) for each in sources):
+        raise TypeError("a KeyPair has two keys: pass its .recipient or its .identity")
+    return sources
 
 
 def _encoded(text: str | bytes) -> bytes:
@@ -47,7 +56,8 @@ def _add_source(keys: native.Keys, kind: int, source: KeySource) -> None:
     except WrongKeyError as error:
         if isinstance(source, os.PathLike):
             raise WrongKeyError(f"{os.fspath(source)}: {error}") from None
-        if os.path.isfile(source):
+        # No key of one word has a dot or a slash.
+        if os.path.isfile(source) or re.fullmatch(rb"\S*[./]\S*", _encoded(source)):
             raise WrongKeyError("a string is the key itself: name a file with a Path") from None
         raise
 

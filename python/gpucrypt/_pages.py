@@ -11,7 +11,8 @@ Out = TypeVar("Out")
 class Key:
     """A key for an AEAD. It is expanded once, and any number of threads and streams may use it.
 
-    With an array in GPU memory, a call is put on that array's current stream and returns at once.
+    With arrays in GPU memory, a call is put on their current stream and returns at once. It waits
+    if they are not all known to use that one stream.
     """
 
     __slots__ = ("__weakref__", "_key", "algorithm")
@@ -80,8 +81,8 @@ def digest_pages(
 
     It is ordered as Key.seal_pages() is. Without `out` it waits, and gives a list.
     """
-    size = native.hash_named(algorithm)[1]
-    digests = native.digest_pages(pages, algorithm, size, out, index)
+    name, size, _, _ = native.hash_named(algorithm)
+    digests = native.digest_pages(pages, name, size, out, index)
     if out is not None:
         return out
     return [digests[at : at + size] for at in range(0, len(digests), size)]
@@ -89,6 +90,8 @@ def digest_pages(
 
 def synchronize(array: Data) -> None:
     """Waits for the stream that a call on this array would use now.
+
+    An array in pinned memory has no stream, and is refused.
 
     Raises InputError if a call on pages has met an index out of range there since the last wait.
     """

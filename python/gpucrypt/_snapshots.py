@@ -1,5 +1,6 @@
 """An iterator may yield one buffer again and again, so a batch copies each item as it comes."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -29,17 +30,21 @@ class Snapshots:
 
     def wipe(self) -> None:
         while self._tensors:
-            _tensors.wipe(self._tensors.pop())
+            copy = self._tensors.pop()
+            _tensors.wipe(copy)
+            # The iterator may have had another stream current, which could now reuse the memory.
+            copy.record_stream(sys.modules["torch"].cuda.current_stream(copy.device))
 
     def of(self, item: Data, what: str) -> Data:
         if type(item) is bytes:
             return item
-        if not (is_instance(item, "torch", "Tensor") and item.is_cuda) or item.is_quantized:
+        if not (is_instance(item, "torch", "Tensor") and item.is_cuda):
             return native.Snapshot(item, what)
         # PyTorch's allocator is far quicker than the driver's.
-        native.size_of(item, what)
-        self._tensors.append(_tensors.copy_in_order(_tensors.plain(item, what), what))
-        return self._tensors[-1]
+        size, uint8 = native.size_of(item, what), sys.modules["torch"].uint8
+        self._tensors.append(copy := _tensors.new_tensor((size,), uint8, item.device))
+        native.copy(item, copy)  # this waits, so any stream may read the copy
+        return copy
 
     def of_all(self, items: Iterable[Data], what: str) -> Sequence[Data]:
         if is_settled(items):

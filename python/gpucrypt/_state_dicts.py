@@ -1,7 +1,6 @@
 """Hashes of all the tensors of a model."""
 
 import sys
-from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -11,57 +10,90 @@ from ._library import native
 
 Name = TypeVar("Name")
 
+# A tensor of this size is a launch of its own in any case, so it gains nothing from a batch.
+_LARGE = 4 << 20
 
-def _enqueue(tensors: list[tuple[Any, str]], algorithm: str, out: Any) -> None:
-    """Hashes one device's tensors into the rows of `out`, with one copy alive at a time."""
-    start = 0
-    for at, (tensor, what) in enumerate([*tensors, (None, "")]):
-        if tensor is not None and _tensors.is_in_order(tensor):
-            continue
-        native.digest_batch(
-            [each for each, _ in tensors[start:at]], algorithm, out[start:at], False
-        )
-        start = at + 1
-        if tensor is not None:
+
+def _digest_batch(arrays: list[tuple[Data, str]], algorithm: str, out: Data = None) -> Any:
+    """Each array comes with what to call it. With `out`, this does not wait."""
+    try:
+        return native.digest_batch([array for array, _ in arrays], algorithm, out, out is None)
+    except (TypeError, ValueError) as error:
+        fault = error
+    for array, what in arrays:  # the batch's message has only an item's number
+        native.size_of(array, what)
+    raise fault
+
+
+class _Enqueued:
+    """One GPU's tensors, hashed on its current stream with one wait at the end.
+
+    Large ones are enqueued as they come, so the GPU works while the host looks at the rest.
+    """
+
+    def __init__(self, algorithm: str, size: int, most: int, device: Any) -> None:
+        self._algorithm, self._size = algorithm, size
+        self._out = _tensors.new_tensor((most, size), sys.modules["torch"].uint8, device)
+        self._enqueued: dict[Any, Any] = {}  # in the order of their rows, and kept alive
+        self._small: dict[Any, tuple[Data, str]] = {}
+
+    def add(self, name: Any, tensor: Any, what: str) -> None:
+        if not _tensors.is_in_order(tensor):
             copy = _tensors.copy_in_order(tensor, what)
-            native.digest_batch([copy], algorithm, out[at], False)
-            _tensors.wipe(copy)
+            try:
+                self._enqueue({name: (copy, what)})
+            finally:
+                _tensors.wipe(copy)
+            self._enqueued[name] = tensor  # the next copy can use this one's memory
+        elif tensor.numel() * tensor.element_size() >= _LARGE:
+            self._enqueue({name: (tensor, what)})
+        else:
+            self._small[name] = tensor, what
+
+    def digests(self) -> dict[Any, bytes]:
+        self._enqueue(self._small)
+        rows = bytearray(len(self._enqueued) * self._size)
+        native.copy(self._out[: len(self._enqueued)], rows)
+        return {
+            name: bytes(rows[row * self._size : (row + 1) * self._size])
+            for row, name in enumerate(self._enqueued)
+        }
+
+    def _enqueue(self, tensors: dict[Any, tuple[Data, str]]) -> None:
+        row = len(self._enqueued)
+        _digest_batch(list(tensors.values()), self._algorithm, self._out[row : row + len(tensors)])
+        self._enqueued.update(tensors)
 
 
-def _digest_on_stream(tensors: list[tuple[Any, str]], algorithm: str, size: int) -> list[bytes]:
-    torch = sys.modules["torch"]
-    with _tensors.beside_captures():
-        out = torch.empty((len(tensors), size), dtype=torch.uint8, device=tensors[0][0].device)
-    _enqueue(tensors, algorithm, out)
-    digests = bytearray(len(tensors) * size)
-    native.copy(out, digests)
-    return [bytes(digests[at : at + size]) for at in range(0, len(digests), size)]
+class _Blocking:
+    """Any other arrays of one device."""
 
+    def __init__(self, algorithm: str) -> None:
+        self._algorithm = algorithm
+        self._digests: dict[Any, bytes] = {}
+        self._waiting: dict[Any, tuple[Data, str]] = {}
 
-def _digest_of_copy(array: Data, what: str, algorithm: str) -> bytes | None:
-    """None for an array that needs no copy."""
-    if is_instance(array, "torch", "Tensor"):
-        if _tensors.is_in_order(array):
-            return None
-        copy = _tensors.copy_in_order(array, what)
-        try:
-            return native.digest(copy, algorithm, None)
-        finally:
-            _tensors.wipe(copy)
-    if getattr(getattr(array, "flags", None), "c_contiguous", True):
-        return None
-    with _tensors.beside_captures():
-        copy = array.copy(order="C")
-        digest = native.digest(copy, algorithm, None)
-        copy.view("u1").fill(0)
-    return digest
+    def add(self, name: Any, array: Data, what: str) -> None:
+        if is_instance(array, "torch", "Tensor") and not _tensors.is_in_order(array):
+            copy = _tensors.copy_in_order(array, what)
+            try:
+                self._digests[name] = native.digest(copy, self._algorithm, None)
+            finally:
+                _tensors.wipe(copy)
+        elif not getattr(getattr(array, "flags", None), "c_contiguous", True):  # NumPy or CuPy
+            with _tensors.beside_captures():
+                copy = array.copy(order="C")
+                native.size_of(copy, what)
+                try:
+                    self._digests[name] = native.digest(copy, self._algorithm, None)
+                finally:
+                    copy.view("u1").fill(0)
+        else:
+            self._waiting[name] = array, what
 
-
-def _digest_blocking(arrays: list[tuple[Data, str]], algorithm: str) -> list[bytes]:
-    copied = [_digest_of_copy(array, what, algorithm) for array, what in arrays]
-    rest = [array for (array, _), digest in zip(arrays, copied, strict=True) if digest is None]
-    others = iter(native.digest_batch(rest, algorithm, None, True))
-    return [digest or next(others) for digest in copied]
+    def digests(self) -> dict[Any, bytes]:
+        found = _digest_batch(list(self._waiting.values()), self._algorithm)
+        return self._digests | dict(zip(self._waiting, found, strict=True))
 
 
 def digest_tensors(tensors: Mapping[Name, Data], algorithm: str = "blake3") -> dict[Name, bytes]:
@@ -69,39 +101,28 @@ def digest_tensors(tensors: Mapping[Name, Data], algorithm: str = "blake3") -> d
 
     A DTensor gives the digest of this rank's shard. With BLAKE3, there is one wait for each GPU.
     """
+    if not hasattr(tensors, "items"):
+        kind = type(tensors).__name__
+        raise TypeError(f"the tensors must be in a mapping, such as a state dict, not a {kind}")
     _, size, _, is_tree = native.hash_named(algorithm)
-    groups: dict[tuple[bool, Any], dict[Name, tuple[Data, str]]] = defaultdict(dict)
+    groups: dict[Any, _Enqueued | _Blocking] = {}
     for name, array in tensors.items():
         what = f"the tensor {name!r}"
         if is_instance(array, "torch", "Tensor"):
             array = _tensors.local(array, what)
             # On a stream, any other hash would give a whole tensor to one GPU thread.
-            groups[is_tree and array.is_cuda, array.device][name] = array, what
+            device, on_stream = array.device, is_tree and array.is_cuda
         else:
-            groups[False, str(getattr(array, "device", ""))][name] = array, what
+            device, on_stream = str(getattr(array, "device", "")), False
+        if device not in groups:
+            groups[device] = (
+                _Enqueued(algorithm, size, len(tensors), device)
+                if on_stream
+                else _Blocking(algorithm)
+            )
+        groups[device].add(name, array, what)
 
     digests: dict[Name, bytes] = {}
-    for (on_stream, _), group in groups.items():
-        arrays = list(group.values())
-        try:
-            if on_stream:
-                found = _digest_on_stream(arrays, algorithm, size)
-            else:
-                found = _digest_blocking(arrays, algorithm)
-        except (TypeError, ValueError):
-            _name_the_fault(arrays)
-            raise
-        digests.update(zip(group, found, strict=True))
+    for group in groups.values():
+        digests |= group.digests()
     return {name: digests[name] for name in tensors}
-
-
-def _name_the_fault(arrays: list[tuple[Data, str]]) -> None:
-    """A batch knows only an item's number."""
-    for array, what in arrays:
-        if is_instance(array, "torch", "Tensor") and not _tensors.is_in_order(array):
-            continue
-        if getattr(getattr(array, "flags", None), "c_contiguous", True):
-            try:
-                native.size_of(array, what)
-            except (TypeError, ValueError) as error:
-                raise error from None

@@ -114,7 +114,7 @@ def local(tensor: Any, what: str) -> Any:
     tensor = plain(tensor, what)
     if tensor.is_quantized:  # its bytes leave out its scale
         raise InputError(f"{what} {fault_of(tensor)}")
-    return tensor.detach()
+    return tensor
 
 
 def is_in_order(tensor: Any) -> bool:
@@ -126,12 +126,20 @@ def is_in_order(tensor: Any) -> bool:
 
 @contextmanager
 def beside_captures() -> Iterator[None]:
-    """Lets PyTorch allocate GPU memory without ending another thread's graph capture."""
+    """Lets PyTorch allocate and wait without ending another thread's graph capture.
+
+    It also serves as a decorator.
+    """
     mode = native.exchange_capture_mode(_RELAXED_CAPTURE)
     try:
         yield
     finally:
         native.exchange_capture_mode(mode)
+
+
+def new_tensor(shape: tuple[int, ...], dtype: Any, device: Any) -> Any:
+    with beside_captures():
+        return sys.modules["torch"].empty(shape, dtype=dtype, device=device)
 
 
 def require_storage(tensor: Any, what: str) -> None:

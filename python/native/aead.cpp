@@ -29,9 +29,9 @@ nb::object crypt(bool sealing, nb::handle data, nb::handle key, nb::handle nonce
   Arguments arguments;
   const char* name = c_text(algorithm);
   const Memory in = arguments.input(data, "the data");
-  const gpucrypt_aead_item item =
-      item_for(arguments, sealing, in, arguments.input(key, "the key"),
-               arguments.input(nonce, "the nonce"), arguments.input(aad, "aad"), out);
+  const gpucrypt_aead_item item = item_for(
+      arguments, sealing, in, arguments.input(key, "the key"), arguments.input(nonce, "the nonce"),
+      aad.is_none() ? Memory() : arguments.input(aad, "aad"), out);
   const gpucrypt_order* order = arguments.order();
   run([&] {
     return sealing ? library.seal(name, &item, order) : library.open(name, &item, nullptr, order);
@@ -129,7 +129,8 @@ nb::list crypt_batch(bool sealing, nb::handle given_messages, nb::handle key,
   const size_t count = messages.size();
   const OneOrEach keys(arguments, key, count, "key", "keys");
   const Items nonces = column(given_nonces, count, "nonces");
-  const OneOrEach aads(arguments, aad, count, "aad", "values of aad");
+  const OneOrEach aads(arguments, aad.is_none() ? arguments.hold(nb::bytes("")) : aad, count, "aad",
+                       "values of aad");
   const auto outputs = out.is_none() ? std::nullopt : std::optional(column(out, count, "outputs"));
 
   NonceCheck nonce_check(sealing ? count : 0);

@@ -36,7 +36,7 @@ class Snapshot {
     if (from.on_gpu) {
       on_gpu_.reset(allocate_on_gpu(from.size, from.device));
       memory_.on_gpu = true;
-      memory_.stream = from.stream;
+      memory_.stream = per_thread_stream;
     } else {
       on_host_.reset(new uint8_t[from.size]);
     }
@@ -101,6 +101,7 @@ Memory from_dlpack(nb::handle capsule, const Name& name) {
     refuse(name + " is in neither host nor CUDA memory");
   }
   memory.device = memory.on_gpu ? tensor->device.device_id : -1;
+  memory.stream_is_owners = false;
   memory.data = static_cast<uint8_t*>(tensor->data) + tensor->byte_offset;
   // What is written to a copy would be lost.
   memory.read_only = (flags & (read_only_flag | copied_flag)) != 0;
@@ -254,13 +255,16 @@ Memory Arguments::array(nb::handle object, const Name& name) {
   memory.on_gpu &= memory.size != 0;
   if (memory.data == nullptr && memory.size != 0) refuse(name + " has no memory");
   if (!memory.on_gpu) return memory;
-  require_reachable(memory, name);
+  // A tensor's memory is CUDA's for certain, so one question to the driver serves for them all.
+  if (!has_gpu_memory_ || !memory.cuda_tensor.is_valid()) require_reachable(memory, name);
   if (!std::exchange(has_gpu_memory_, true)) {
     order_.stream = memory.stream;
   } else if (memory.stream != order_.stream &&
              std::ranges::find(other_streams_, memory.stream) == other_streams_.end()) {
     other_streams_.push_back(memory.stream);
   }
+  share_a_stream_ &=
+      memory.stream == order_.stream && (memory.stream_is_owners || memory.read_only);
   return memory;
 }
 
@@ -297,6 +301,12 @@ const gpucrypt_order* Arguments::order(unsigned flags) {
 
 void require_writable(const Memory& memory, const Name& name) {
   if (memory.read_only) refuse(name + " is read-only");
+}
+
+bool is_pinned(const Memory& memory) {
+  gpucrypt_place place = GPUCRYPT_ORDINARY;
+  if (!memory.on_gpu && memory.size != 0) library.locate(memory.data, 1, &place);
+  return place == GPUCRYPT_PINNED;
 }
 
 void* allocate_on_gpu(size_t size, int device) {

@@ -32,10 +32,11 @@ struct Memory {
   bool holds_signed_integers = false;
   bool read_only = false;
   bool on_gpu = false;
-  int device = -1;         // if it is known
-  void* stream = nullptr;  // where the pending work on GPU memory is
-  nb::handle owner;        // keeps the bytes alive
-  nb::handle cuda_tensor;  // if the memory is PyTorch's
+  int device = -1;               // if it is known
+  void* stream = nullptr;        // where the pending work on GPU memory is
+  bool stream_is_owners = true;  // DLPack does not say which stream the array's owner uses
+  nb::handle owner;              // keeps the bytes alive
+  nb::handle cuda_tensor;        // if the memory is PyTorch's
 
   bool is_contiguous() const {
     return rows_are_contiguous && (rows <= 1 || row_stride == static_cast<int64_t>(row_size));
@@ -68,6 +69,9 @@ class Arguments {
   // After the pending work on all the objects so far. Null if they are all in host memory.
   const gpucrypt_order* order(unsigned flags = 0);
 
+  // Whether all later work on the GPU arrays goes to the order's stream. If not, a call must wait.
+  bool share_a_stream() const { return share_a_stream_; }
+
  private:
   Memory find(nb::handle object, const Name& name);
   Memory from_buffer(nb::handle object, const Name& name);
@@ -75,11 +79,18 @@ class Arguments {
   std::vector<nb::object> held_;
   std::forward_list<Py_buffer> buffers_;
   bool has_gpu_memory_ = false;
+  bool share_a_stream_ = true;
   gpucrypt_order order_{};
   std::vector<void*> other_streams_;
 };
 
 void require_writable(const Memory& memory, const Name& name);
+
+bool is_pinned(const Memory& memory);
+
+// CU_STREAM_PER_THREAD. Unlike the legacy default stream, it does not join other threads' streams,
+// which would end a graph capture on one. Unlike a caller's, it cannot have been destroyed.
+inline void* const per_thread_stream = reinterpret_cast<void*>(2);
 
 // On the device with this number or, for -1, the current one.
 void* allocate_on_gpu(size_t size, int device);

@@ -1,6 +1,7 @@
 // Hashes of one message, of many, and of one in pieces.
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 
@@ -12,6 +13,12 @@ namespace {
 
 const gpucrypt_algorithm& hash_named(nb::handle name) {
   const gpucrypt_algorithm* found = library.algorithm_named(c_text(name));
+  if (found == nullptr) {
+    // hashlib's names, such as sha3_256.
+    std::string spelled = c_text(name);
+    std::ranges::replace(spelled, '_', '-');
+    found = library.algorithm_named(spelled.c_str());
+  }
   if (found == nullptr || found->kind != GPUCRYPT_KIND_HASH) {
     refuse(std::string(nb::repr(name).c_str()) +
            " is not a hash: see gpucrypt.describe() for their names");

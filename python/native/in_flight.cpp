@@ -38,12 +38,6 @@ State& state() {
   return *current;
 }
 
-bool is_ordinary(const Memory& memory) {
-  gpucrypt_place place = GPUCRYPT_ORDINARY;
-  if (!memory.on_gpu) library.locate(memory.data, 1, &place);
-  return !memory.on_gpu && place == GPUCRYPT_ORDINARY;
-}
-
 uint8_t* take_flag() {
   std::vector<uint8_t*>& flags = state().free_flags;
   if (flags.empty()) {
@@ -83,9 +77,8 @@ void keep_until_done(std::span<const Memory> arrays, const gpucrypt_order& order
   for (const Memory& array : arrays) {
     if (array.size == 0) continue;
     device = std::max(device, array.device);
-    if (array.cuda_tensor.is_valid() && array.stream == order.stream) {
-      record_stream(array);
-    } else if (array.owner.is_valid() && !is_ordinary(array)) {
+    if (array.cuda_tensor.is_valid() && record_stream(array)) continue;
+    if (array.owner.is_valid() && (array.on_gpu || is_pinned(array))) {
       owners.push_back(nb::borrow(array.owner));
     }
   }

@@ -83,6 +83,7 @@ class PageCall {
   template <class First>
   void run(gpucrypt_status (*function)(First, const gpucrypt_pages*, const gpucrypt_order*),
            First first, bool wait) {
+    wait = wait || !arguments_.share_a_stream();
     const gpucrypt_order* order = arguments_.order(wait ? 0 : GPUCRYPT_ASYNC);
     const gpucrypt_status status = without_gil([&] { return function(first, &pages_, order); });
     // Verdicts report wrong tags in the same way wherever the pages are.
@@ -184,7 +185,9 @@ nb::object digest_pages(nb::handle pages, nb::handle algorithm, size_t digest_si
 
 void synchronize(nb::handle array) {
   Arguments arguments;
-  arguments.array(array, "the array");
+  if (is_pinned(arguments.array(array, "the array"))) {
+    refuse("an array in pinned memory names no stream to wait for: pass one that is on the GPU");
+  }
   const gpucrypt_order* order = arguments.order();
   if (order != nullptr) run([&] { return library.synchronize(order->stream); });
   release_finished();

@@ -26,6 +26,7 @@ struct Torch {
   nb::handle is_neg = interned("is_neg");
   nb::handle nbytes = interned("nbytes");
   nb::handle record_stream = interned("record_stream");
+  nb::handle resizable = interned("resizable");
   nb::handle shape = interned("shape");
   nb::handle stride = interned("stride");
 };
@@ -115,10 +116,13 @@ Memory from_tensor(nb::handle tensor, const Name& name, Arguments& arguments) {
   refuse(name + " " + c_text(fault));
 }
 
-void record_stream(const Memory& memory) {
+bool record_stream(const Memory& memory) {
+  const nb::object resizable = nb::getattr(memory.owner, torch->resizable, nb::none());
+  if (!resizable.is_none() && !is_true(resizable())) return false;  // an old PyTorch does not say
   const nb::object stream =
       torch->streams[nb::make_tuple(memory.device, reinterpret_cast<uintptr_t>(memory.stream))];
   memory.cuda_tensor.attr(torch->record_stream)(stream);
+  return true;
 }
 
 void bind_tensors(nb::module_& module) {

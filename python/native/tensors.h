@@ -12,6 +12,7 @@ bool is_plain_tensor(nb::handle type);
 Memory from_tensor(nb::handle tensor, const Name& name, Arguments& arguments);
 
 // Keeps PyTorch's allocator from reusing a CUDA tensor's memory before its stream's work so far.
-void record_stream(const Memory& memory);
+// False if the memory is not that allocator's, as after torch.from_dlpack().
+bool record_stream(const Memory& memory);
 
 }  // namespace gpucrypt::python

@@ -13,9 +13,7 @@ namespace {
 constexpr size_t buffer_size = 4 * GPUCRYPT_AGE_CHUNK_SIZE;
 constexpr size_t small_write = GPUCRYPT_AGE_CHUNK_SIZE / 4;
 
-// CU_STREAM_PER_THREAD. Unlike the legacy default stream, it does not join other threads' streams,
-// which would end a graph capture on one. Unlike the caller's, it cannot have been destroyed.
-const gpucrypt_order own_stream = {reinterpret_cast<void*>(2), 0};
+const gpucrypt_order own_stream = {per_thread_stream, 0};
 
 int write_all(void* sink, const void* buffer, size_t size) {
   return static_cast<Callback*>(sink)->call(

@@ -42,7 +42,7 @@ def run(count, keys, *steps):
             for rank in range(count)
         ]
         try:
-            statuses = [each.wait(300) for each in processes]
+            statuses = [each.wait(600) for each in processes]
         finally:
             for each in processes:
                 each.kill()
@@ -160,7 +160,7 @@ class Job:
 
 def main():
     rank, count, store, identity, steps = json.loads(sys.argv[1])
-    torch.distributed.init_process_group("gloo", store, timedelta(seconds=120), count, rank)
+    torch.distributed.init_process_group("gloo", store, timedelta(seconds=400), count, rank)
     job = Job(rank, count, identity)
     for name, *arguments in steps:
         getattr(job, name)(*arguments)

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import random
 import shutil
 import socket
 import subprocess
@@ -11,9 +12,13 @@ import pytest
 
 
 def free_ports(count):
-    with contextlib.ExitStack() as held:
-        servers = [held.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [each.getsockname()[1] for each in servers]
+    """Below those that Linux hands out, so no connection takes one before its server does."""
+    ports = set()
+    while len(ports) < count:
+        port = random.SystemRandom().randrange(20_000, 32_768)
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            ports.add(port)
+    return list(ports)
 
 
 @contextlib.contextmanager
@@ -46,17 +51,12 @@ def running(folder):
     ):
         patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
         try:
-            deadline = time.monotonic() + 120
-            while not _listens(ports["s3.port"]):
-                assert server.poll() is None and time.monotonic() < deadline, (
-                    folder / "log"
-                ).read_text()
-                time.sleep(0.2)
-            system = s3fs.S3FileSystem(**options)
-            system.mkdir("models")
+            deadline, system = time.monotonic() + 400, s3fs.S3FileSystem(**options)
             # It listens some seconds before it can store anything.
-            while not _stores(system):
-                assert time.monotonic() < deadline, (folder / "log").read_text()
+            while not (_listens(ports["s3.port"]) and _stores(system)):
+                is_starting = server.poll() is None and time.monotonic() < deadline
+                assert is_starting, (folder / "log").read_text()
+                time.sleep(0.3)
             yield options
         finally:
             server.kill()
@@ -69,8 +69,9 @@ def _listens(port):
 
 def _stores(system):
     try:
+        with contextlib.suppress(FileExistsError):
+            system.mkdir("models")
         system.pipe_file("models/ready", b"yes")
     except OSError:
-        time.sleep(1)
         return False
     return True

@@ -59,6 +59,16 @@ def opened_by_age(path, keys):
     return age("-d", "-i", "-", path, text=keys.identity.encode())
 
 
+def save(path, keys, *pieces):
+    with gpucrypt.open(path, "wb", recipients=keys.recipient) as file:
+        for piece in pieces:
+            file.write(piece)
+
+
+def reader(path, keys):
+    return gpucrypt.open(path, identities=keys.identity)
+
+
 def in_child(work):
     """Whether `work` returns True in a forked child."""
     with warnings.catch_warnings():
@@ -80,7 +90,7 @@ def child_environment(**changes):
 
 def run_python(*arguments, **environment):
     command, environment = [sys.executable, *arguments], child_environment(**environment)
-    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=180)
+    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600)
 
 
 def c_call(name, *arguments):

@@ -118,6 +118,20 @@ def test_hashes_agree_with_hashlib(kind, name):
         assert gpucrypt.digest(message, name, size=999) == theirs.digest(999)
 
 
+@pytest.mark.parametrize("name", ["sha3_256", "sha512_256", "shake_128"])
+def test_hashlibs_names(name):
+    theirs = hashlib.new(name, b"abc")
+    expected = theirs.digest(32) if name.startswith("shake") else theirs.digest()
+    assert gpucrypt.new(name, b"abc").digest() == gpucrypt.digest(b"abc", name) == expected
+    assert gpucrypt.digest_pages(numpy.frombuffer(b"abc", "u1")[None], name) == [expected]
+
+
+def test_aad_may_be_none():
+    sealed = gpucrypt.encrypt(b"a", KEY, NONCE)
+    assert gpucrypt.encrypt(b"a", KEY, NONCE, aad=None) == sealed
+    assert gpucrypt.decrypt_batch([sealed], KEY, [NONCE], aad=None) == [b"a"]
+
+
 def test_empty_batches():
     assert gpucrypt.digest_batch([]) == []
     assert gpucrypt.encrypt_batch([], KEY, []) == gpucrypt.decrypt_batch([], KEY, []) == []
@@ -204,8 +218,13 @@ def test_memory_that_only_claims_a_gpu_is_refused():
 
 
 def test_other_threads_run_during_a_call_and_cannot_free_its_data():
-    buffer = mmap.mmap(-1, 1 << 27, mmap.MAP_PRIVATE)
-    worker = threading.Thread(target=on_cpu, args=(gpucrypt.digest, buffer, "sha512"))
+    def work():
+        for _ in range(200):  # a loaded machine may not run the other thread during one call
+            if not seen.is_set():
+                on_cpu(gpucrypt.digest, buffer, "sha512")
+
+    buffer, seen = mmap.mmap(-1, 1 << 25, mmap.MAP_PRIVATE), threading.Event()
+    worker = threading.Thread(target=work)
     interval = sys.getswitchinterval()
     sys.setswitchinterval(1000)  # so this thread goes on only when the other lets go of the GIL
     try:
@@ -219,6 +238,7 @@ def test_other_threads_run_during_a_call_and_cannot_free_its_data():
         else:
             pytest.fail("the call held the GIL, or not its buffer")
     finally:
+        seen.set()
         sys.setswitchinterval(interval)
         worker.join()
     buffer.close()
@@ -383,3 +403,5 @@ def test_digest_tensors_of_other_arrays():
     assert list(found.values()) == [hashlib.sha256(each).digest() for each in expected]
     with pytest.raises(TypeError, match="'step' must be"):
         gpucrypt.digest_tensors({"weight": values, "step": 3})
+    with pytest.raises(TypeError, match="state dict, not a list"):
+        gpucrypt.digest_tensors([values])

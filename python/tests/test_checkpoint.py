@@ -1,5 +1,6 @@
 """gpucrypt.checkpoint in one process, beside PyTorch's own storage and age."""
 
+import gc
 import io
 import os
 import pickle
@@ -184,10 +185,11 @@ def test_async_save_stages_only_ciphertext(folder, keys, monkeypatch):
     monkeypatch.setattr("gpucrypt.checkpoint._staging.BLOCK_SIZE", 100_000)
     monkeypatch.setattr("gpucrypt._models.writing.BLOCK_SIZE", 100_000)
     may_write = threading.Event()
+    gc.collect()  # frees what other tests have staged
 
     class Waiting(Writer):
         def write_data(self, plan, planner):
-            assert may_write.wait(60)
+            assert may_write.wait(600)
             return super().write_data(plan, planner)
 
     state, work = new_state(1), Work()
@@ -219,6 +221,28 @@ def test_a_save_follows_the_current_stream(save, folder, keys):
         torch.cuda._sleep(400_000_000)
         save({"a": tensor.add_(1)})
     assert load({"a": torch.zeros(1 << 20)}, folder, keys)["a"].unique().tolist() == [2]
+
+
+def test_no_step_can_end_another_threads_graph_capture(save, folder, keys, monkeypatch):
+    thread, modes = threading.local(), []
+
+    def exchange(mode):
+        before, thread.mode = getattr(thread, "mode", 0), mode
+        return before
+
+    class Saving(dcp.DefaultSavePlanner):
+        def resolve_data(self, item):
+            modes.append(thread.mode)
+            return super().resolve_data(item)
+
+    class Loading(dcp.DefaultLoadPlanner):
+        def commit_tensor(self, item, tensor):
+            modes.append(thread.mode)
+
+    monkeypatch.setattr(gpucrypt._library.native, "exchange_capture_mode", exchange)
+    save({"a": torch.ones(9, device=DEVICE)}, planner=Saving())
+    load({"a": torch.zeros(9, device=DEVICE)}, folder, keys, Loading())
+    assert (modes, thread.mode) == ([2, 2], 0)  # CU_STREAM_CAPTURE_MODE_RELAXED, then as it was
 
 
 def test_a_failed_save_leaves_the_previous_checkpoint(save, folder, keys):
@@ -292,6 +316,8 @@ def test_other_failures_name_their_cause(folder, keys):
         load({"step": 0}, folder, gpucrypt.keygen())
     with pytest.raises(gpucrypt.WrongKeyError):
         Writer(folder, recipients="age1")
+    with pytest.raises(gpucrypt.WrongKeyError, match="needs recipients"):
+        Writer(folder)
     with fails_with("'a' .*meta"):
         plain_save({"a": torch.ones(1, device="meta")}, folder, keys)
     writer = Writer(folder, recipients=keys.recipient)

@@ -1,5 +1,7 @@
 """CuPy's arrays and streams."""
 
+import gc
+
 import numpy
 import pytest
 from support import KEY, NONCE, OnlyDlpack, data, done_on, needs_gpu, on_cpu, opened_by_age
@@ -50,6 +52,22 @@ def test_calls_wait_for_the_current_stream(cupy, export):
         late_copy((1,), (256,), (ready, values, numpy.int64(len(content))))
         assert not stream.done
         assert gpucrypt.encrypt(export(values), KEY, NONCE) == expected
+
+
+def test_memory_that_pytorch_only_borrows_is_kept_for_a_call_on_pages(cupy):
+    torch = pytest.importorskip("torch", reason="PyTorch is not installed")
+    values = cupy.asarray(numpy.frombuffer(data(800), "uint8").reshape(2, 400))
+    out = torch.zeros(2, 32, dtype=torch.uint8, device="cuda")
+    gc.collect()
+    gpucrypt.synchronize(out)  # lets go of the arrays of earlier calls
+    used = cupy.get_default_memory_pool().used_bytes
+    with_values = used()
+    gpucrypt.digest_pages(torch.from_dlpack(values), out=out)
+    del values
+    assert used() == with_values
+    gpucrypt.synchronize(out)
+    assert used() < with_values
+    assert out[0].cpu().numpy().tobytes() == gpucrypt.digest(data(800)[:400])
 
 
 @each_interface

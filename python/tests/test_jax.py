@@ -11,6 +11,7 @@ import gpucrypt
 
 if find_spec("jax"):
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    os.environ.setdefault("XLA_FLAGS", "--xla_gpu_autotune_level=0")  # tuning takes many seconds
     if os.environ["GPUCRYPT_DEVICE"].startswith("emulated"):
         os.environ["JAX_PLATFORMS"] = "cpu"
     import jax

@@ -7,7 +7,17 @@ import weakref
 
 import numpy
 import pytest
-from support import KEY, CudaArray, GpuMemory, data, done_on, on_cpu, on_gpu, run_python
+from support import (
+    KEY,
+    CudaArray,
+    DlpackArray,
+    GpuMemory,
+    data,
+    done_on,
+    on_cpu,
+    on_gpu,
+    run_python,
+)
 
 import gpucrypt
 
@@ -144,20 +154,42 @@ def test_arrays_are_kept_until_the_stream_is_done():
     assert bytes(pinned) == b"".join(map(gpucrypt.digest, rows(2, 100)))
 
 
-def test_a_call_returns_before_its_work_is_done():
+def test_an_array_in_pinned_memory_cannot_be_waited_for():
+    pinned = Pinned(bytes(64))
+    with pytest.raises(gpucrypt.InputError, match="names no stream"):
+        gpucrypt.synchronize(pinned.view())
+    gpucrypt.synchronize(zeros(64))
+
+
+def print_which_calls_waited():
+    """The emulated device that this runs on does no work until something waits for it.
+
+    The first two calls warm up.
+    """
+    pinned, pages, index = Pinned(bytes(64)), rows(2, 100), numpy.array([1, 0], "int32")
+    out = pinned.view()
+    for name, its_index in [
+        ("first", DlpackArray(index.tobytes(), flags=1, bits=32, items=2)),
+        ("second", None),
+        ("same", on_gpu(index)),
+        ("other", CudaArray(index.tobytes(), shape=(2,), typestr="<i4", stream=2)),
+        ("unknown", DlpackArray(index.tobytes(), bits=32, items=2)),
+        ("immutable", DlpackArray(index.tobytes(), flags=1, bits=32, items=2)),
+    ]:
+        its_pages, out[:] = on_gpu(pages), 0
+        gpucrypt.digest_pages(its_pages, out=out, index=its_index)
+        print(name, out.any())
+        gpucrypt.synchronize(its_pages)
+        assert gpucrypt.digest(pages[0]) in bytes(out)
+
+
+def test_a_call_returns_before_its_work_is_done_if_its_arrays_share_a_stream():
     script = f"""if True:
         import sys
         sys.path.insert(0, {__file__.rpartition("/")[0]!r})
-        from test_pages import *
-        pinned, pages = Pinned(bytes(64)), on_gpu(rows(2, 100))
-        out = pinned.view()
-        for _ in range(2):  # the first loads a kernel
-            gpucrypt.synchronize(pages)
-            out[:] = 0
-            gpucrypt.digest_pages(pages, out=out)
-        print(out.any())
-        gpucrypt.synchronize(pages)
-        print(out.any())
+        import test_pages
+        test_pages.print_which_calls_waited()
     """
     result = run_python("-c", script, GPUCRYPT_DEVICE="emulated", GPUCRYPT_EMULATION="reorder:1")
-    assert result.stdout.split() == ["False", "True"], result.stderr
+    expected = ["same False", "other True", "unknown True", "immutable False"]
+    assert (result.returncode, result.stdout.splitlines()[2:]) == (0, expected), result.stderr

@@ -108,16 +108,18 @@ def test_a_cut_stream_never_seems_to_end(keys, sealed, cut, use):
 
 
 def test_a_signal_ends_the_wait_for_a_pipe(keys):
-    def interrupt(*_):
-        raise TimeoutError
+    def interrupt(_, frame):
+        if frame.f_code.co_name == "_read_pipe":  # on a slow machine, the first may come earlier
+            raise TimeoutError
 
     outlet, inlet = os.pipe()
     before = signal.signal(signal.SIGALRM, interrupt)
     try:
-        signal.setitimer(signal.ITIMER_REAL, 0.3)
+        signal.setitimer(signal.ITIMER_REAL, 0.1, 0.1)
         with pytest.raises(TimeoutError):
             gpucrypt.open(outlet, identities=keys.identity)
     finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, before)
         os.close(outlet)
         os.close(inlet)

@@ -297,12 +297,17 @@ def test_digest_tensors_whatever_their_strides(device, algorithm):
     assert list(found.items()) == list(expected.items())
 
 
-def test_digest_tensors_on_a_stream_keeps_their_order():
+@each_device
+def test_digest_tensors_on_a_stream_keeps_their_order(device, monkeypatch):
     """The route of CUDA tensors, which also runs on the host's."""
-    weight = torch.randn(40, 30)
-    tensors = [weight.T, weight, weight[1:], weight[:, ::2], weight.T, weight[2]]
-    found = gpucrypt._state_dicts._digest_on_stream([(each, "") for each in tensors], "blake3", 32)
-    assert found == [gpucrypt.digest(each.numpy().tobytes()) for each in tensors]
+    monkeypatch.setattr("gpucrypt._state_dicts._LARGE", 4000)
+    weight = torch.randn(40, 30, device=device)
+    tensors = [weight[2], weight.T, weight, weight[:0], weight[1:], weight[:, ::2], weight[3]]
+    group = gpucrypt._state_dicts._Enqueued("blake3", 32, 9, weight.device)
+    for name, each in enumerate(tensors):
+        group.add(name, each, "")
+    expected = [gpucrypt.digest(each.cpu().numpy().tobytes()) for each in tensors]
+    assert group.digests() == dict(enumerate(expected))
 
 
 def test_a_dtensor_gives_its_local_shard(path, keys):
@@ -328,6 +333,20 @@ def test_a_batch_takes_tensors_as_they_were_yielded(device):
     tensor = torch.zeros(99, dtype=torch.uint8, device=device)
     found = gpucrypt.digest_batch(tensor.fill_(value) for value in range(3))
     assert found == [gpucrypt.digest(bytes([value]) * 99) for value in range(3)]
+
+
+@needs_gpu
+def test_a_batch_follows_the_stream_on_which_an_item_was_yielded():
+    tensor, side = torch.zeros(99, dtype=torch.uint8, device="cuda"), torch.cuda.Stream()
+
+    def late(value):
+        with torch.cuda.stream(side):
+            torch.cuda._sleep(200_000_000)
+            yield tensor.fill_(value)
+
+    torch.cuda.synchronize()
+    for value in (1, 2):  # a first launch may wait for the whole GPU
+        assert gpucrypt.digest_batch(late(value)) == [gpucrypt.digest(bytes([value]) * 99)]
 
 
 def test_workers_read_a_file_that_their_parent_opened(path, keys):

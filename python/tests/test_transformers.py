@@ -18,6 +18,7 @@ from models import (
 from support import needs_gpu
 
 import gpucrypt
+from gpucrypt._models.writing import ValueWriter
 
 pytestmark = needs("torch", "transformers", "accelerate")
 if find_spec("torch") and find_spec("transformers"):
@@ -111,6 +112,33 @@ def test_a_model_is_stored_as_transformers_stores_it(
     # A model that was loaded remembers its conversions, and is saved by those.
     save_pretrained(loaded, tmp_path / "again", recipients=keys.recipient)
     assert_same(stored_tensors(decrypted_by_age(tmp_path / "again", keys)), stored_tensors(stock))
+
+
+@pytest.mark.parametrize("original", [True, False])
+def test_saving_copies_no_layer_of_experts(folder, keys, original, monkeypatch):
+    def watched(writer, tensor):
+        written.add(tensor.untyped_storage().data_ptr())
+        write_values(writer, tensor)
+
+    model, written, write_values = new_model("mixtral"), set(), ValueWriter.write_values
+    monkeypatch.setattr(ValueWriter, "write_values", watched)
+    save_pretrained(model, folder, recipients=keys.recipient, save_original_format=original)
+    assert written == {each.untyped_storage().data_ptr() for each in model.parameters()}
+    assert_same_model(load(folder, keys), model)
+
+
+def test_a_conversion_that_changes_its_copy_leaves_the_model_alone(folder, keys, monkeypatch):
+    def transposed(model, tensors):
+        return {name: each.transpose(0, -1).contiguous().add_(1) for name, each in tensors.items()}
+
+    model = new_model("llama")
+    before = {name: each.clone() for name, each in model.state_dict().items() if each.ndim == 2}
+    monkeypatch.setattr("transformers.core_model_loading.revert_weight_conversion", transposed)
+    state = {name: model.state_dict()[name] for name in before}
+    save_pretrained(model, folder, recipients=keys.recipient, state_dict=state)
+    assert_same(state, before)
+    stored = dict(gpucrypt.safetensors.iter_tensors(folder, identities=keys.identity))
+    assert_same(stored, {name: each.T + 1 for name, each in before.items()})
 
 
 def test_distilgpt2(folder, keys):

@@ -1,5 +1,6 @@
-"""The Python of docs/tutorial.md, as written."""
+"""The Python of docs/tutorial.md and docs/python.md, as written."""
 
+import os
 import re
 import subprocess
 import sys
@@ -22,3 +23,15 @@ def test_the_model_comes_back(tmp_path):
         [sys.executable, "-c", program], cwd=tmp_path, env=child_environment(), check=True
     )
     assert (tmp_path / "model.safetensors.age").stat().st_size > 512 * 512 * 4
+
+
+@needs("torch")
+def test_the_examples_of_the_reference(tmp_path):
+    openssl = os.environ.get("OPENSSL", "openssl")
+    subprocess.run([openssl, "genrsa", "-out", tmp_path / "server.key"], check=True)
+    page = (Path(__file__).parents[2] / "docs/python.md").read_text()
+    program = "\n".join(re.findall(r"^```python\n(.*?)^```$", page, re.M | re.S))
+    output = subprocess.check_output(
+        [sys.executable, "-c", program], cwd=tmp_path, env=child_environment(), text=True
+    )
+    assert output.endswith("no identity matches any of the file's recipients\n")

@@ -12,15 +12,10 @@ def is_tensor(array: Any) -> bool:
     return is_instance(array, "torch", "Tensor")
 
 
-def new_tensor(shape: tuple[int, ...], dtype: Any, device: Any) -> Any:
-    with _tensors.beside_captures():
-        return sys.modules["torch"].empty(shape, dtype=dtype, device=device)
-
-
 def bytes_beside(array: Any, size: int) -> Any:
     """In the same kind of memory as the array."""
     if is_tensor(array):
-        return new_tensor((size,), sys.modules["torch"].uint8, array.device)
+        return _tensors.new_tensor((size,), sys.modules["torch"].uint8, array.device)
     return sys.modules["numpy"].empty(size, "u1")
 
 

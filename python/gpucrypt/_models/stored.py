@@ -4,8 +4,8 @@ from typing import Any
 
 import torch
 
+from .. import _tensors
 from .._reader import AgeReader
-from . import scratch
 from .reading import read_regions
 from .regions import Region, is_basic
 
@@ -49,7 +49,7 @@ class StoredTensor(torch.Tensor):
         device = self._device if device is None else torch.device(device)
         if device.type not in ("cpu", "cuda"):
             return self.read("cpu", dtype).to(device)
-        out = scratch.new_tensor(self._region.shape, dtype or self._region.dtype, device)
+        out = _tensors.new_tensor(self._region.shape, dtype or self._region.dtype, device)
         read_regions(self._file, [(self._region, out)])
         return out
 
@@ -73,8 +73,10 @@ class StoredTensor(torch.Tensor):
         cls, function: Any, types: Any, arguments: Any = (), options: dict[str, Any] | None = None
     ) -> Any:
         options = options or {}
-        if function not in _NEED_NO_VALUES:
-            arguments = _with_values(arguments)
-            options = {name: _with_values(each) for name, each in options.items()}
-        with torch._C.DisableTorchFunctionSubclass():
+        if function in _NEED_NO_VALUES:
+            with torch._C.DisableTorchFunctionSubclass():
+                return function(*arguments, **options)
+        arguments = _with_values(arguments)
+        options = {name: _with_values(each) for name, each in options.items()}
+        with torch._C.DisableTorchFunctionSubclass(), _tensors.beside_captures():
             return function(*arguments, **options)

@@ -10,6 +10,7 @@ import torch
 from torch.distributed.checkpoint import CheckpointException, StorageReader
 from torch.distributed.checkpoint.planner import LoadItemType
 
+from .. import _tensors
 from .._errors import AuthenticationError, InputError
 from .._keys import Keys, Prompt
 from .._models import scratch
@@ -58,7 +59,7 @@ def _read_tensors(file: AgeReader, reads: list[tuple[Any, Region]], planner: Any
             item, values = reads.pop()
             target = planner.resolve_tensor(item).detach()
             if _format.is_wrapper(target):
-                out = scratch.new_tensor(target.shape, values.dtype, target.device)
+                out = _tensors.new_tensor(target.shape, values.dtype, target.device)
             else:
                 out = checked(target, f"the tensor {item.dest_index.fqn!r}")
             batch.append((item, target, _wanted_part(item, values, target), out))
@@ -129,6 +130,7 @@ class Reader(Storage, StorageReader):
     def prepare_global_plan(self, plans: list[Any]) -> list[Any]:
         return plans
 
+    @_tensors.beside_captures()
     def read_data(self, plan: Any, planner: Any) -> Any:
         with self._keys() as keys:
             for name, reads in self._by_shard(plan).items():

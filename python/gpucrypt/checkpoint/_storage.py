@@ -6,6 +6,7 @@ from typing import Any
 
 from torch.futures import Future
 
+from .._errors import WrongKeyError
 from .._keys import Keys, Prompt, key_set, listed
 from .._library import native
 from .._models.folders import Folder, Location
@@ -30,7 +31,10 @@ class Storage:
     ) -> None:
         self._folder = Folder(folder, storage_options)
         self._key_sources = listed(recipients), listed(identities), passphrase, prompt
-        with self._keys():  # a malformed key shows now, and not at the first save
+        # A missing or malformed key shows now, and not hours later at the first save.
+        if not any(self._key_sources[:3]):
+            raise WrongKeyError("a checkpoint needs recipients, identities or a passphrase")
+        with self._keys():
             pass
 
     @property

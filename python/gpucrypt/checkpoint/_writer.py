@@ -13,6 +13,7 @@ from torch.distributed.checkpoint.planner import WriteItemType
 from torch.distributed.checkpoint.staging import AsyncStager
 from torch.distributed.checkpoint.storage import WriteResult
 
+from .. import _tensors
 from .._errors import InputError
 from .._models.folders import SUFFIX
 from .._models.reading import CHUNK_SIZE
@@ -70,6 +71,7 @@ class Writer(Storage, StorageWriter, AsyncStager):
     def should_synchronize_after_execute(self) -> bool:
         return False
 
+    @_tensors.beside_captures()
     def stage(self, state_dict: dict[str, Any]) -> dict[str, Any]:
         """For async_save(): encrypts the tensors where they are, into host memory."""
         return _staging.stage(state_dict)
@@ -88,6 +90,7 @@ class Writer(Storage, StorageWriter, AsyncStager):
         self._superseded = frozenset(filter(_format.is_stored_shard, self._folder.names()))
         return plans
 
+    @_tensors.beside_captures()
     def write_data(self, plan: Any, planner: Any) -> Any:
         with _staging.writing_of(getattr(planner, "state_dict", {}).values()):
             return finished(self._write_shard(plan.items, planner) if plan.items else [])

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
+from .. import _tensors
 from .._errors import InputError
 from .._models import scratch
 from .._models.reading import read_regions
@@ -65,6 +66,7 @@ class Slice:
     def get_dtype(self) -> str:
         return self._entry.dtype
 
+    @_tensors.beside_captures()
     def __getitem__(self, index: Any) -> Any:
         region = self._file.region(self._name)
         if self._entry.dtype == "F4":

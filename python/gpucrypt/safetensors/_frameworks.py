@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from .. import _tensors
 from .._errors import DeviceError, InputError
 from .._library import native
 from .._models import scratch
@@ -58,7 +59,7 @@ class PyTorch(Framework):
         return getattr(self._torch, name, None)
 
     def empty(self, shape: tuple[int, ...], dtype: Any) -> Any:
-        return scratch.new_tensor(shape, dtype, self.device)
+        return _tensors.new_tensor(shape, dtype, self.device)
 
     def read_header(self, file: AgeReader, offset: int, size: int) -> bytes:
         if self.device.type == "cpu" or not size:

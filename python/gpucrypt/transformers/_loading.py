@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from transformers import AutoConfig, GenerationConfig, PreTrainedConfig, PreTrainedModel
 
+from .. import _tensors
 from .._errors import InputError
 from .._keys import Keys, Prompt, key_set
 from .._library import native
@@ -98,6 +99,7 @@ def _generation_config(own: bytes | None, config: bytes | None) -> Any:
     return None if config is None else GenerationConfig.from_model_config(json.loads(config))
 
 
+@_tensors.beside_captures()
 def from_pretrained(
     model_class: Any,
     folder: Location,

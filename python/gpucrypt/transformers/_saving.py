@@ -5,62 +5,21 @@ import json
 import re
 import secrets
 import tempfile
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from huggingface_hub import split_state_dict_into_shards_factory
 from transformers import PreTrainedModel
-from transformers.core_model_loading import revert_weight_conversion
 from transformers.dynamic_module_utils import custom_object_save
 
+from .. import _tensors
 from .._errors import InputError
 from .._keys import Keys, Prompt, key_set
 from .._models.folders import SUFFIX, Folder, Location
 from ..safetensors import _header, _saving
 from ..safetensors._shards import SAVE_ID, file_names
-
-
-class _Weights:
-    """The tensors as they are stored, which for some models is not as they are used.
-
-    Converting may copy them, so it is done for one layer at a time.
-    """
-
-    def __init__(self, model: Any, state: dict[str, Any], converts: bool) -> None:
-        self._model, self._converts = model, converts
-        self._layers: dict[str, dict[str, Any]] = defaultdict(dict)
-        for name, tensor in state.items():
-            layer = re.match(r"(.*?\.)??\d+\.", name)
-            self._layers[layer[0] if layer else ""][name] = tensor
-        if not self._describe():
-            self._layers = {"": state}
-            self._describe()
-
-    def values(self, names: list[str]) -> Iterator[Any]:
-        converted: dict[str, Any] = {}
-        for name in names:
-            if name not in converted:
-                converted.clear()
-                converted = self._converted(self._layer_of[name])
-            yield converted.pop(name)
-
-    def _converted(self, layer: str) -> dict[str, Any]:
-        tensors = dict(self._layers[layer])
-        return dict(revert_weight_conversion(self._model, tensors)) if self._converts else tensors
-
-    def _describe(self) -> bool:
-        """False if a stored tensor is made from those of several layers."""
-        self.described: dict[str, _header.Description] = {}
-        self._layer_of: dict[str, str] = {}
-        for layer in self._layers:
-            found = [_saving.describe(*each) for each in self._converted(layer).items()]
-            for each in found:
-                if self._layer_of.setdefault(each.name, layer) != layer:
-                    return False
-                self.described[each.name] = each
-        return True
+from ._conversions import Weights
 
 
 def _is_same(first: Any, second: Any) -> bool:
@@ -99,6 +58,7 @@ def _configuration_files(model: Any) -> dict[str, bytes]:
         return {each.name: each.read_bytes() for each in Path(folder).iterdir() if each.is_file()}
 
 
+@_tensors.beside_captures()
 def save_pretrained(
     model: Any,
     folder: Location,
@@ -125,7 +85,7 @@ def save_pretrained(
     stem = single.removesuffix(".safetensors")
     configuration = _configuration_files(model)
     state, metadata = _state_of(model, state_dict)
-    weights = _Weights(model, state, save_original_format)
+    weights = Weights(model, state, save_original_format)
     split = split_state_dict_into_shards_factory(
         weights.described,
         get_storage_size=lambda each: each.size,
