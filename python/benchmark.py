@@ -28,7 +28,7 @@ Work = Callable[[], Any]
 
 def require(condition: object, fault: str) -> None:
     if not condition:
-        sys.exit(f"benchmark.py: {fault}")
+        raise RuntimeError(fault)
 
 
 def medians(*works: Work, calls: int = 1, runs: int = 9, before: Work = int) -> list[float]:
@@ -132,6 +132,7 @@ def seal_in_c(pages: Any, nonces: Any, out: Any, tags: Any) -> Work:
 
 
 def pages(torch: Any, size: int) -> None:
+    print(torch.cuda.get_device_name())
     count, key = size // PAGE, gpucrypt.Key(KEY)
     plain, nonces, out, tags = arrays = [
         torch.randint(256, (count, width), dtype=torch.uint8, device="cuda")
@@ -200,27 +201,43 @@ def on_cpu(tensor: Any) -> bytes:
         gpucrypt.configure(route=None)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--mib", type=int, default=1024, help="a tensor's size (default: 1024)")
-    parser.add_argument("--host", action="store_true", help="leave out the GPU's rows")
-    arguments = parser.parse_args()
-    small_messages()
-    lines()
-    if arguments.host:
-        return
-    require(find_spec("torch"), "the GPU's rows need PyTorch")
+def on_gpu(row: Callable[..., None], *arguments: Any) -> None:
+    require(find_spec("torch"), "this row needs PyTorch")
     import torch
 
     require(torch.cuda.is_available(), "PyTorch sees no GPU")
-    print(torch.cuda.get_device_name())
+    before = gpucrypt.statistics()
+    row(torch, *arguments)
+    after = gpucrypt.statistics()
+    gpu, cpu = (after[each] - before[each] for each in ("gpu_bytes", "cpu_bytes"))
+    # The CPU only checks the results.
+    require(gpu > 10 * cpu and not after["faults"], "the GPU did not do the work")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--mib", type=int, default=1024, help="a tensor's size (default: 1024)")
+    only = parser.add_mutually_exclusive_group()
+    only.add_argument("--host", action="store_true", help="leave out the GPU's rows")
+    only.add_argument("--gpu", action="store_true", help="leave out the host's rows")
+    arguments = parser.parse_args()
     size = arguments.mib << 20
-    pages(torch, size)
-    one_tensor(torch, size)
-    model(torch)
-    done = gpucrypt.statistics()
-    require(done["gpu_bytes"] > 60 * size and not done["faults"], "the GPU did not do the work")
+    rows: list[Work] = [] if arguments.gpu else [small_messages, lines]
+    if not arguments.host:
+        rows += [
+            lambda: on_gpu(pages, size),
+            lambda: on_gpu(model),
+            lambda: on_gpu(one_tensor, size),
+        ]
+    status = 0
+    for row in rows:
+        try:
+            row()
+        except Exception as error:  # the other rows are still worth having
+            print(f"FAILED: {type(error).__name__}: {error}", flush=True)
+            status = 1
+    return status
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

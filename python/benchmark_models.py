@@ -106,7 +106,11 @@ class Memory:
             torch.cuda.empty_cache()
             torch.cuda.reset_peak_memory_stats()
             self._gpu = torch.cuda.memory_reserved()
-        Path("/proc/self/clear_refs").write_text("5")
+        try:
+            Path("/proc/self/clear_refs").write_text("5")
+            self.sees_the_host = resident("VmHWM") != 0
+        except OSError:  # some sandboxes keep no peak
+            self.sees_the_host = False
         self._host = resident("VmRSS") - gpucrypt.statistics()["buffer_bytes"]
 
     def peaks(self, has_new_model: bool) -> tuple[int, int]:
@@ -149,7 +153,9 @@ def measure(
     rate = model.size / statistics.median(seconds) / 1e9
     host, gpu = (max(each) for each in zip(*peaks, strict=True))
     line = f"  {label:42}{rate:6.2f} GB/s ({', '.join(f'{each:.2f}' for each in seconds)} s)"
-    if is_ours:
+    if is_ours and not memory.sees_the_host:
+        line += f"; {gpu // MIB} MiB on the GPU, and the host's peak cannot be read"
+    elif is_ours:
         line += f"; {host // MIB} MiB on the host and {gpu // MIB} on the GPU"
         line += f": {verdict(max(host, gpu) <= MOST_MEMORY)}"
     print(line, flush=True)
