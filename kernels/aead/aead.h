@@ -102,11 +102,11 @@ struct AeadPagesParams {
   const ResidentKey* key;
   const uint32_t* tables;
   Direction direction;
-  uint32_t team;         // the lanes for a page: a power of two, and 32 if it has several pieces
-  uint32_t pieces;       // in each page
-  uint32_t piece;        // in units: whole tiles
-  uint32_t plain_units;  // how many are whole and aligned, in every page
-  PieceSum* workspace;   // zeros before and after; for each piece, if a page has several
+  uint32_t team;        // the lanes for a page: a power of two, and 32 if it has several pieces
+  uint32_t pieces;      // in each page
+  uint32_t piece;       // in units: whole tiles
+  bool aligned;         // every page is, on both sides
+  PieceSum* workspace;  // zeros before and after; for each piece, if a page has several
 };
 
 GPUCRYPT_FN uint64_t units_in(uint64_t size) { return divide_up<uint64_t>(size, unit_size); }
@@ -119,7 +119,8 @@ GPUCRYPT_FN uint32_t count_pieces(uint64_t size, uint32_t piece) {
 struct Aead {
   const BlockCipher* cipher;  // GCM's; null for ChaCha20-Poly1305
   bool expands_keys;
-  const Kernel* bulk;
+  const Kernel* bulk;             // only for aligned spans
+  const Kernel* misaligned_bulk;  // it has fewer threads, so that each has more registers
   const Kernel* end;
   const Kernel* batch;
   const Kernel* pages;

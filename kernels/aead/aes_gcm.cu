@@ -38,12 +38,13 @@ using RegisterAes = Aes<Direction::encrypt, Tables, 384>;
 
 template <unsigned Tables>
 using AesGcmBatch = AeadBatch<GcmScheme<RegisterAes<Tables>, ExpandAesKey>>;
-using CompactAesGcmBulk = GcmBulk<Aes<Direction::encrypt, 2, 512>, WarpGhashStep>;
 
-GPUCRYPT_KERNEL(aes_gcm_bulk_compact, CompactAesGcmBulk);
+GPUCRYPT_KERNEL(aes_gcm_bulk_compact, CompactGcmBulk<Aes<Direction::encrypt, 2, 512>>);
 GPUCRYPT_KERNEL(aes_gcm_batch_compact, AesGcmBatch<2>);
 GPUCRYPT_KERNEL(aes_gcm_pages_compact, CompactGcmPages<Aes<Direction::encrypt, 2, 256>>);
-GPUCRYPT_KERNEL_OR(aes_gcm_bulk, &aes_gcm_bulk_compact, GcmBulk<AesEncrypt>);
+GPUCRYPT_KERNEL_OR(aes_gcm_bulk, &aes_gcm_bulk_compact, GcmBulk<AesEncrypt, Alignment::aligned>);
+GPUCRYPT_KERNEL_OR(aes_gcm_bulk_misaligned, &aes_gcm_bulk_compact,
+                   GcmBulk<Aes<Direction::encrypt, 4, 512>, Alignment::any>);
 GPUCRYPT_KERNEL_OR(aes_gcm_batch, &aes_gcm_batch_compact, AesGcmBatch<4>);
 GPUCRYPT_KERNEL_OR(aes_gcm_pages, &aes_gcm_pages_compact, GcmPages<RegisterAes<4>>);
 GPUCRYPT_KERNEL(ghash_end, EndMessage<Ghash>);
@@ -53,6 +54,7 @@ constexpr Aead aes_gcm = {
     .cipher = &aes,
     .expands_keys = true,
     .bulk = &aes_gcm_bulk,
+    .misaligned_bulk = &aes_gcm_bulk_misaligned,
     .end = &ghash_end,
     .batch = &aes_gcm_batch,
     .pages = &aes_gcm_pages,

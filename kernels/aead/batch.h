@@ -84,7 +84,8 @@ class AeadBatch {
     Element sum = index == 0 ? sum_aad(item, step) : Element{};
     auto keystream = scheme.keystream(uint64_t{index} * params.piece);
     const Range all = {0, Units(span).count()};
-    sum = crypt_and_sum(warp_size, lane_index(), span, all, params.direction, keystream, step, sum);
+    sum = crypt_and_sum<Alignment::any>(warp_size, lane_index(), span, all, params.direction,
+                                        keystream, step, sum);
     const Element weight = shuffle_element<Field>(powers, units_after_own(warp_size, all));
     return add_lanes<Field>(Field::multiply(sum, weight));
   }

@@ -12,8 +12,14 @@ struct ChaCha20 {
   static constexpr unsigned shared_bytes = threads * ChaChaRows::shared_bytes_per_thread;
 
   GPUCRYPT_FN static void run(const CipherParams& params) {
-    const Tiles<ChaChaRows::rows> tiles(params.span, warp_size);
     if (thread_index() >= params.team) return;
+    is_aligned(params.span) ? crypt<Alignment::aligned>(params) : crypt<Alignment::any>(params);
+    ChaChaRows::finish();
+  }
+
+  template <Alignment Data>
+  GPUCRYPT_FN static void crypt(const CipherParams& params) {
+    const Tiles<ChaChaRows::rows, Data> tiles(params.span, warp_size);
     const ChaChaRows keystream(params.key.schedule.words, params.iv, warp_size);
     GPUCRYPT_NO_UNROLL
     for (uint32_t tile =
@@ -25,7 +31,6 @@ struct ChaCha20 {
       keystream.make(tile, pads);
       tiles.store(tile, data, pads);
     }
-    ChaChaRows::finish();
   }
 };
 

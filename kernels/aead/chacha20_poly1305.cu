@@ -7,9 +7,10 @@
 
 namespace gpucrypt::kernels {
 
+template <Alignment Data>
 struct ChaChaPolyBulk {
   using Params = AeadBulkParams;
-  static constexpr unsigned threads = 512;
+  static constexpr unsigned threads = Data == Alignment::aligned ? 512 : 256;
   static constexpr unsigned blocks_per_sm = 2;
   static constexpr unsigned shared_bytes = threads * ChaChaRows::shared_bytes_per_thread;
 
@@ -23,8 +24,8 @@ struct ChaChaPolyBulk {
         team);
     const FieldStep<Poly1305> step(params.powers.warps[team / warp_size]);
     const Range all = {0, Units(share).count()};
-    const Element sum =
-        crypt_and_sum(team, thread_index(), share, all, params.direction, keystream, step, {});
+    const Element sum = crypt_and_sum<Data>(team, thread_index(), share, all, params.direction,
+                                            keystream, step, {});
     ChaChaRows::finish();
     write_block_sum<Poly1305, threads>(team, params, all, sum);
   }
@@ -58,7 +59,7 @@ class ChaChaPolyScheme : public OneTimeKey {
   using Field = Poly1305;
   using Step = FieldStep<Poly1305>;
   static constexpr unsigned threads = 128;
-  static constexpr unsigned blocks_per_sm = 4;
+  static constexpr unsigned blocks_per_sm = 3;  // with four, some compilers spill
   static constexpr unsigned shared_bytes = threads * ChaChaRows::shared_bytes_per_thread;
 
   GPUCRYPT_FN explicit ChaChaPolyScheme(DeviceKey& key) : key_(key.schedule.words) {}
@@ -117,7 +118,8 @@ class ChaChaPolyPageScheme : public OneTimeKey {
   Element factor_ = {};
 };
 
-GPUCRYPT_KERNEL(chacha20_poly1305_bulk, ChaChaPolyBulk);
+GPUCRYPT_KERNEL(chacha20_poly1305_bulk, ChaChaPolyBulk<Alignment::aligned>);
+GPUCRYPT_KERNEL(chacha20_poly1305_bulk_misaligned, ChaChaPolyBulk<Alignment::any>);
 GPUCRYPT_KERNEL(chacha20_poly1305_batch, AeadBatch<ChaChaPolyScheme>);
 GPUCRYPT_KERNEL(chacha20_poly1305_pages, AeadPages<ChaChaPolyPageScheme>);
 GPUCRYPT_KERNEL(poly1305_end, EndMessage<Poly1305>);
@@ -127,6 +129,7 @@ constexpr Aead chacha20_poly1305 = {
     .cipher = nullptr,
     .expands_keys = true,
     .bulk = &chacha20_poly1305_bulk,
+    .misaligned_bulk = &chacha20_poly1305_bulk_misaligned,
     .end = &poly1305_end,
     .batch = &chacha20_poly1305_batch,
     .pages = &chacha20_poly1305_pages,

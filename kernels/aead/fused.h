@@ -86,11 +86,11 @@ GPUCRYPT_FN Element crypt_tiles(const AnyTiles& tiles, Range range, unsigned tea
 }
 
 // The same over a span, for a team that is a warp or part of a block.
-template <class Keystream, class Step>
+template <Alignment Data, class Keystream, class Step>
 GPUCRYPT_FN Element crypt_and_sum(unsigned team, unsigned rank, const Span& span, Range range,
                                   Direction direction, Keystream& keystream, const Step& step,
                                   const Element& sum) {
-  const Tiles<Keystream::rows> tiles(span, team);
+  const Tiles<Keystream::rows, Data> tiles(span, team);
   if (rank >= team) return sum;
   return crypt_tiles(tiles, {range.begin + rank - lane_index(), range.end}, team, direction,
                      keystream, step, sum);

@@ -31,7 +31,7 @@ struct GcmRows {
 template <class Cipher>
 using GhashBeside = SharedGhashStep<Cipher::threads, Cipher::shared_bytes>;
 
-template <class Cipher, class Tables = GhashBeside<Cipher>>
+template <class Cipher, Alignment Data, class Tables = GhashBeside<Cipher>>
 struct GcmBulk : ModeOver<Cipher, AeadBulkParams> {
   static constexpr unsigned shared_bytes = Cipher::shared_bytes + Tables::shared_bytes;
   static_assert(is_team_size(Cipher::threads) && smallest_team % 256 == 0, "as Keystream needs");
@@ -47,13 +47,16 @@ struct GcmBulk : ModeOver<Cipher, AeadBulkParams> {
     Keystream<Cipher, CounterWidth::bits_32> keystream(cipher, params.counter);
     const auto pad_at = [&](uint32_t unit) { return keystream.at(unit); };
     GcmRows<decltype(pad_at)> rows{pad_at};
-    const Element sum =
-        crypt_and_sum(team, thread_index(), params.span, share, params.direction, rows, step, {});
+    const Element sum = crypt_and_sum<Data>(team, thread_index(), params.span, share,
+                                            params.direction, rows, step, {});
     cipher.finish();
     write_block_sum<Ghash, Cipher::threads>(team, params, share, sum);
     step.finish();
   }
 };
+
+template <class Cipher>
+using CompactGcmBulk = GcmBulk<Cipher, Alignment::any, WarpGhashStep>;
 
 // For a cipher whose key schedules are made on the host.
 struct CopySchedule {

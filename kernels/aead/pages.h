@@ -108,7 +108,7 @@ class AeadPages {
                                       uint32_t piece) {
     const Pages& pages = params.pages;
     const unsigned team = params.team;
-    const PageTiles<Scheme::rows> tiles(page.in, page.out, pages.size, params.plain_units, team);
+    const PageTiles<Scheme::rows> tiles(page.in, page.out, pages.size, params.aligned, team);
     const uint32_t units = tiles.units();
     scheme.start(load_page_nonce(pages.nonces.at(page.number)));
     Range range = {piece * params.piece, smaller((piece + 1) * params.piece, units)};

@@ -11,16 +11,14 @@ GPUCRYPT_FN Unit first_bytes(const Unit& value, unsigned size) {
 }
 
 // A tile is named by its first unit. A null output is not written.
-template <unsigned Rows>
+template <unsigned Rows, Alignment Data>
 class Tiles {
  public:
   GPUCRYPT_FN Tiles(const Span& span, uint32_t stride)
       : span_(span), units_(span), stride_(stride), first_whole_(divide_up(span.skip, unit_size)) {
-    const bool aligned = (span.in == nullptr || is_aligned(span.in - span.skip)) &&
-                         (span.out == nullptr || is_aligned(span.out - span.skip));
     const uint32_t reach = first_whole_ + (Rows - 1) * stride + warp_size - 1;
     const uint32_t whole = units_.end() / unit_size;
-    plain_ = aligned && whole > reach ? whole - reach : 0;
+    plain_ = whole > reach ? whole - reach : 0;
   }
 
   GPUCRYPT_FN uint32_t units() const { return units_.count(); }
@@ -30,7 +28,7 @@ class Tiles {
     return tile + lane_index() + row * stride_;
   }
 
-  // Whether all the tile's units are whole and aligned.
+  // Whether all the tile's units are whole.
   GPUCRYPT_FN bool is_plain(uint32_t tile) const { return tile - first_whole_ < plain_; }
 
   // Whether the unit's first byte is in the span, given that it is not past the end.
@@ -44,29 +42,44 @@ class Tiles {
   }
 
   GPUCRYPT_FN void load(uint32_t tile, Unit (&data)[Rows]) const {
-    if (is_plain(tile) && span_.in != nullptr) {
+    const bool has_plain_input = is_plain(tile) && span_.in != nullptr;
+    if (has_plain_input && starts_aligned(span_.in)) {
       const Unit* from = reinterpret_cast<const Unit*>(span_.in - span_.skip) + own(tile, 0);
       GPUCRYPT_UNROLL
       for (unsigned row = 0; row < Rows; ++row) data[row] = from[row * stride_];
+    } else if (has_plain_input && is_plain(tile + 1)) {
+      const MisalignedReader reader(span_.in - span_.skip, own(tile, 0));
+      GPUCRYPT_UNROLL
+      for (unsigned row = 0; row < Rows; ++row) data[row] = reader.load(row * stride_);
     } else {
       GPUCRYPT_UNROLL
-      for (unsigned row = 0; row < Rows; ++row) data[row] = units_.load(own(tile, row));
+      for (unsigned row = 0; row < Rows; ++row) data[row] = units_.load<Data>(own(tile, row));
     }
   }
 
   GPUCRYPT_FN void store(uint32_t tile, const Unit (&data)[Rows], const Unit (&pads)[Rows]) const {
     if (span_.out == nullptr) return;
-    if (is_plain(tile)) {
+    if (is_plain(tile) && starts_aligned(span_.out)) {
       Unit* to = reinterpret_cast<Unit*>(span_.out - span_.skip) + own(tile, 0);
       GPUCRYPT_UNROLL
       for (unsigned row = 0; row < Rows; ++row) to[row * stride_] = data[row] ^ pads[row];
+    } else if (is_plain(tile)) {
+      const MisalignedWriter writer(span_.out - span_.skip, tile);
+      GPUCRYPT_UNROLL
+      for (unsigned row = 0; row < Rows; ++row)
+        writer.store_row(data[row] ^ pads[row], row * stride_);
     } else {
       GPUCRYPT_UNROLL
-      for (unsigned row = 0; row < Rows; ++row) units_.store(own(tile, row), data[row] ^ pads[row]);
+      for (unsigned row = 0; row < Rows; ++row)
+        units_.store<Data>(own(tile, row), data[row] ^ pads[row]);
     }
   }
 
  private:
+  GPUCRYPT_FN bool starts_aligned(const uint8_t* data) const {
+    return Data == Alignment::aligned || is_aligned(data - span_.skip);
+  }
+
   const Span& span_;
   Units units_;
   uint32_t stride_;

@@ -18,11 +18,31 @@ struct CbcEncryptBatch : ModeOver<Cipher, CbcBatchParams> {
       Unit chain = message.iv;
       GPUCRYPT_NO_UNROLL
       for (uint64_t done = 0; done < message.size; done += step) {
-        chain = cipher(chain ^ load_unit(message.in + done, step));
-        store_unit(message.out + done, chain, step);
+        const uint8_t* from = message.in + done;
+        const Unit before = chain;
+        chain = cipher(chain ^ (step == unit_size ? load_before(from, message.in + message.size)
+                                                  : load_unit(from, step)));
+        if (step == unit_size && !is_aligned(message.out)) {
+          store_misaligned(message, done, before, chain);
+        } else {
+          store_unit(message.out + done, chain, step);
+        }
       }
     }
     cipher.finish();
+  }
+
+  // The end of each block waits for the next one, with which it makes an aligned unit.
+  GPUCRYPT_FN static void store_misaligned(const CbcMessage& message, uint64_t done,
+                                           const Unit& before, const Unit& block) {
+    uint8_t* to = message.out + done;
+    const unsigned offset = misalignment_of(to);
+    if (done == 0) {
+      store_bytes(to, block, 0, unit_size - offset);
+    } else {
+      *reinterpret_cast<Unit*>(to - offset) = straddle(before, block, offset);
+    }
+    if (done + unit_size == message.size) store_bytes(to, block, unit_size - offset, unit_size);
   }
 };
 

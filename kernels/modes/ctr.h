@@ -14,8 +14,10 @@ struct Ctr : ModeOver<Cipher> {
     const Units units(params.span);
     const Range range = share_of(units.count(), block_index(), block_count(), warp_size);
     if constexpr (CachesCounters<Cipher>) {
-      // Groups lose at a range's ragged ends, and leave threads idle on a short one.
-      if (params.team == Cipher::threads && range.end - range.begin >= 8 * group * Cipher::threads)
+      // Groups lose at a range's ragged ends, and leave threads idle on a short one. Nor do their
+      // lanes always have adjacent units.
+      if (params.team == Cipher::threads && is_aligned(params.span) &&
+          range.end - range.begin >= 8 * group * Cipher::threads)
         return in_groups(params, units, range);
     }
     uint32_t i = thread_index() < params.team ? range.begin + thread_index() : range.end;
@@ -52,9 +54,9 @@ struct Ctr : ModeOver<Cipher> {
       for (unsigned index = 0; index < group; ++index) {
         const uint32_t i = Groups::member(block, index) - lead;
         const bool in_range = i - range.begin < range.end - range.begin;
-        const Unit data = in_range ? units.load(i) : Unit{};
+        const Unit data = in_range ? units.load<Alignment::aligned>(i) : Unit{};
         const Unit pad = keystream.next();
-        if (in_range) units.store(i, data ^ pad);
+        if (in_range) units.store<Alignment::aligned>(i, data ^ pad);
       }
     }
     cipher.finish();

@@ -53,20 +53,29 @@ struct Xts : ModeOver<Cipher, XtsParams> {
     const uint32_t tail = params.sector_size % unit_size;
     const uint32_t end = smaller((segment + 1) * xts_segment_blocks, blocks);
     const uint32_t plain_end = smaller(end, tail == 0 ? blocks : blocks - 1);
+    const uint8_t* in_end = params.in + uint64_t{params.sectors} * params.sector_size;
 
     uint32_t block = segment * xts_segment_blocks + lane_index();
-    Unit next = block < end ? load_unit(in + block * unit_size) : Unit{};
+    Unit next = block < end ? load_before(in + block * unit_size, in_end) : Unit{};
     GPUCRYPT_NO_UNROLL
     for (; block < plain_end; block += warp_size) {
       const Unit data = next;
-      if (block + warp_size < end) next = load_unit(in + (block + warp_size) * unit_size);
-      store_unit(out + block * unit_size, cipher(data ^ tweak) ^ tweak);
+      if (block + warp_size < end) next = load_before(in + (block + warp_size) * unit_size, in_end);
+      store_block(out, block, plain_end, cipher(data ^ tweak) ^ tweak);
       tweak = Tweak::step(tweak, warp_size);
     }
     if (block < end) {
       steal(cipher, params.direction, next, tweak, in + blocks * unit_size,
             out + blocks * unit_size, tail);
     }
+  }
+
+  // Each lane of the warp whose block is below `end` calls this.
+  GPUCRYPT_FN static void store_block(uint8_t* out, uint32_t block, uint32_t end,
+                                      const Unit& value) {
+    const uint32_t row = block - lane_index();
+    if (is_aligned(out) || row + warp_size > end) return store_unit(out + block * unit_size, value);
+    MisalignedWriter(out, row).store_row(value);
   }
 
   // The last whole block and the `tail` bytes at `in`. Decryption swaps the two tweaks.

@@ -1,7 +1,7 @@
 // The data of one launch, of any alignment and length, seen as a row of units.
 #pragma once
 
-#include "kernels/platform/unit.h"
+#include "kernels/platform/misaligned.h"
 
 namespace gpucrypt::kernels {
 
@@ -15,8 +15,16 @@ struct Span {
 // Unit numbers then fit 32 bits with room to spare.
 inline constexpr uint64_t max_span_size = uint64_t{16} << 30;
 
+GPUCRYPT_FN bool is_aligned(const Span& span) {
+  return (span.in == nullptr || is_aligned(span.in - span.skip)) &&
+         (span.out == nullptr || is_aligned(span.out - span.skip));
+}
+
+// Code that is only given aligned spans needs fewer registers.
+enum class Alignment { aligned, any };
+
 // Unit 0 starts `skip` bytes before the data. Bytes outside the data, and units past its end, read
-// as zero and are never touched. Whole units at aligned addresses take one instruction.
+// as zero and are never written. Whole units at aligned addresses take one instruction.
 class Units {
  public:
   GPUCRYPT_FN explicit Units(const Span& span)
@@ -27,15 +35,23 @@ class Units {
 
   GPUCRYPT_FN uint32_t count() const { return divide_up<uint64_t>(end(), unit_size); }
 
+  template <Alignment Data = Alignment::any>
   GPUCRYPT_FN Unit load(uint32_t unit) const {
     if (unit - first_whole_ < loadable_) return *reinterpret_cast<const Unit*>(at(span_.in, unit));
     if (span_.in == nullptr) return {};
+    if (Data == Alignment::any && are_whole(unit, 2))
+      return MisalignedReader(at(span_.in, 0), unit).load();
     return load_bytes(at(span_.in, unit), within(unit, span_.skip), within(unit, end()));
   }
 
+  // Unless the output is aligned, a warp's lanes have adjacent units, and all call this together
+  // wherever all of those are in the data.
+  template <Alignment Data = Alignment::any>
   GPUCRYPT_FN void store(uint32_t unit, const Unit& value) const {
     if (unit - first_whole_ < storable_) {
       *reinterpret_cast<Unit*>(at(span_.out, unit)) = value;
+    } else if (Data == Alignment::any && are_whole(unit - lane_index(), warp_size)) {
+      MisalignedWriter(at(span_.out, 0), unit - lane_index()).store_row(value);
     } else {
       store_bytes(at(span_.out, unit), value, within(unit, span_.skip), within(unit, end()));
     }
@@ -53,6 +69,11 @@ class Units {
   template <class Byte>
   GPUCRYPT_FN Byte* at(Byte* data, uint32_t unit) const {
     return data - span_.skip + uint64_t{unit} * unit_size;
+  }
+
+  GPUCRYPT_FN bool are_whole(uint32_t first, uint32_t count) const {
+    const uint32_t last = end() / unit_size;
+    return first >= first_whole_ && first < last && count <= last - first;
   }
 
   GPUCRYPT_FN uint32_t count_whole(const uint8_t* data) const {

@@ -74,6 +74,15 @@ who_worked() {
 }
 check "bench says who did the work" who_worked
 
+misaligned() {
+  bench --json -a aes-128-ctr,aes-128-gcm,blake3 -s 5000 -p ordinary,gpu --routes gpu --offsets 0,9 \
+    --calls blocking,async >rows
+  jq -e '.rows | length == 18 and all(.checked_bytes == .size and .gpu_share == 1)' rows
+  jq -e '.rows | map(select(.offset == 9 and .call == "async").place) == ["gpu", "gpu", "gpu"]' rows
+  refuses "an offset is from 0 to 255" bench --offsets 256
+}
+check "bench takes misaligned buffers and asynchronous calls" misaligned
+
 suites() {
   bench --no-peers --suite all -s 8K --save rows >table
   jq -e '.rows | all(.error == null) and (map(.suite) | unique | length >= 8)' rows

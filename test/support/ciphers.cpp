@@ -65,6 +65,16 @@ Data expected(const Keying& keying, const Data& in) {
   return crypt(Reference(keying.name).front_end(), keying, in);
 }
 
+Data expected_sectors(Keying keying, uint64_t first, size_t sector_size, const Data& in) {
+  Data out;
+  for (size_t done = 0; done < in.size(); done += sector_size, ++first) {
+    keying.iv = Data(16);
+    for (size_t i = 0; i < 8; ++i) keying.iv[i] = first >> (8 * i);
+    out += crypt(FrontEnd::openssl, keying, part(in, done, sector_size));
+  }
+  return out;
+}
+
 gpucrypt_status one_shot(const Keying& keying, const void* in, void* out, size_t size,
                          const gpucrypt_order* order) {
   return gpucrypt_crypt(keying.name.c_str(), keying.encrypt ? GPUCRYPT_ENCRYPT : GPUCRYPT_DECRYPT,

@@ -36,6 +36,7 @@ Data finish(const CipherHandle& context);
 // A whole message in one update.
 Data crypt(FrontEnd front_end, const Keying& keying, const Data& in);
 Data expected(const Keying& keying, const Data& in);
+Data expected_sectors(Keying keying, uint64_t first, size_t sector_size, const Data& in);
 
 gpucrypt_status one_shot(const Keying& keying, const void* in, void* out, size_t size,
                          const gpucrypt_order* order = nullptr);

@@ -19,6 +19,7 @@ using Algorithms = std::vector<const gpucrypt_algorithm*>;
 
 constexpr size_t most_callers = 1024;
 constexpr uint64_t largest_size = uint64_t{1} << 40;
+constexpr size_t largest_offset = 255;
 constexpr size_t default_item_size = 4096;
 
 const char* name_of(const char* name) { return name; }
@@ -82,6 +83,11 @@ std::string checked_setting(const char* name, const std::string& value) {
   return lower_case(trimmed(value));
 }
 
+bool has_asynchronous_call(const Case& item) {
+  return item.front_end == FrontEnd::api && item.places.in != GPUCRYPT_ORDINARY &&
+         (item.work.shape == Shape::call || item.work.is_batch());
+}
+
 }  // namespace
 
 std::vector<Case> expand(const std::string& suite, const Selection& base, const Selection& given) {
@@ -135,6 +141,15 @@ std::vector<Case> expand(const std::string& suite, const Selection& base, const 
   vary(cases, values(&Selection::data), [](Case& each, const std::string& value) {
     each.fixed_data = index_among(std::array{"random", "fixed"}, value, "a kind of data") == 1;
   });
+  vary(cases, values(&Selection::offsets), [](Case& each, const std::string& value) {
+    each.offset = parse_size(value);
+    if (each.offset > largest_offset)
+      fail("'{}' is out of range: an offset is from 0 to {}", value, largest_offset);
+  });
+  vary(cases, values(&Selection::calls), [](Case& each, const std::string& value) {
+    each.is_asynchronous =
+        index_among(std::array{"blocking", "async"}, value, "a kind of call") == 1;
+  });
 
   for (Case& each : cases) {
     Workload& work = each.work;
@@ -146,6 +161,7 @@ std::vector<Case> expand(const std::string& suite, const Selection& base, const 
     if (each.front_end == FrontEnd::engine && given.front_ends.empty() &&
         !evp_offers(*each.work.algorithm, FrontEnd::engine))
       return true;
+    if (each.is_asynchronous && !has_asynchronous_call(each)) return true;
     return !each.work.is_possible() || (each.work.is_pages() && each.front_end != FrontEnd::api) ||
            (each.front_end == FrontEnd::engine && !each.places.on_host());
   });

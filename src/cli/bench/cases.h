@@ -18,6 +18,8 @@ struct Case {
   std::string staging_threads;
   unsigned callers;  // threads that each do the work, on buffers of their own
   bool fixed_data;
+  size_t offset = 0;  // of the input and the output, from aligned addresses
+  bool is_asynchronous = false;
 };
 
 // Lists of values as they are typed. Every combination that the library has a call for is a case.
@@ -35,6 +37,8 @@ struct Selection {
   List staging_threads{};
   List callers{};
   List data{};
+  List offsets{};
+  List calls{};
 };
 
 // The cases of `base`, with each list that `given` has in place of its own. In a suite, though,

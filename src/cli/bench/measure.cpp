@@ -82,6 +82,10 @@ class Bench::JobGroup {
 
   const std::vector<Job>& jobs() const { return jobs_; }
 
+  void make_asynchronous() {
+    for (Job& job : jobs_) job.make_asynchronous();
+  }
+
   void run(size_t repeats) {
     on_each_thread(jobs_.size(), [&](size_t index) {
       for (size_t i = 0; i < repeats; ++i) jobs_[index].run();
@@ -124,8 +128,10 @@ Measurement Bench::measure(const Case& item) {
     if (result.route == "gpu") check(started);
   }
 
+  const Buffers aligned = buffers(item, item.places.in, item.places.out);
   JobGroup ours(item.work, item.front_end, item.callers,
-                buffers(item, item.places.in, item.places.out), next_seed_);
+                {aligned.in + item.offset, aligned.out + item.offset}, next_seed_);
+  if (item.is_asynchronous) ours.make_asynchronous();
   time_with_peer(item, ours, result);
   check_output(item, ours, result);
   // On host memory kernels overlap and wait for the bus, so the sum of their times says little.
@@ -189,8 +195,9 @@ void Bench::time_with_peer(const Case& item, JobGroup& ours, Measurement& result
 void Bench::check_output(const Case& item, const JobGroup& ours, Measurement& result) {
   result.checked_by_openssl = reference_front_end(*item.work.algorithm) == FrontEnd::openssl;
   const SettingOverride on_cpu("ROUTE", result.checked_by_openssl ? "" : "cpu");
+  const size_t size = item.offset + item.callers * stride(item.work);
   const uint8_t* input =
-      buffer_cache_.input(GPUCRYPT_ORDINARY, item.callers * stride(item.work), item.fixed_data);
+      buffer_cache_.input(GPUCRYPT_ORDINARY, size, item.fixed_data) + item.offset;
   for (const Job& job : ours.jobs()) {
     result.checked_bytes += verify(job, input, core_count(), seconds_ / 2 / item.callers);
     input += stride(item.work);
@@ -199,7 +206,7 @@ void Bench::check_output(const Case& item, const JobGroup& ours, Measurement& re
 
 // They have room for the case's peers too, so nothing moves while its jobs exist.
 Bench::Buffers Bench::buffers(const Case& item, gpucrypt_place in, gpucrypt_place out) {
-  const size_t size = std::max(item.callers * stride(item.work),
+  const size_t size = std::max(item.offset + item.callers * stride(item.work),
                                core_count() * stride(share_of(item, core_count())));
   return {buffer_cache_.input(in, size, item.fixed_data), buffer_cache_.output(out, size)};
 }

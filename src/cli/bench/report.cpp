@@ -138,6 +138,8 @@ class TableReport final : public Report {
     if (!item.staging_threads.empty()) note(item.staging_threads + " staging threads");
     if (item.callers > 1) note(text("{} callers", item.callers));
     if (item.fixed_data) note("fixed data");
+    if (item.offset != 0) note(text("offset {}", item.offset));
+    if (item.is_asynchronous) note("async");
     if (result.kernel_seconds) note("kernel " + time_text(*result.kernel_seconds));
     if (result.enqueue_seconds) note("enqueued in " + time_text(*result.enqueue_seconds));
     if (result.cpu_seconds_per_byte && item.places.on_host() &&
@@ -183,6 +185,8 @@ class JsonReport final : public Report {
                  {"staging_threads", or_null(item.staging_threads)},
                  {"callers", item.callers},
                  {"data", item.fixed_data ? "fixed" : "random"},
+                 {"offset", item.offset},
+                 {"call", item.is_asynchronous ? "async" : "blocking"},
                  {"error", or_null(error)}};
     if (error.empty()) json.update(figures(row));
     return line_of(json);

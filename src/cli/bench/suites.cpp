@@ -71,6 +71,14 @@ const std::vector<Suite>& suites() {
     {"transfers", {
       {.algorithms = {"aes-256-ctr"}, .sizes = {"64K", "1M", "256M"}, .places = host, .routes = gpu,
        .transfers = {"zero-copy", "pinned", "pageable"}}}},
+    {"misaligned", {
+      {.algorithms = {"aes-256-ctr", "aes-256-cbc", "aes-256-xts", "aes-256-gcm", "chacha20",
+                      "chacha20-poly1305", "blake3"},
+       .sizes = {"1G"}, .places = gpu, .routes = gpu, .offsets = {"0", "3"}},
+      {.algorithms = aeads, .shapes = {"pages"}, .sizes = {"1G"}, .places = gpu, .routes = gpu,
+       .offsets = {"0", "3"}},
+      {.algorithms = {"aes-256-ctr", "aes-256-gcm"}, .sizes = {"256M"}, .places = {"pinned"},
+       .routes = gpu, .offsets = {"0", "3"}, .calls = {"blocking", "async"}}}},
     {"small", {
       {.algorithms = {"aes-256-ctr", "sm4-ctr", "chacha20"}, .shapes = {"run"}, .sizes = {"256M"},
        .item_sizes = {"4K"}, .front_ends = {"engine"}, .routes = gpu},

@@ -46,6 +46,8 @@ void declare(Arguments& arguments, BenchOptions& options) {
   arguments.list("--staging-threads", given.staging_threads, "Values for the THREADS setting");
   arguments.list("--callers", given.callers, "Threads that call at once, or all");
   arguments.list("--data", given.data, "random, fixed");
+  arguments.list("--offsets", given.offsets, "Bytes by which the buffers are misaligned");
+  arguments.list("--calls", given.calls, "blocking, async");
   arguments.option("--ram-folder", options.files.ram_folder,
                    "Where the files suite works (/dev/shm)");
   arguments.option("--disk-folder", options.files.disk_folder, "Where it also times cold reads");

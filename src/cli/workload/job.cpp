@@ -145,7 +145,7 @@ void Job::run() {
   if (context_) {
     run_in_pieces();
   } else if (page_call_) {
-    page_call_->run();
+    page_call_->run(order_);
   } else if (work_.is_hash()) {
     call_hash();
   } else if (work_.is_aead()) {
@@ -153,6 +153,12 @@ void Job::run() {
   } else {
     call_cipher();
   }
+  if (order_ != nullptr) check(gpucrypt_synchronize(order_->stream));
+}
+
+void Job::make_asynchronous() {
+  static constexpr gpucrypt_order on_default_stream{nullptr, GPUCRYPT_ASYNC};
+  order_ = &on_default_stream;
 }
 
 void Job::run_in_pieces() {
@@ -173,13 +179,13 @@ void Job::call_cipher() {
   const gpucrypt_algorithm& cipher = *work_.algorithm;
   if (!work_.is_batch()) {
     check(gpucrypt_crypt(cipher.name, work_.direction, key(0), cipher.key_size, iv(0).data(),
-                         cipher.iv_size, in_, out_, work_.size, nullptr));
+                         cipher.iv_size, in_, out_, work_.size, order_));
   } else if (work_.has_sectors()) {
     check(gpucrypt_xts_sectors(cipher.name, work_.direction, key(0), cipher.key_size, 0, work_.item,
-                               in_, out_, work_.size, nullptr));
+                               in_, out_, work_.size, order_));
   } else {
     check(gpucrypt_cbc_encrypt_batch(cipher.name, key(0), cipher.key_size, cbc_items_.data(),
-                                     cbc_items_.size(), nullptr));
+                                     cbc_items_.size(), order_));
   }
 }
 
@@ -187,23 +193,22 @@ void Job::call_aead() {
   const char* name = work_.algorithm->name;
   const gpucrypt_aead_item* items = aead_items_.data();
   if (work_.direction == GPUCRYPT_ENCRYPT) {
-    check(work_.is_batch() ? gpucrypt_seal_batch(name, items, aead_items_.size(), nullptr)
-                           : gpucrypt_seal(name, items, nullptr));
+    check(work_.is_batch() ? gpucrypt_seal_batch(name, items, aead_items_.size(), order_)
+                           : gpucrypt_seal(name, items, order_));
   } else {
-    check(work_.is_batch()
-              ? gpucrypt_open_batch(name, items, aead_items_.size(), verdicts_, nullptr)
-              : gpucrypt_open(name, items, verdicts_, nullptr));
+    check(work_.is_batch() ? gpucrypt_open_batch(name, items, aead_items_.size(), verdicts_, order_)
+                           : gpucrypt_open(name, items, verdicts_, order_));
   }
 }
 
 void Job::call_hash() {
   const char* name = work_.algorithm->name;
   if (work_.shape == Shape::rows) {
-    check(gpucrypt_digest_rows(name, in_, offsets_.data(), work_.items(), tags_.data(), nullptr));
+    check(gpucrypt_digest_rows(name, in_, offsets_.data(), work_.items(), tags_.data(), order_));
   } else if (work_.is_batch()) {
-    check(gpucrypt_digest_batch(name, messages_.data(), messages_.size(), tags_.data(), nullptr));
+    check(gpucrypt_digest_batch(name, messages_.data(), messages_.size(), tags_.data(), order_));
   } else {
-    check(gpucrypt_digest(name, in_, work_.size, tags_.data(), tags_.size(), nullptr));
+    check(gpucrypt_digest(name, in_, work_.size, tags_.data(), tags_.size(), order_));
   }
 }
 

@@ -22,6 +22,9 @@ class alignas(64) Job {
 
   void run();
 
+  // run() then enqueues its one call of the C API, and waits for the stream.
+  void make_asynchronous();
+
   const Workload& work() const { return work_; }
   uint8_t* out() const { return out_; }
   const uint8_t* key(size_t message) const;
@@ -48,6 +51,7 @@ class alignas(64) Job {
 
   Workload work_;
   FrontEnd front_end_;
+  const gpucrypt_order* order_ = nullptr;
   const uint8_t* in_;
   uint8_t* out_;
   std::vector<uint8_t> material_;

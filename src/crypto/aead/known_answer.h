@@ -7,6 +7,10 @@
 
 namespace gpucrypt {
 
+// A sample is staged at each of these distances from its usual place, so as to reach both the bulk
+// kernel for aligned data and the other.
+inline constexpr size_t staging_offsets[] = {0, 7};
+
 // It is sealed first, and then opened twice: with its tag, and with one bit of that changed.
 class AeadSample {
  public:

@@ -92,9 +92,15 @@ void MessageKey::prepare_for_devices() {
   powers_ = made;
 }
 
-MessageKey::Shares MessageKey::plan_shares(const transfer::Slot& slot, uint64_t position,
-                                           size_t size, bool over_bus) const {
-  const kernels::Kernel& kernel = *algorithm_->aead_kernels->bulk;
+const kernels::Kernel& MessageKey::kernel_for(const kernels::Span& span) const {
+  const kernels::Aead& aead = *algorithm_->aead_kernels;
+  return is_aligned(span) ? *aead.bulk : *aead.misaligned_bulk;
+}
+
+MessageKey::Shares MessageKey::plan_shares(const transfer::Slot& slot, const kernels::Span& span,
+                                           bool over_bus) const {
+  const kernels::Kernel& kernel = kernel_for(span);
+  const size_t size = span.size;
   // Each thread of a team ends with a slow product, so a call's only launch is quickest in small
   // teams. Staged chunks each keep to a few blocks, which are costly to set up.
   const transfer::Grid grid =
@@ -102,10 +108,17 @@ MessageKey::Shares MessageKey::plan_shares(const transfer::Slot& slot, uint64_t 
           ? teams_for(slot, kernel, threads_at_once(slot, size, block_size()))
           : transfer::Grid{blocks_for(slot, kernel, kernels::units_in(size) / 4),
                            slot.variant_of(kernel).threads};
-  const uint32_t units = kernels::units_in(skip_at(position) + size);
+  const uint32_t units = kernels::units_in(span.skip + size);
   const uint32_t length = round_up(kernels::divide_up(units, grid.blocks), kernels::share_step);
   const uint32_t count = kernels::divide_up(units, length);
-  return {count, length, units - (count - 1) * length, grid.team};
+  return {&kernel, count, length, units - (count - 1) * length, grid.team};
+}
+
+MessageKey::Shares MessageKey::one_share(const transfer::Slot& slot,
+                                         const kernels::Span& span) const {
+  const kernels::Kernel& kernel = kernel_for(span);
+  const uint32_t units = kernels::units_in(span.skip + span.size);
+  return {&kernel, 1, units, units, slot.variant_of(kernel).threads};
 }
 
 void MessageKey::launch(transfer::Slot& slot, Direction direction, uint64_t position,
@@ -119,7 +132,7 @@ void MessageKey::launch(transfer::Slot& slot, Direction direction, uint64_t posi
   params.direction = direction;
   params.sums = sums;
   params.powers = *powers_;
-  slot.launch(*algorithm_->aead_kernels->bulk, shares.count, params);
+  slot.launch(*shares.kernel, shares.count, params);
 }
 
 Element MessageKey::total_of(const Shares& shares, const Element* sums) const {

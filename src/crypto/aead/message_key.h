@@ -35,6 +35,7 @@ class MessageKey {
 
   // A launch has a block for each share.
   struct Shares {
+    const kernels::Kernel* kernel;
     uint32_t count;
     uint32_t length;
     uint32_t last_length;
@@ -45,8 +46,8 @@ class MessageKey {
   unsigned skip_at(uint64_t position) const { return position % block_size(); }
 
   // `over_bus` says that the device will mostly be waiting for the data.
-  Shares plan_shares(const transfer::Slot& slot, uint64_t position, size_t size,
-                     bool over_bus) const;
+  Shares plan_shares(const transfer::Slot& slot, const kernels::Span& span, bool over_bus) const;
+  Shares one_share(const transfer::Slot& slot, const kernels::Span& span) const;
 
   // Runs the bulk kernel on a span with skip_at(position).
   void launch(transfer::Slot& slot, Direction direction, uint64_t position,
@@ -56,6 +57,7 @@ class MessageKey {
 
  private:
   unsigned block_size() const { return 1U << cipher_key_.algorithm().mode.counter_shift; }
+  const kernels::Kernel& kernel_for(const kernels::Span& span) const;
   kernels::Unit counter_at(uint64_t position) const;
   void apply_keystream(const kernels::Unit& counter, unsigned skip, Bytes in, uint8_t* out) const;
   Element total_by_gmac(unsigned skip, Bytes text) const;

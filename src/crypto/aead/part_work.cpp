@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "src/crypto/aead/known_answer.h"
 #include "src/transfer/self_test.h"
 
 namespace gpucrypt {
@@ -20,10 +21,11 @@ class PartWork::Chunk final : public transfer::Task {
   void enqueue(transfer::Slot& slot) override {
     const MessageKey& key = work_.key_;
     const unsigned skip = key.skip_at(position_);
-    const auto [in, out] = slot.through(in_, out_, skip);
-    shares_ = key.plan_shares(slot, position_, payload, in_.on_host() || out_.on_host());
+    const auto [in, out] = slot.through(in_, out_, skip + work_.staging_offset_);
+    const kernels::Span span = {in, out, payload, skip};
+    shares_ = key.plan_shares(slot, span, in_.on_host() || out_.on_host());
     sums_ = slot.result<kernels::Element>(shares_.count);
-    key.launch(slot, work_.direction_, position_, {in, out, payload, skip}, shares_, sums_.device);
+    key.launch(slot, work_.direction_, position_, span, shares_, sums_.device);
   }
 
   void collect() override {
@@ -78,17 +80,22 @@ std::vector<uint8_t> PartWork::known_answer(const Runner& run) const {
   constexpr size_t size = 40001;
   const Algorithm& algorithm = key_.algorithm();
   const std::vector<uint8_t> in = transfer::sample_bytes(size);
-  std::vector<uint8_t> out(2 * (size + full_tag_size));
+  std::vector<uint8_t> out(2 * std::size(staging_offsets) * (size + full_tag_size));
   MessageKey key(algorithm, {in.data(), algorithm.key_size}, {in.data(), usual_nonce_size});
   key.prepare_for_devices();
-  const auto crypt = [&](Direction direction, const uint8_t* from, uint8_t* to) {
+  const auto crypt = [&](Direction direction, const uint8_t* from, uint8_t* to, size_t offset) {
     PartWork sample(key, direction, 21, {from, size}, {to, size});
+    sample.staging_offset_ = offset;
     run(sample);
     kernels::store_unit(to + size,
                         key.field().tag(key.field_key(), key.mask(), sample.total(), 0, size));
   };
-  crypt(Direction::encrypt, in.data(), out.data());
-  crypt(Direction::decrypt, out.data(), &out[size + full_tag_size]);
+  uint8_t* sealed = out.data();
+  for (const size_t offset : staging_offsets) {
+    crypt(Direction::encrypt, in.data(), sealed, offset);
+    crypt(Direction::decrypt, sealed, sealed + size + full_tag_size, offset);
+    sealed += 2 * (size + full_tag_size);
+  }
   return out;
 }
 

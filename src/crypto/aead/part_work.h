@@ -30,6 +30,7 @@ class PartWork final : public transfer::Work {
   uint64_t position_;
   Input in_;
   Output out_;
+  size_t staging_offset_ = 0;  // see known_answer.h
   size_t dealt_ = 0;
   std::mutex lock_;
   Secret<kernels::Element> total_;

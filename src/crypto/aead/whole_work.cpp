@@ -20,7 +20,7 @@ class WholeWork::WholeTask final : public transfer::Task {
     const Item& item = work_.item_;
     const bool sealing = work_.direction_ == Direction::encrypt;
     const uint8_t* aad = slot.input(item.aad);
-    const auto [in, out] = slot.through(item.in, item.out);
+    const auto [in, out] = slot.through(item.in, item.out, work_.staging_offset_);
     Secret<kernels::AeadEndParams> end;
     end.item.out = out;
     end.item.tag = sealing ? slot.output(item.tag) : const_cast<uint8_t*>(slot.input(item.tag));
@@ -32,17 +32,16 @@ class WholeWork::WholeTask final : public transfer::Task {
     end.key = key.field_key();
     end.mask = key.mask();
 
-    const auto shares = key.plan_shares(slot, 0, payload, item.in.on_host() || item.out.on_host());
+    const kernels::Span span = {in, out, payload, 0};
+    const auto shares = key.plan_shares(slot, span, item.in.on_host() || item.out.on_host());
     auto* sums = slot.scratch<kernels::Element>(1 + shares.count);
     end.sums = sums;
     end.share = shares.length;
     if (aad != nullptr) {
-      const uint32_t units = kernels::units_in(item.aad.size);
-      const unsigned team = slot.variant_of(*key.algorithm().aead_kernels->bulk).threads;
-      key.launch(slot, Direction::decrypt, 0, {aad, nullptr, item.aad.size, 0},
-                 {1, units, units, team}, sums++);
+      const kernels::Span of_aad = {aad, nullptr, item.aad.size, 0};
+      key.launch(slot, Direction::decrypt, 0, of_aad, key.one_share(slot, of_aad), sums++);
     }
-    key.launch(slot, work_.direction_, 0, {in, out, payload, 0}, shares, sums);
+    key.launch(slot, work_.direction_, 0, span, shares, sums);
     slot.launch(work_.kernel(), sealing ? 1 : blocks_for(slot, work_.kernel(), payload / kib), end);
   }
 
@@ -78,18 +77,23 @@ std::unique_ptr<transfer::Task> WholeWork::next(const transfer::Budget& budget) 
 
 std::vector<uint8_t> WholeWork::known_answer(const Runner& run) const {
   const Algorithm& algorithm = key_.algorithm();
-  AeadSample sample(algorithm, 40001);
-  const auto run_whole = [&](Direction direction, const gpucrypt_aead_item& item,
-                             const Output& verdict) {
-    const Batch one(algorithm, direction, {&item, 1});
-    WholeWork work(algorithm, direction, one[0], verdict, {});
-    run(work);
-  };
-  std::vector<uint8_t> out(2, AeadSample::unwritten);
-  run_whole(Direction::encrypt, sample.sealing(), {});
-  run_whole(Direction::decrypt, sample.opening(), {out.data(), 1});
-  run_whole(Direction::decrypt, sample.opening_with_wrong_tag(), {&out[1], 1});
-  sample.append_outputs(out);
+  std::vector<uint8_t> out;
+  for (const size_t offset : staging_offsets) {
+    const auto run_whole = [&](Direction direction, const gpucrypt_aead_item& item,
+                               const Output& verdict) {
+      const Batch one(algorithm, direction, {&item, 1});
+      WholeWork work(algorithm, direction, one[0], verdict, {});
+      work.staging_offset_ = offset;
+      run(work);
+    };
+    AeadSample sample(algorithm, 40001);
+    uint8_t verdicts[2] = {AeadSample::unwritten, AeadSample::unwritten};
+    run_whole(Direction::encrypt, sample.sealing(), {});
+    run_whole(Direction::decrypt, sample.opening(), {verdicts, 1});
+    run_whole(Direction::decrypt, sample.opening_with_wrong_tag(), {verdicts + 1, 1});
+    out.insert(out.end(), verdicts, verdicts + 2);
+    sample.append_outputs(out);
+  }
   return out;
 }
 

@@ -27,6 +27,7 @@ class WholeWork final : public transfer::Work {
   Direction direction_;
   Item item_;
   Output verdict_;
+  size_t staging_offset_ = 0;  // see known_answer.h
   bool dealt_ = false;
 };
 

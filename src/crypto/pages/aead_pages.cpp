@@ -59,7 +59,7 @@ void AeadPages::launch(PageLaunch& launch, PageJob job, const kernels::Pages& pa
   params.key = reinterpret_cast<const kernels::ResidentKey*>(key.block->data());
   params.tables = key.tables;
   params.direction = direction_of(job);
-  params.plain_units = is_aligned(pages.in) && is_aligned(pages.out) ? pages.size / unit_size : 0;
+  params.aligned = is_aligned(pages.in) && is_aligned(pages.out);
   const size_t cipher_block = size_t{1} << algorithm().keystream->mode.counter_shift;
   choose_shape(params, most_blocks * block_warps, cipher_block / unit_size, launch.is_over_bus());
 

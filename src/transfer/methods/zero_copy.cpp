@@ -11,7 +11,7 @@ class ZeroCopy final : public Method {
   Path slot_path() const override { return Path::mapped_slot; }
 
   Path way_in(const MemoryKinds& buffer, size_t /*size*/) const override {
-    // Misaligned memory would cross the bus a byte at a time.
+    // A kernel would write misaligned memory in parts of cache lines, which the bus takes slowly.
     return buffer.ordinary || buffer.misaligned_pinned ? Path::mapped_slot : Path::direct;
   }
 };

@@ -113,6 +113,24 @@ TEST_P(ApiMode, EachTransferMethodJoinsManyChunks) {
   }
 }
 
+// The output's offset is half the input's. A short asynchronous call takes the kernel for batches.
+TEST_P(ApiMode, TakesGpuMemoryAtEveryOffset) {
+  const gpucrypt_order order = {nullptr, GPUCRYPT_ASYNC};
+  for (size_t offset = 1; offset < 32; offset += offset < 16 ? 1 : 2) {
+    const size_t size = offset % 2 == 0 ? 16384 : 17001;
+    const Sample sample = plain_sample(name, random, on_real_gpu() ? size + (4 << 20) : size);
+    const Layout layout = {GPUCRYPT_GPU,      GPUCRYPT_GPU,    GPUCRYPT_GPU,
+                           GPUCRYPT_ORDINARY, offset % 5 == 0, offset};
+    const PlacedItem blocking(sample, offset % 4 < 2, layout);
+    const PlacedItem enqueued(sample, true, layout);
+    ASSERT_OK(run_item(blocking, offset % 4 < 2));
+    ASSERT_OK(run_item(enqueued, true, &order));
+    ASSERT_OK(gpucrypt_synchronize(nullptr));
+    blocking.expect_done();
+    enqueued.expect_done();
+  }
+}
+
 TEST_P(ApiMode, SpreadsOverSeveralDevices) {
   if (on_real_gpu()) GTEST_SKIP() << "needs several devices";
   const With settings{{"DEVICE", "emulated:3"}, {"BUFFER_SIZE", "64K"}};

@@ -69,10 +69,10 @@ TEST_P(AeadFault, AWrongKernelIsCaughtAtItsFirstUse) {
   EXPECT_EQ(tally.gpu_bytes(), 0U);
 }
 
-// The first two launches are the known-answer check.
+// The first four launches are the known-answer check.
 TEST_P(AeadFault, HalfDoneWorkInPlaceIsAnError) {
   const With settings{
-      {"ROUTE", "auto"}, {"THRESHOLD", "0"}, {"TRANSFER", "zero-copy"}, {"FAULT", "partial:3"}};
+      {"ROUTE", "auto"}, {"THRESHOLD", "0"}, {"TRANSFER", "zero-copy"}, {"FAULT", "partial:5"}};
   const PlacedItem placed(plain_sample(name, random, 100000), true,
                           {.in = GPUCRYPT_PINNED, .in_place = true});
   EXPECT_EQ(run_item(placed, true), GPUCRYPT_ERROR_DEVICE);
@@ -80,7 +80,7 @@ TEST_P(AeadFault, HalfDoneWorkInPlaceIsAnError) {
 }
 
 TEST_P(AeadFault, AnOpenThatBreaksOffReleasesNothing) {
-  const With settings{{"BUFFER_SIZE", "64K"}, {"THREADS", "1"}, {"FAULT", "launch:5"}};
+  const With settings{{"BUFFER_SIZE", "64K"}, {"THREADS", "1"}, {"FAULT", "launch:7"}};
   const PlacedItem placed(plain_sample(name, random, 300000), false, {});
   EXPECT_EQ(run_item(placed, false), GPUCRYPT_ERROR_DEVICE);
   placed.expect_cleared();
@@ -93,7 +93,7 @@ TEST_P(AeadFault, AContextStaysFailedUntilItsNextIv) {
     Data out(100);
     int written = 0;
     {
-      const With settings{{"FAULT", "launch:3"}};
+      const With settings{{"FAULT", "launch:5"}};
       EXPECT_EQ(EVP_CipherUpdate(context.get(), out.data(), &written, sample.plaintext.data(), 100),
                 0);
       EXPECT_NE(openssl_errors().find("GPU failed"), std::string::npos);

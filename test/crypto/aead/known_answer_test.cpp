@@ -6,7 +6,7 @@
 namespace gpucrypt::test {
 namespace {
 
-enum class Flaw { none, accepts_any_tag, rejects_any_tag, garbles_plaintext };
+enum class Flaw { none, accepts_any_tag, rejects_any_tag, garbles_plaintext, garbles_misaligned };
 
 // The emulated device calls plain functions, so this is how they learn what to do.
 struct {
@@ -25,6 +25,12 @@ void flawed_bulk(const void* address) {
   const auto& params = *static_cast<const kernels::AeadBulkParams*>(address);
   const bool opens = params.direction == Direction::decrypt && params.span.out != nullptr;
   if (opens && tampering.flaw == Flaw::garbles_plaintext) params.span.out[0] = 0xee;
+}
+
+void flawed_misaligned_bulk(const void* address) {
+  tampering.sound->misaligned_bulk->emulate(address);
+  const auto& params = *static_cast<const kernels::AeadBulkParams*>(address);
+  if (tampering.flaw == Flaw::garbles_misaligned) params.span.out[0] = 0xee;
 }
 
 void flawed_end(const void* address) {
@@ -57,12 +63,14 @@ class AeadSelfTest : public AeadTest {
     const kernels::Aead& sound = *algorithm.aead_kernels;
     tampering = {&sound, flaw};
     kernels::Kernel bulk = *sound.bulk;
+    kernels::Kernel misaligned_bulk = *sound.misaligned_bulk;
     kernels::Kernel end = *sound.end;
     kernels::Kernel batch = *sound.batch;
     bulk.emulate = flawed_bulk;
+    misaligned_bulk.emulate = flawed_misaligned_bulk;
     end.emulate = flawed_end;
     batch.emulate = flawed_batch;
-    const kernels::Aead flawed = {sound.cipher, sound.expands_keys, &bulk, &end,
+    const kernels::Aead flawed = {sound.cipher, sound.expands_keys, &bulk, &misaligned_bulk, &end,
                                   &batch,       sound.pages};
     algorithm.aead_kernels = &flawed;
 
@@ -108,6 +116,11 @@ TEST_P(AeadSelfTest, PassesSoundKernels) {
 TEST_P(AeadSelfTest, CatchesWrongPlaintext) {
   for (const Path path : {Path::part, Path::whole, Path::batch})
     EXPECT_TRUE(is_caught(path, Flaw::garbles_plaintext)) << static_cast<int>(path);
+}
+
+TEST_P(AeadSelfTest, CoversTheKernelForMisalignedData) {
+  for (const Path path : {Path::part, Path::whole})
+    EXPECT_TRUE(is_caught(path, Flaw::garbles_misaligned)) << static_cast<int>(path);
 }
 
 TEST_P(AeadSelfTest, CatchesWrongVerdicts) {

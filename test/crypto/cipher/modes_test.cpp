@@ -71,16 +71,6 @@ TEST(PinnedMemory, IsTakenBySmallTeams) {
   }
 }
 
-Data expected_sectors(Keying keying, uint64_t first, size_t sector_size, const Data& in) {
-  Data out;
-  for (size_t done = 0; done < in.size(); done += sector_size, ++first) {
-    keying.iv = Data(16);
-    for (size_t i = 0; i < 8; ++i) keying.iv[i] = first >> (8 * i);
-    out += crypt(FrontEnd::openssl, keying, part(in, done, sector_size));
-  }
-  return out;
-}
-
 TEST(Xts, NumbersSectorsAsPlain64) {
   Random random("sectors");
   const With settings({{"BUFFER_SIZE", "16K"}});

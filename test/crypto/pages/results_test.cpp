@@ -59,6 +59,21 @@ TEST_P(BothModes, FillsTheDeviceWithSmallPages) {
 }
 
 // GCM's counter carries into its second byte at 4 KiB, and into its third at 1 MiB.
+// An odd gap gives the pages of one warp different offsets.
+TEST_P(BothModes, TakesPagesAtEveryOffset) {
+  for (const size_t size : {64, 256, 1030, 4096}) {
+    for (const Job job : {Job::seal, Job::open}) {
+      PagePlan plan{name, job, size < 1000 ? for_each_sm(135) + 1 : 17, size};
+      plan.in = {GPUCRYPT_GPU, 3, 1};
+      plan.out = {GPUCRYPT_GPU, 5, 2};
+      plan.index_size = 4;
+      plan.out_of_range = {3};
+      if (job == Job::open) plan.wrong_tags = {0, 9};
+      expect_right(plan, random);
+    }
+  }
+}
+
 TEST_P(BothModes, CutsLongPagesAndLeavesItsWorkspaceClear) {
   for (const size_t size : {mib + 4099, 70 * kib, 8 * kib, 70 * kib}) {
     PagePlan plan{name, size > mib ? Job::seal : Job::open, size > mib ? 1U : 3U, size, 5};
