@@ -226,6 +226,7 @@ shared_stream() {
   local options=(-aes-256-ecb -pbkdf2)
   refuses "not both" gpucrypt enc "${options[@]}" -K stdin <small
   refuses "not both" gpucrypt enc "${options[@]}" -kfile - <small
+  gpucrypt enc -aes-256-cbc -pbkdf2 -k one -kfile <(echo two) -P 2>&1 | grep -e '-k is ignored'
   refuses "not both" gpucrypt enc "${options[@]}" -K fd:0 < <(echo "$key")
   refuses "not both" gpucrypt enc "${options[@]}" -pass fd:0 < <(echo secret)
   refuses "not both" gpucrypt enc "${options[@]}" -pass stdin -in /dev/stdin < <(echo secret)

@@ -188,8 +188,14 @@ list_names() {
     gpucrypt sum -a "${pair%:*}" one >"lists.md5/${pair#*:}"
     gpucrypt sum -c "lists.md5/${pair#*:}"
   done
-  gpucrypt sum one >SHA256SUMS
+  cp one copy
+  gpucrypt sum one copy >SHA256SUMS
   gpucrypt sum -a blake3 -c SHA256SUMS
+  [[ $(gpucrypt sum -c SHA256SUMS 2>said) == $'one: OK\ncopy: OK' ]]
+  grep -c "its digests are BLAKE3's" said | grep -x 1
+  fails gpucrypt sum -a sha256 -c SHA256SUMS
+  echo >>copy
+  fails gpucrypt sum -c SHA256SUMS
 }
 check "a list's name gives its hash" list_names
 

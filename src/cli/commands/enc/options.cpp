@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <string_view>
 
+#include "src/cli/support/failure.h"
+
 namespace gpucrypt::cli {
 namespace {
 
@@ -101,6 +103,12 @@ void rewrite_enc_options(std::vector<std::string>& words) {
   std::vector<Phrase> phrases;
   for (size_t next = 0; next < words.size();) {
     Phrase phrase = take_phrase(words, next);
+    const auto is_k = [](const Phrase& earlier) { return earlier.words[0] == "-k"; };
+    if (phrase.words[0] == "--kfile" && std::ranges::any_of(phrases, is_k)) {
+      warn(
+          "-k is ignored, since -kfile follows it; gpucrypt 1.0.0 used -k, and its files need that "
+          "alone");
+    }
     std::erase_if(phrases, [&](const Phrase& earlier) {
       return !phrase.group.empty() && earlier.group == phrase.group;
     });

@@ -1,6 +1,7 @@
 #include "src/cli/commands/sum/list_checker.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 
 #include "src/base/text_file.h"
@@ -29,6 +30,7 @@ struct Group {
 
 struct Pending {
   std::string hex;
+  bool is_hash_inferred;  // neither the line nor an option names it
   bool matches;
   std::error_code error;
 };
@@ -87,7 +89,7 @@ class ListChecker {
     }
     found->names.push_back(std::move(entry->name));
     found->lines.push_back(pending_.size());
-    pending_.push_back({std::move(entry->hex), false, {}});
+    pending_.push_back({std::move(entry->hex), !is_chosen_ && entry->tag.empty(), false, {}});
     ++listed_;
   }
 
@@ -137,7 +139,8 @@ class ListChecker {
       FileHasher(group.hash, parameters_)
           .hash(group.names, [&](size_t i, const FileDigest& digest) {
             Pending& line = pending_[group.lines[i]];
-            line.matches = to_hex(digest.bytes) == line.hex;
+            line.matches = to_hex(digest.bytes) == line.hex ||
+                           matches_as_blake3(group.hash, group.names[i], line);
             line.error = digest.error;
             hashed[group.lines[i]] = {&group, &group.names[i]};
             for (; !hashed.empty() && hashed.begin()->first == next; hashed.erase(next++)) {
@@ -149,6 +152,21 @@ class ListChecker {
     groups_.clear();
     pending_.clear();
     pending_bytes_ = 0;
+  }
+
+  // BLAKE3 is what `gpucrypt sum FILE > FILE.sha256` writes, whatever the list is called.
+  bool matches_as_blake3(const HashType& tried, const std::string& name, const Pending& line) {
+    const HashType blake3 = *hash_named("blake3");
+    if (!line.is_hash_inferred || tried.is_blake3() || line.hex.size() != 2 * blake3.size)
+      return false;
+    std::error_code ignored;
+    if (name == "-" || !std::filesystem::is_regular_file(name, ignored)) return false;
+    bool matches = false;
+    FileHasher(blake3, parameters_).hash({name}, [&](size_t /*index*/, const FileDigest& digest) {
+      matches = to_hex(digest.bytes) == line.hex;
+    });
+    misnamed_ = misnamed_ || matches;
+    return matches;
   }
 
   void judge(const HashType& hash, const std::string& name, const Pending& line) {
@@ -185,6 +203,8 @@ class ListChecker {
         complain(list_.name() + ": no file was verified");
       }
     }
+    if (misnamed_)
+      complain(list_.name() + ": its digests are BLAKE3's, which its name does not suggest");
     if (guessed_ && (listed_ == 0 || (blake3_mismatched_ && !blake3_matched_))) {
       complain("the list was read as BLAKE3: one from sha256sum, say, needs -a sha256");
     }
@@ -210,6 +230,7 @@ class ListChecker {
   std::string latest_tag_;
   std::optional<HashType> latest_tagged_;
   bool guessed_ = false;  // that the usual hash is BLAKE3
+  bool misnamed_ = false;
   bool blake3_matched_ = false;
   bool blake3_mismatched_ = false;
   std::vector<Group> groups_;
