@@ -133,7 +133,7 @@ END
 # It verifies each job's last signature before it goes on to time verification.
 runs_speed_with_jobs() {
   ours "$OPENSSL" speed -elapsed -seconds 1 -async_jobs 4 -mr rsa2048 >said 2>&1
-  says '^\+F2:[0-9]+:2048:[1-9]'
+  says '^\+F2:[0-9]+:2048:[0.]*[1-9]'
   fails grep -i -E 'fail|error' said
   holds 'gpu_signatures("rsa-2048") >= 5 and .[0].algorithms."rsa-2048".queue.operations >= 1'
 }
