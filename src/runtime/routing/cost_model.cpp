@@ -21,6 +21,11 @@ constexpr double host_memory_rate = 35;
 // which sets their common limit.
 constexpr double one_way_gain = 1.6;
 
+// The slowest that a virtual machine is taken to supply new pages.
+constexpr double page_fault_rate = 0.1;
+// A call is slow if it takes this many times as long as expected.
+constexpr double slow_call = 1.3;
+
 double seconds(size_t bytes, double rate) { return static_cast<double>(bytes) / (rate * 1e9); }
 
 unsigned useful_threads(const Call& call, unsigned threads) {
@@ -56,6 +61,8 @@ double on_gpu(const Call& call, unsigned threads) {
          seconds(call.size, std::min(bus, call.algorithm.rates.gpu));
 }
 
+double of_page_faults(const Call& call) { return seconds(call.size, page_fault_rate); }
+
 Correction& Correction::of(const Call& call, unsigned route) {
   struct Table {
     Corrections cells;
@@ -65,18 +72,35 @@ Correction& Correction::of(const Call& call, unsigned route) {
       .cells[call.algorithm.index][call.memory_kinds.ordinary ? 0 : 1][size_class][route];
 }
 
-void Correction::observe(double ratio) {
+void Correction::observe(double ratio, double fault_ratio) {
+  calls_sat_out_.store(0, relaxed);
+  if (excuse(ratio, fault_ratio)) return;
   // It takes two slow calls in a row to count: one may have been a first use, or been preempted.
   const float steady = std::min<float>(ratio, last_ratio_.exchange(ratio, relaxed));
   factor_.store((factor() + steady) / 2, relaxed);
-  calls_sat_out_.store(0, relaxed);
-  backoff_.store(std::max(least_backoff, 0.99F * backoff_.load(relaxed)), relaxed);
+  const float patience = backoff_.load(relaxed);
+  if (patience > usual_backoff) backoff_.store(0.99F * patience, relaxed);
+}
+
+bool Correction::excuse(double ratio, double fault_ratio) {
+  const float left = excuses_.load(relaxed);
+  if (ratio <= slow_call * factor()) {
+    excuses_.store(std::min(most_excuses, left + 1 / most_excuses), relaxed);
+    return false;
+  }
+  if (left < 1 || ratio > factor() + fault_ratio) return false;
+  excuses_.store(left - 1, relaxed);
+  // If the faults outlast the excuses, they may still end soon.
+  if (left < 2) backoff_.store(short_backoff, relaxed);
+  return true;
 }
 
 void Correction::count_towards_retry() {
-  if (factor() <= 1) return;
+  const auto calls = static_cast<float>(calls_sat_out_.fetch_add(1, relaxed));
+  // A route that is only being tried gets no excuses, which keeps a try cheap.
+  if (calls >= most_excuses) excuses_.store(0, relaxed);
   const float patience = backoff_.load(relaxed);
-  if (static_cast<float>(calls_sat_out_.fetch_add(1, relaxed)) < patience * factor()) return;
+  if (factor() <= 1 || calls < patience * factor()) return;
   factor_.store(1, relaxed);
   // The first call back meets cold caches or sleeping threads, and must not count alone.
   last_ratio_.store(1, relaxed);

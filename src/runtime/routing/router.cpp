@@ -75,7 +75,9 @@ void Route::finish_cpu() {
 
 void Route::learn() const {
   if (start_ == 0 || call_.waits_for_io) return;
-  cost::Correction::of(call_, choice_).observe((seconds_now() - start_) / modelled_[choice_]);
+  const double modelled = modelled_[choice_];
+  cost::Correction::of(call_, choice_)
+      .observe((seconds_now() - start_) / modelled, cost::of_page_faults(call_) / modelled);
 }
 
 Submission Route::submit(transfer::Work& work) {
