@@ -83,6 +83,15 @@ misaligned() {
 }
 check "bench takes misaligned buffers and asynchronous calls" misaligned
 
+fresh_pages() {
+  bench -a aes-128-gcm,sha256 -s 5000 -p ordinary,gpu --routes cpu,gpu --fresh-calls 3 --save rows |
+    grep -E 'after 3 into fresh pages, [0-9.]+ of the best route'
+  jq -e '.rows | map(.gpu_share) == [0, 1]
+    and all(.fresh_calls == 3 and .checked_bytes == .size and .limit_gb_per_s > 0)' rows
+  refuses "out of range" bench --fresh-calls 0
+}
+check "bench times the calls after fresh pages, beside the best route" fresh_pages
+
 suites() {
   bench --no-peers --suite all -s 8K --save rows >table
   jq -e '.rows | all(.error == null) and (map(.suite) | unique | length >= 8)' rows

@@ -18,6 +18,7 @@ using List = Selection::List;
 using Algorithms = std::vector<const gpucrypt_algorithm*>;
 
 constexpr size_t most_callers = 1024;
+constexpr size_t most_fresh_calls = 1000;
 constexpr uint64_t largest_size = uint64_t{1} << 40;
 constexpr size_t largest_offset = 255;
 constexpr size_t default_item_size = 4096;
@@ -150,6 +151,9 @@ std::vector<Case> expand(const std::string& suite, const Selection& base, const 
     each.is_asynchronous =
         index_among(std::array{"blocking", "async"}, value, "a kind of call") == 1;
   });
+  vary(cases, values(&Selection::fresh_calls), [](Case& each, const std::string& value) {
+    each.fresh_calls = number_within(value, most_fresh_calls, "the number of fresh calls");
+  });
 
   for (Case& each : cases) {
     Workload& work = each.work;
@@ -162,6 +166,8 @@ std::vector<Case> expand(const std::string& suite, const Selection& base, const 
         !evp_offers(*each.work.algorithm, FrontEnd::engine))
       return true;
     if (each.is_asynchronous && !has_asynchronous_call(each)) return true;
+    if (each.fresh_calls != 0 && (each.work.is_hash() || each.places.out != GPUCRYPT_ORDINARY))
+      return true;
     return !each.work.is_possible() || (each.work.is_pages() && each.front_end != FrontEnd::api) ||
            (each.front_end == FrontEnd::engine && !each.places.on_host());
   });

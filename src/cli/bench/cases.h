@@ -20,6 +20,7 @@ struct Case {
   bool fixed_data;
   size_t offset = 0;  // of the input and the output, from aligned addresses
   bool is_asynchronous = false;
+  unsigned fresh_calls = 0;  // into untouched pages, before the calls that are timed
 };
 
 // Lists of values as they are typed. Every combination that the library has a call for is a case.
@@ -39,6 +40,7 @@ struct Selection {
   List data{};
   List offsets{};
   List calls{};
+  List fresh_calls{};
 };
 
 // The cases of `base`, with each list that `given` has in place of its own. In a suite, though,

@@ -38,6 +38,14 @@ bool has_limit(const Case& item) {
   return !item.work.is_hash() && item.work.calls() <= 1 && item.callers <= 1;
 }
 
+void note_gpu_share(const Statistics& before, const Statistics& after, Measurement& result) {
+  const auto gpu_bytes = static_cast<double>(after.gpu_bytes - before.gpu_bytes);
+  if (gpu_bytes == 0) return;
+  result.gpu_share =
+      gpu_bytes / (gpu_bytes + static_cast<double>(after.cpu_bytes - before.cpu_bytes));
+  result.transfer = after.transfer;
+}
+
 // The calls come a few at a time, so that the driver's queue never fills.
 double enqueue_seconds(const PageCall& call, double time_limit) {
   constexpr size_t in_a_row = 8;
@@ -127,6 +135,10 @@ Measurement Bench::measure(const Case& item) {
     const gpucrypt_status started = gpucrypt_start();
     if (result.route == "gpu") check(started);
   }
+  if (item.fresh_calls != 0) {
+    measure_after_fresh_pages(item, result);
+    return result;
+  }
 
   const Buffers aligned = buffers(item, item.places.in, item.places.out);
   JobGroup ours(item.work, item.front_end, item.callers,
@@ -183,12 +195,30 @@ void Bench::time_with_peer(const Case& item, JobGroup& ours, Measurement& result
   result.rate = ours.rate(timings[0]);
   if (!peer) result.cpu_seconds_per_byte = busy_cores / result.rate;
   if (peer) (item.callers == 1 ? result.one_core : result.all_cores) = peer->rate(timings[1]);
-  if (const auto gpu_bytes = static_cast<double>(after.gpu_bytes - before.gpu_bytes);
-      gpu_bytes > 0) {
-    result.gpu_share =
-        gpu_bytes / (gpu_bytes + static_cast<double>(after.cpu_bytes - before.cpu_bytes));
-    result.transfer = after.transfer;
-    if (beside_limit) result.limit = static_cast<double>(item.work.size) / timings[1].median;
+  note_gpu_share(before, after, result);
+  if (beside_limit && result.gpu_share > 0)
+    result.limit = static_cast<double>(item.work.size) / timings[1].median;
+}
+
+// `auto` counts among the routes, since only it shares a call among the CPU's threads.
+void Bench::measure_after_fresh_pages(const Case& item, Measurement& result) {
+  const size_t size = item.offset + item.callers * stride(item.work);
+  MemoryBlock block(size, GPUCRYPT_ORDINARY);
+  const Bytes output = block.first(size);
+  const uint8_t* input = buffer_cache_.input(item.places.in, size, item.fixed_data);
+  JobGroup ours(item.work, item.front_end, item.callers,
+                {input + item.offset, output.data() + item.offset}, next_seed_);
+  const Statistics before = read_statistics();
+  result.timing = time_after_fresh_pages(ours.timed_loop(), output, item.fresh_calls, seconds_);
+  result.rate = ours.rate(result.timing);
+  note_gpu_share(before, read_statistics(), result);
+  check_output(item, ours, result);
+  if (!with_peers_) return;
+  for (const std::string name : {"auto", "cpu", "gpu"}) {
+    const SettingOverride route("ROUTE", name);
+    if (name == "gpu" && gpucrypt_start() != GPUCRYPT_OK) continue;
+    const Timing steady = time_in_turns({ours.timed_loop()}, seconds_ / 2)[0];
+    result.limit = std::max(result.limit.value_or(0), ours.rate(steady));
   }
 }
 

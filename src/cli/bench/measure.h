@@ -21,7 +21,7 @@ struct Measurement {
   std::optional<double> cpu_seconds_per_byte;  // of all threads
   std::optional<double> one_core;
   std::optional<double> all_cores;
-  std::optional<double> limit;
+  std::optional<double> limit;  // after fresh pages, the best route without them
   uint64_t checked_bytes = 0;
   bool checked_by_openssl = false;
 };
@@ -47,6 +47,7 @@ class Bench {
   TimedLoop copy_loop(const Case& item);
   std::optional<double> limit(const Case& item);
   void time_with_peer(const Case& item, JobGroup& ours, Measurement& result);
+  void measure_after_fresh_pages(const Case& item, Measurement& result);
   void check_output(const Case& item, const JobGroup& ours, Measurement& result);
 
   double seconds_;

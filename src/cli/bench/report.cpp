@@ -140,6 +140,10 @@ class TableReport final : public Report {
     if (item.fixed_data) note("fixed data");
     if (item.offset != 0) note(text("offset {}", item.offset));
     if (item.is_asynchronous) note("async");
+    if (item.fresh_calls != 0) {
+      note(text("after {} into fresh pages", item.fresh_calls));
+      if (result.limit) note(text("{:.2f} of the best route", result.rate / *result.limit));
+    }
     if (result.kernel_seconds) note("kernel " + time_text(*result.kernel_seconds));
     if (result.enqueue_seconds) note("enqueued in " + time_text(*result.enqueue_seconds));
     if (result.cpu_seconds_per_byte && item.places.on_host() &&
@@ -149,6 +153,7 @@ class TableReport final : public Report {
     if (const auto alone = openssl_seconds_per_call(row);
         alone && *alone < 1e-6 && result.gpu_share == 0) {
       note(text("{:+.1f} ns", (seconds_per_call(row) - *alone) * 1e9));
+      note(text("{:.2f} of OpenSSL", *alone / seconds_per_call(row)));
     }
     return line;
   }
@@ -187,6 +192,7 @@ class JsonReport final : public Report {
                  {"data", item.fixed_data ? "fixed" : "random"},
                  {"offset", item.offset},
                  {"call", item.is_asynchronous ? "async" : "blocking"},
+                 {"fresh_calls", item.fresh_calls},
                  {"error", or_null(error)}};
     if (error.empty()) json.update(figures(row));
     return line_of(json);

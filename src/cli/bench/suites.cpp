@@ -86,8 +86,8 @@ const std::vector<Suite>& suites() {
        .item_sizes = {"4K"}, .front_ends = provider, .routes = {"gpu", "auto"}},
       {.algorithms = {"aes-256-ctr", "aes-256-gcm", "sha256"}, .shapes = {"run"}, .sizes = {"64K"},
        .item_sizes = {"16", "1K"}, .front_ends = evp, .routes = {"auto"}},
-      {.algorithms = {"aes-256-ctr"}, .shapes = {"run"}, .sizes = {"64K"}, .item_sizes = {"256"},
-       .front_ends = evp, .routes = {"auto"}, .callers = {"all"}}}},
+      {.algorithms = {"aes-256-ctr", "aes-256-gcm", "sha256"}, .shapes = {"run"}, .sizes = {"64K"},
+       .item_sizes = {"256"}, .front_ends = evp, .routes = {"auto"}, .callers = {"all"}}}},
     {"router", {
       {.algorithms = {"aes-256-ctr"}, .sizes = call_sizes, .places = host, .front_ends = provider,
        .routes = every_route},
@@ -95,6 +95,9 @@ const std::vector<Suite>& suites() {
       {.algorithms = {"sm4-ctr", "blake3"}, .sizes = {"4K", "64K", "1M", "16M"},
        .routes = every_route},
       {.algorithms = {"aes-256-ctr"}, .sizes = {"1G"}, .front_ends = provider, .routes = {"auto"}}}},
+    {"fresh-pages", {
+      {.algorithms = {"aes-128-gcm", "aes-256-ctr"}, .sizes = {"512K", "1M", "4M"},
+       .routes = {"auto"}, .fresh_calls = {"3"}}}},
     {"fixed-data", {
       {.algorithms = {"aes-256-ecb", "camellia-128-ecb", "aria-128-ecb", "sm4-ecb", "seed-ecb",
                       "bf-ecb", "cast5-ecb", "idea-ecb", "des-ecb"},

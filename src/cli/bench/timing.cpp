@@ -1,8 +1,11 @@
 #include "src/cli/bench/timing.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 
 #include "src/base/values.h"
+#include "src/cli/support/failure.h"
 #include "src/cli/support/settings.h"
 #include "src/cli/support/statistics.h"
 #include "src/cli/support/stopwatch.h"
@@ -56,6 +59,24 @@ std::vector<Timing> time_in_turns(const std::vector<TimedLoop>& loops, double se
   std::vector<Timing> timings(count);
   std::transform(samples.begin(), samples.end(), timings.begin(), summarize);
   return timings;
+}
+
+Timing time_after_fresh_pages(const TimedLoop& loop, std::span<uint8_t> output,
+                              unsigned fresh_calls, double seconds) {
+  constexpr size_t timed_calls = 100;
+  // A huge page would take one fault for many calls' worth of small ones.
+  madvise(output.data(), output.size(), MADV_NOHUGEPAGE);
+  std::vector<double> samples;
+  const Stopwatch watch;
+  do {
+    for (unsigned call = 0; call < fresh_calls; ++call) {
+      if (madvise(output.data(), output.size(), MADV_DONTNEED) != 0)
+        fail_with_errno("giving back the output's pages");
+      loop.run(1);
+    }
+    samples.push_back(sample(loop, timed_calls) / timed_calls);
+  } while (watch.seconds() < seconds);
+  return summarize(samples);
 }
 
 std::optional<double> time_kernels(const std::function<void()>& run, double time_limit) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 namespace gpucrypt::cli {
@@ -26,6 +27,11 @@ struct TimedLoop {
 std::vector<Timing> time_in_turns(
     const std::vector<TimedLoop>& loops, double seconds,
     const std::function<void()>& warmed_up = [] {});
+
+// Each sample is the mean of 100 goes. Before it, `fresh_calls` goes each find that the pages of
+// `output` have been given back to the system. There is no warm-up, and at least one sample.
+Timing time_after_fresh_pages(const TimedLoop& loop, std::span<uint8_t> output,
+                              unsigned fresh_calls, double seconds);
 
 // The median of the event-timed part of `run`, over a few runs. None if it launches nothing.
 std::optional<double> time_kernels(const std::function<void()>& run, double time_limit);

@@ -48,6 +48,8 @@ void declare(Arguments& arguments, BenchOptions& options) {
   arguments.list("--data", given.data, "random, fixed");
   arguments.list("--offsets", given.offsets, "Bytes by which the buffers are misaligned");
   arguments.list("--calls", given.calls, "blocking, async");
+  arguments.list("--fresh-calls", given.fresh_calls,
+                 "Time the 100 calls after this many into untouched pages");
   arguments.option("--ram-folder", options.files.ram_folder,
                    "Where the files suite works (/dev/shm)");
   arguments.option("--disk-folder", options.files.disk_folder, "Where it also times cold reads");
