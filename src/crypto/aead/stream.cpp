@@ -35,7 +35,7 @@ void AeadStream::add_aad(const Input& aad, const Order& order) {
 
 void AeadStream::update(const Input& in, const Output& out, const Order& order) {
   size_t written = 0;
-  if (!order.follow && take_shortcut(settings(), in, out, false))
+  if (!order.follow && in.on_host() && out.on_host() && take_fast_path(in.size))
     return openssl_.check(call_openssl(Entry::update, in, out, &written));
   openssl_.check(
       run_step([&] { return in.size == 0 || take_data(Entry::update, in, out, &written, order); }));
@@ -98,11 +98,14 @@ bool AeadStream::take_data(Entry entry, Input in, Output out, size_t* written, c
     check_message_length(algorithm_, size_, in.size);
     size_ += in.size;
   }
-  const Shortcut& shortcut = settings().shortcuts[algorithm_.index];
+  const Settings& current = settings();
+  const Shortcut& shortcut = current.shortcuts[algorithm_.index];
   const bool is_small = in.size < shortcut.below && in.on_host() && out.on_host() && !order.follow;
   const auto leave_to_openssl = [&](Reason reason) {
     stage_ = Stage::with_openssl;
-    count_cpu(algorithm_, openssl_only_.value_or(reason), in.size);
+    reason = openssl_only_.value_or(reason);
+    count_cpu(algorithm_, reason, in.size);
+    if (is_small) fast_path_.open(current, algorithm_, reason, shortcut.below);
     return pass_to_openssl(entry, in, out, written, order);
   };
   if (stage_ == Stage::with_openssl || openssl_only_)

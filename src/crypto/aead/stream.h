@@ -10,7 +10,7 @@
 
 #include "src/crypto/aead/message.h"
 #include "src/crypto/aead/openssl_aead.h"
-#include "src/runtime/report/statistics.h"
+#include "src/runtime/routing/fast_path.h"
 
 namespace gpucrypt {
 
@@ -49,19 +49,14 @@ class AeadStream {
   // Makes the Message from `key_`, `nonce_` and the held AAD. False if OpenSSL must keep it.
   virtual bool move_message();
 
-  // Whether this is a little data that simply goes to OpenSSL. If so, it has been counted.
-  [[gnu::always_inline]] bool take_shortcut(const Settings& current, const Input& in,
-                                            const Output& out, bool may_settle) {
-    const Shortcut& shortcut = current.shortcuts[algorithm_.index];
-    const bool is_small_data = in.size != 0 && in.size < shortcut.below && in.size <= out.size &&
-                               in.data != nullptr && out.data != nullptr && in.on_host() &&
-                               out.on_host();
-    const bool stays = stage_ == Stage::with_openssl || (stage_ == Stage::movable && may_settle);
-    if (!is_small_data || !stays || in.size > algorithm_.aead->longest_message - size_)
+  // Whether this much data in host memory simply goes to OpenSSL. If so, it has been counted. The
+  // first small data that is left to OpenSSL opens this path.
+  bool take_fast_path(size_t size) {
+    const bool may_stay = stage_ == Stage::movable || stage_ == Stage::with_openssl;
+    if (!may_stay || size > algorithm_.aead->longest_message - size_ || !fast_path_.take(size))
       return false;
-    count_cpu(algorithm_, openssl_only_.value_or(shortcut.reason), in.size);
     stage_ = Stage::with_openssl;
-    if (!openssl_only_) size_ += in.size;
+    if (!openssl_only_) size_ += size;
     return true;
   }
 
@@ -102,6 +97,7 @@ class AeadStream {
   std::string aad_;
 
   std::optional<Message> message_;
+  FastPath fast_path_;
 
  private:
   void check_usable() const;

@@ -1,6 +1,5 @@
 #include "src/crypto/cipher/cpu_cipher.h"
 
-#include <openssl/core_names.h>
 #include <openssl/params.h>
 
 namespace gpucrypt {
@@ -78,8 +77,19 @@ void OpenSslCipher::read_iv(Iv& iv) {
     iv = unfinished_.iv;
     return;
   }
-  const size_t size = context_.algorithm().iv_size;
-  context_.check(context_.get_bytes(OSSL_CIPHER_PARAM_UPDATED_IV, iv.data(), size));
+  std::memcpy(iv.data(), running_iv(), context_.algorithm().iv_size);
+}
+
+DirectCall OpenSslCipher::direct() {
+  if (unfinished_.used != 0) return {};
+  // The first is the shorter way, but it would gather and pad blocks.
+  return context_.direct(context_.algorithm().block_size == 1 ? OpenSslContext::Entry::update
+                                                              : OpenSslContext::Entry::cipher);
+}
+
+const uint8_t* OpenSslCipher::running_iv() {
+  if (running_iv_ == nullptr) running_iv_ = context_.find_running_iv();
+  return running_iv_;
 }
 
 }  // namespace gpucrypt

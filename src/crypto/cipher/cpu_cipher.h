@@ -20,8 +20,14 @@ class CpuCipher {
   // Whole blocks for ECB and CBC, and one data unit for XTS.
   virtual void crypt(const uint8_t* in, uint8_t* out, size_t size) = 0;
 
-  // For CFB and OFB, whose IV only the cipher knows inside a block.
+  // For modes with feedback: the IV that the next call would start from.
   virtual void read_iv(Iv& iv) = 0;
+
+  // What does the same as crypt() from here on. Its function is null if OpenSSL has none.
+  virtual DirectCall direct() { return {}; }
+
+  // Only if there is a direct call: where OpenSSL keeps the IV that such calls update.
+  virtual const uint8_t* running_iv() { return nullptr; }
 };
 
 std::unique_ptr<CpuCipher> make_software_cipher(const CipherKey& key, const Position& position);
@@ -38,11 +44,16 @@ size_t feed_back(const Algorithm& algorithm, Direction direction, Position& posi
 class OpenSslCipher final : public CpuCipher {
  public:
   explicit OpenSslCipher(const Implementation& implementation) : context_(implementation) {}
+  OpenSslCipher(const OpenSslCipher& other)
+      : context_(other.context_), direction_(other.direction_), unfinished_(other.unfinished_) {}
+  OpenSslCipher& operator=(const OpenSslCipher&) = delete;
 
   void rekey(const CipherKey& key, const Position& position) override;
   void seek(const Position& position) override { start({}, position); }
   void crypt(const uint8_t* in, uint8_t* out, size_t size) override;
   void read_iv(Iv& iv) override;
+  DirectCall direct() override;
+  const uint8_t* running_iv() override;
 
   OpenSslContext& context() { return context_; }
 
@@ -52,6 +63,7 @@ class OpenSslCipher final : public CpuCipher {
 
   OpenSslContext context_;
   Direction direction_ = Direction::encrypt;
+  const uint8_t* running_iv_ = nullptr;
 
   // Some versions of OpenSSL cannot be put inside a CFB or OFB block, so that is finished here.
   Secret<Position> unfinished_;

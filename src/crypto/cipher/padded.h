@@ -14,23 +14,32 @@ class PaddedCipher {
   const CipherStream& stream() const { return stream_; }
   bool may_use_device(size_t size) const { return stream_.may_use_device(size); }
   bool pads() const { return pads_; }
-  void set_padding(bool pads) { pads_ = pads; }
+
+  void set_padding(bool pads) {
+    pads_ = pads;
+    note_what_is_held();
+  }
 
   void init(Direction direction, const uint8_t* key, size_t key_size, const uint8_t* iv) {
     pending_ = 0;
     stream_.init(direction, key, key_size, iv);
+    note_what_is_held();
   }
 
   // What update() writes for `size` more bytes.
   size_t output_size(size_t size) const {
     const size_t total = pending_ + size;
-    const size_t held = holds_last_block() && total != 0 ? 1 : 0;
-    return (total - held) & ~(block_ - 1);
+    return (total - (total != 0 ? held_ : 0)) & ~(block_ - 1);
   }
 
   // Whether update() would hand `size` bytes to the stream as they are.
   bool passes_through(size_t size) const {
     return block_ == 1 || (pending_ == 0 && output_size(size) == size);
+  }
+
+  // As the stream's, if nothing has to be gathered or held back.
+  bool take_fast_path(size_t size) {
+    return (pending_ | held_) == 0 && stream_.take_fast_path(size);
   }
 
   // `out` has exactly output_size(in.size) bytes.
@@ -43,8 +52,9 @@ class PaddedCipher {
 
  private:
   // Only the end of the message tells that a block is the one with the padding.
-  bool holds_last_block() const {
-    return pads_ && block_ != 1 && stream_.direction() == Direction::decrypt;
+  bool holds_last_block() const { return held_ != 0; }
+  void note_what_is_held() {
+    held_ = pads_ && block_ != 1 && stream_.direction() == Direction::decrypt ? 1 : 0;
   }
 
   void update_buffered(Input in, const Output& out, const Order& order);
@@ -54,6 +64,7 @@ class PaddedCipher {
   bool pads_ = true;
   Secret<Iv> partial_;
   size_t pending_ = 0;
+  size_t held_ = 0;  // the least that stays pending after an update: 0 or 1
 };
 
 }  // namespace gpucrypt

@@ -49,15 +49,22 @@ void CipherStream::init(Direction direction, const uint8_t* key, size_t key_size
     algorithm_->iv_size == 8 ? std::memcpy(original_iv_.data(), iv, 8)
                              : std::memcpy(original_iv_.data(), iv, sizeof(Iv));
   }
-  if (iv != nullptr || !mode.has_counter()) {
+  if (iv != nullptr && key == nullptr && direction == direction_ && fast_path_.is_open()) {
+    // After one small message the next is likely to be small too, so the fast path stays open.
     position_.iv = original_iv_;
     position_.used = 0;
-    iv_is_with_cpu_ = false;
+    position_lag_ = 0;
+    cpu_->seek(position_);
+    return start_run();
+  }
+  if (iv != nullptr || !mode.has_counter()) {
+    move_to({original_iv_});
   } else if (mode.counts_block_in_use || key != nullptr) {
     // OpenSSL drops the rest of a block, which its CTR has already counted.
-    position_ = Position{reported_position().iv};
+    move_to({reported_position().iv});
+  } else {
+    move_to(position());
   }
-  cpu_state_ = std::max(cpu_state_, CpuState::needs_position);
   quick_bytes_ = 0;
   if (key != nullptr || (key_ && direction != direction_)) {
     cpu_state_ = CpuState::needs_key;
@@ -81,7 +88,12 @@ void CipherStream::switch_to(const Algorithm& variant) {
 
 void CipherStream::restart() {
   window_.reset();
+  fast_path_.close();
   serial_ = kernel_of(*algorithm_, direction_) == nullptr;
+  start_run();
+}
+
+void CipherStream::start_run() {
   calls_ = 0;
   const bool usable = key_ && !lacks_tweak() && failure_.empty();
   quick_bytes_ = !usable                          ? 0
@@ -89,52 +101,82 @@ void CipherStream::restart() {
                                                   : SIZE_MAX;
 }
 
+void CipherStream::catch_up() const {
+  const CipherMode& mode = algorithm_->mode;
+  if (mode.has_counter()) {
+    advance(mode, position_, position_lag_);
+  } else if (mode.has_feedback()) {
+    cpu_->read_iv(position_.iv);
+    position_.used = used_of_block(algorithm_->iv_size);
+  }
+  position_lag_ = 0;
+}
+
+// For a change that `cpu_` had no part in.
+void CipherStream::move_to(const Position& position) {
+  position_ = position;
+  position_lag_ = 0;
+  cpu_state_ = std::max(cpu_state_, CpuState::needs_position);
+  fast_path_.close();
+}
+
 void CipherStream::set_reported_position(Position position) {
   position.used = algorithm_->block_size == 1 ? position.used % inner_block_size(*algorithm_) : 0;
   if (algorithm_->mode.counts_block_in_use && position.used != 0) {
     for (auto byte = position.iv.rbegin(); byte != position.iv.rend() && (*byte)-- == 0;) ++byte;
   }
-  position_ = position;
-  iv_is_with_cpu_ = false;
-  cpu_state_ = std::max(cpu_state_, CpuState::needs_position);
+  move_to(position);
   restart();
 }
 
 void CipherStream::prepare_cpu() {
   if (cpu_ == nullptr) {
-    cpu_ = CpuCipher::make(*key_, position_);
+    cpu_ = CpuCipher::make(*key_, position());
   } else if (cpu_state_ == CpuState::needs_key) {
-    cpu_->rekey(*key_, position_);
+    cpu_->rekey(*key_, position());
   } else {
-    cpu_->seek(position_);
+    cpu_->seek(position());
   }
   cpu_state_ = CpuState::current;
 }
 
-void CipherStream::crypt_with_feedback(const uint8_t* in, uint8_t* out, size_t size) {
-  const size_t block = algorithm_->iv_size;
-  const unsigned used = (position_.used + size) & (block - 1);
-  if (used != 0 || size < block) {
-    cpu_->crypt(in, out, size);
-    iv_is_with_cpu_ = true;
-  } else {
-    const auto last_block = [&](const uint8_t* data) {
-      std::array<uint64_t, 2> words{};
-      std::memcpy(&words[0], data + size - block, 8);
-      if (block == 16) std::memcpy(&words[1], data + size - 8, 8);
-      return words;
-    };
-    auto next = last_block(in);
-    cpu_->crypt(in, out, size);
-    if (algorithm_->mode.feedback == Feedback::keystream) {
-      next = {next[0] ^ last_block(out)[0], next[1] ^ last_block(out)[1]};
-    } else if (direction_ == Direction::encrypt) {
-      next = last_block(out);
-    }
-    std::memcpy(position_.iv.data(), next.data(), sizeof next);
-    iv_is_with_cpu_ = false;
-  }
-  position_.used = used;
+void CipherStream::crypt_here(const uint8_t* in, uint8_t* out, size_t size) {
+  if (algorithm_->mode.has_tweak()) check_xts_unit(size);
+  if (size == 0) return;
+  if (cpu_state_ != CpuState::current) prepare_cpu();
+  cpu_->crypt(in, out, size);
+  position_lag_ += size;
+}
+
+bool CipherStream::try_shortcut_in_full(const uint8_t* in, uint8_t* out, size_t size) {
+  quick_bytes_ -= std::min(quick_bytes_, fast_path_.close());
+  const Settings& current = settings();
+  const Shortcut& shortcut =
+      serial_ ? current.serial_shortcut : current.shortcuts[algorithm_->index];
+  if (size >= shortcut.below || size >= quick_bytes_ || (size & (algorithm_->block_size - 1)) != 0)
+    return false;
+  quick_bytes_ -= size;
+  ++calls_;
+  crypt_here(in, out, size);
+  count_cpu(*algorithm_, shortcut.reason, size);
+  // An empty call has not prepared the CPU's cipher.
+  if (size != 0) open_fast_path(current, shortcut);
+  return true;
+}
+
+void CipherStream::open_fast_path(const Settings& current, const Shortcut& shortcut) {
+  direct_ = cpu_->direct();
+  if (direct_.function == nullptr) return;
+  // In XTS, whole blocks up to the longest unit need no other check.
+  const bool is_xts = algorithm_->mode.has_tweak();
+  fast_size_mask_ = (is_xts ? shortest_xts_unit : algorithm_->block_size) - 1;
+  fast_path_.open(current, *algorithm_, shortcut.reason,
+                  std::min({shortcut.below, quick_bytes_, is_xts ? longest_xts_unit : SIZE_MAX}));
+}
+
+void CipherStream::refuse_direct_call() const {
+  refuse(PROV_R_CIPHER_OPERATION_FAILED, GPUCRYPT_ERROR_INTERNAL, "OpenSSL's {} failed",
+         algorithm_->name);
 }
 
 bool CipherStream::may_use_device(size_t size) const {
@@ -195,7 +237,8 @@ void CipherStream::dispatch(Input in, Output out, const Order& order, bool is_la
 
 size_t CipherStream::use_window(const Input& in, const Output& out) {
   const size_t done = window_->apply(in.data, out.data, out.size);
-  advance(algorithm_->mode, position_, done);
+  // A counter catches up without the CPU's cipher.
+  position_lag_ += done;
   cpu_state_ = std::max(cpu_state_, CpuState::needs_position);
   count_gpu(*algorithm_, done);
   return done;
@@ -205,7 +248,8 @@ void CipherStream::review_run(size_t call_size, double cpu_rate) {
   quick_bytes_ = bytes_between_reviews(*algorithm_);
   const size_t bytes = std::max(quick_bytes_, call_size);
   if (auto resources = resources_for_keystream(*algorithm_, call_size, bytes, cpu_rate)) {
-    window_.reset(new KeystreamWindow(std::move(resources), *key_, position_));
+    window_.reset(new KeystreamWindow(std::move(resources), *key_, position()));
+    fast_path_.close();
     quick_bytes_ = 0;
   }
 }
@@ -217,7 +261,7 @@ void CipherStream::run_parallel(const Input& in, const Output& out, const Order&
   const size_t size = out.size;
   // A kernel with feedback takes whole blocks, which in CFB leaves a head and a tail.
   const bool has_ends = mode.has_feedback() && !mode.takes_whole_blocks;
-  const size_t head = has_ends ? std::min(size, (block - position_.used) % block) : 0;
+  const size_t head = has_ends ? std::min(size, (block - position().used) % block) : 0;
   const size_t bulk = has_ends ? round_down(size - head, block) : size;
   const Order bulk_order = bulk == size && is_last ? order : blocking(order);
   run_on_host(in.slice(0, head), out.slice(0, head), order, Reason::partial_block);
@@ -241,10 +285,9 @@ void CipherStream::run_parallel(const Input& in, const Output& out, const Order&
       } else if (mode.has_feedback() && (!is_last || bulk != size)) {
         copy_bytes(from.from(bulk - block), {after.iv.data(), block}, bulk_order);
       }
-      CipherWork work(*key_, position_, from, to);
+      CipherWork work(*key_, position(), from, to);
       route.run(work);
-      position_ = after;
-      cpu_state_ = std::max(cpu_state_, CpuState::needs_position);
+      move_to(after);
     }
   }
   run_on_host(in.from(head + bulk), out.from(head + bulk), order, Reason::partial_block);

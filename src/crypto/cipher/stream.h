@@ -7,7 +7,7 @@
 #include "src/crypto/cipher/cpu_cipher.h"
 #include "src/crypto/cipher/keystream_window.h"
 #include "src/crypto/cipher/xts_work.h"
-#include "src/runtime/report/statistics.h"
+#include "src/runtime/routing/fast_path.h"
 
 namespace gpucrypt {
 
@@ -34,21 +34,26 @@ class CipherStream {
       update_by_route(in, out, order, false);
   }
 
-  // The same for host memory, if the call is one that stays on the CPU unasked. Inline, because
-  // such calls may take only nanoseconds.
-  [[gnu::always_inline]] bool try_shortcut(const uint8_t* in, uint8_t* out, size_t size) {
-    const Settings& current = settings();
-    const Shortcut& shortcut =
-        serial_ ? current.serial_shortcut : current.shortcuts[algorithm_->index];
-    if (size >= shortcut.below || size >= quick_bytes_ ||
-        (size & (algorithm_->block_size - 1)) != 0)
-      return false;
-    quick_bytes_ -= size;
-    ++calls_;
-    crypt_here(in, out, size);
-    count_cpu(*algorithm_, shortcut.reason, size);
+  // The same for host memory, if the call is one that stays on the CPU unasked.
+  bool try_shortcut(const uint8_t* in, uint8_t* out, size_t size) {
+    if (!take_fast_path(size)) return try_shortcut_in_full(in, out, size);
+    size_t written = 0;
+    if (direct_(out, &written, size, in, size) <= 0) refuse_direct_call();
     return true;
   }
+
+  // Whether an update of host memory needs nothing but direct(). If so it has been counted, and the
+  // caller must make that call. One shortcut opens this path for the calls that follow.
+  bool take_fast_path(size_t size) {
+    if ((size & fast_size_mask_) != 0 || !fast_path_.take(size)) return false;
+    ++calls_;
+    position_lag_ += size;
+    return true;
+  }
+  const DirectCall& direct() const { return direct_; }
+
+  // While the fast path is open: where OpenSSL keeps the IV of reported_position(). Otherwise null.
+  const uint8_t* running_iv() const { return fast_path_.is_open() ? cpu_->running_iv() : nullptr; }
 
   // The same for a message's only piece, which alone may be asynchronous.
   void run_once(const Input& in, const Output& out, const Order& order) {
@@ -66,13 +71,23 @@ class CipherStream {
   const CipherKey& key() const;
   bool has_key() const { return key_.has_value(); }
   const Iv& original_iv() const { return original_iv_; }
-  const Position& position() const;
+
+  const Position& position() const {
+    if (position_lag_ != 0) catch_up();
+    return position_;
+  }
+
+  // As position().used, for a mode that works on bytes, with inner blocks of this size.
+  unsigned used_of_block(size_t block) const { return (position_.used + position_lag_) % block; }
 
   // The position in OpenSSL's terms, where CTR's IV is the counter after a block in use.
   Position reported_position() const;
   void set_reported_position(Position position);
 
  private:
+  bool try_shortcut_in_full(const uint8_t* in, uint8_t* out, size_t size);
+  void open_fast_path(const Settings& current, const Shortcut& shortcut);
+  [[noreturn]] void refuse_direct_call() const;
   void update_by_route(const Input& in, const Output& out, const Order& order, bool is_last);
   void dispatch(Input in, Output out, const Order& order, bool is_last);
   void run_parallel(const Input& in, const Output& out, const Order& order, bool is_last);
@@ -80,7 +95,9 @@ class CipherStream {
   size_t use_window(const Input& in, const Output& out);
   void review_run(size_t call_size, double cpu_rate);
   void crypt_here(const uint8_t* in, uint8_t* out, size_t size);
-  void crypt_with_feedback(const uint8_t* in, uint8_t* out, size_t size);
+  void catch_up() const;
+  void move_to(const Position& position);
+  void start_run();
   void prepare_cpu();
   void restart();
   bool lacks_tweak() const { return !has_iv_ && algorithm_->mode.has_tweak(); }
@@ -93,42 +110,25 @@ class CipherStream {
   bool has_iv_ = false;
   std::optional<CipherKey> key_;
   Iv original_iv_{};
+
+  // Calls on the CPU only add their size to the lag, and position() catches up with them.
   mutable Secret<Position> position_;
-  mutable bool iv_is_with_cpu_ = false;
+  mutable uint64_t position_lag_ = 0;
+
   std::unique_ptr<CpuCipher> cpu_;
   CpuState cpu_state_ = CpuState::needs_key;
   std::string failure_;
 
   // How much may take the shortcut in update() before the stream needs another look.
   size_t quick_bytes_ = 0;
-  size_t calls_ = 0;
   KeystreamWindow::Handle window_;
+  size_t calls_ = 0;
+
+  // Open only while `cpu_` is at the stream's position.
+  FastPath fast_path_;
+  DirectCall direct_;
+  size_t fast_size_mask_ = 0;  // the bits that must be clear in a size that takes it
 };
-
-// Follows the position itself, since asking OpenSSL costs more than a small call does.
-[[gnu::always_inline]] inline void CipherStream::crypt_here(const uint8_t* in, uint8_t* out,
-                                                            size_t size) {
-  const CipherMode& mode = algorithm_->mode;
-  if (mode.has_tweak()) check_xts_unit(size);
-  if (size == 0) return;
-  if (cpu_state_ != CpuState::current) prepare_cpu();
-  if (mode.has_counter()) {
-    advance(mode, position_, size);
-    cpu_->crypt(in, out, size);
-  } else if (!mode.has_feedback()) {
-    cpu_->crypt(in, out, size);
-  } else {
-    crypt_with_feedback(in, out, size);
-  }
-}
-
-inline const Position& CipherStream::position() const {
-  if (iv_is_with_cpu_) {
-    cpu_->read_iv(position_.iv);
-    iv_is_with_cpu_ = false;
-  }
-  return position_;
-}
 
 inline Position CipherStream::reported_position() const {
   Position reported = position();

@@ -123,10 +123,10 @@ class XtsWork final : public transfer::Work {
 }  // namespace
 
 void check_xts_unit(size_t size) {
-  constexpr size_t longest = 16 * mib;
-  if (size >= unit_size && size <= longest) return;
-  refuse(size > longest ? PROV_R_XTS_DATA_UNIT_IS_TOO_LARGE : PROV_R_CIPHER_OPERATION_FAILED,
-         GPUCRYPT_ERROR_LENGTH, "an XTS data unit has 16 bytes to 16 MiB, not {} bytes", size);
+  if (size >= shortest_xts_unit && size <= longest_xts_unit) return;
+  refuse(
+      size > longest_xts_unit ? PROV_R_XTS_DATA_UNIT_IS_TOO_LARGE : PROV_R_CIPHER_OPERATION_FAILED,
+      GPUCRYPT_ERROR_LENGTH, "an XTS data unit has 16 bytes to 16 MiB, not {} bytes", size);
 }
 
 void run_xts(Route& route, const CipherKey& key, const Iv& first, size_t sector_size,

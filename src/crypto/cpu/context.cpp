@@ -1,5 +1,6 @@
 #include "src/crypto/cpu/context.h"
 
+#include <openssl/core_names.h>
 #include <openssl/params.h>
 #include <openssl/proverr.h>
 
@@ -37,6 +38,14 @@ void* OpenSslContext::duplicate() const {
 void OpenSslContext::throw_failure() const {
   refuse(PROV_R_CIPHER_OPERATION_FAILED, GPUCRYPT_ERROR_INTERNAL, "OpenSSL's {} failed",
          algorithm().name);
+}
+
+const uint8_t* OpenSslContext::find_running_iv() const {
+  void* iv = nullptr;
+  OSSL_PARAM params[] = {
+      OSSL_PARAM_octet_ptr(OSSL_CIPHER_PARAM_UPDATED_IV, &iv, algorithm().iv_size), OSSL_PARAM_END};
+  check(get_params(params) && iv != nullptr);
+  return static_cast<const uint8_t*>(iv);
 }
 
 bool OpenSslContext::squeeze(uint8_t* out, size_t size) {

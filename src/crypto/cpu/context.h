@@ -8,6 +8,17 @@
 
 namespace gpucrypt {
 
+// One of a context's entry points for data, to be called with nothing in between. It returns what
+// OpenSSL does, so a front end can end with a jump to it.
+struct DirectCall {
+  OSSL_FUNC_cipher_update_fn* function = nullptr;
+  void* context = nullptr;
+
+  int operator()(uint8_t* out, size_t* written, size_t room, const uint8_t* in, size_t size) const {
+    return function(context, out, written, room, in, size);
+  }
+};
+
 // A call that returns false was refused by OpenSSL, which may have left an error on its queue.
 class OpenSslContext {
  public:
@@ -36,17 +47,23 @@ class OpenSslContext {
                context_, key.data(), key.size(), iv.data(), iv.size(), nullptr) > 0;
   }
 
+  DirectCall direct(Entry entry) {
+    return {entry == Entry::update ? calls_.update : calls_.cipher, context_};
+  }
+
   bool process(Entry entry, const uint8_t* in, size_t size, uint8_t* out, size_t room,
                size_t* written) {
-    return (entry == Entry::update ? calls_.update : calls_.cipher)(context_, out, written, room,
-                                                                    in, size) > 0;
+    return direct(entry)(out, written, room, in, size) > 0;
   }
+
+  // Where the context keeps its running IV, for as long as it lasts.
+  const uint8_t* find_running_iv() const;
 
   // ---- Hashes. The last three need an OpenSSL that has them for the hash. ----
 
   bool digest_init() { return calls_.digest_init(context_, nullptr) > 0; }
-  bool digest_update(const uint8_t* in, size_t size) {
-    return calls_.digest_update(context_, in, size) > 0;
+  int digest_update(const uint8_t* in, size_t size) {
+    return calls_.digest_update(context_, in, size);
   }
   bool squeeze(uint8_t* out, size_t size);
   bool serialize(uint8_t* out, size_t* size) const;

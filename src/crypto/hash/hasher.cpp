@@ -44,6 +44,7 @@ Hasher& Hasher::operator=(const Hasher& other) {
   openssl_ = other.openssl_;
   stream_ = other.stream_ != nullptr ? other.stream_->clone() : nullptr;
   reason_ = other.reason_;
+  fast_path_ = other.fast_path_;
   stage_ = other.stage_;
   return *this;
 }
@@ -54,7 +55,7 @@ void Hasher::begin(size_t first_size) {
   if (const TreeHash* tree = algorithm_.hash->tree) {
     stream_ = tree->begin(&algorithm_);
   } else if (const auto reason = why_openssl(current, algorithm_, first_size)) {
-    reason_ = *reason;
+    if (std::exchange(reason_, *reason) != *reason) fast_path_.close();
     openssl_.start(algorithm_);
   } else {
     stream_ = std::make_unique<SerialStream>(algorithm_);
@@ -75,6 +76,11 @@ Hasher::Stage Hasher::enter(size_t size) {
   if (stage != Stage::fresh) return stage;
   begin(size);
   return std::exchange(stage_, Stage::failed);
+}
+
+void Hasher::count_and_open_fast_path(size_t size) {
+  count_cpu(algorithm_, reason_, size);
+  fast_path_.open(settings(), algorithm_, reason_, SIZE_MAX);
 }
 
 void Hasher::route_update(const Input& in, const Order& order) {
@@ -147,6 +153,7 @@ void Hasher::resume_from(const OpenSslHash& message) {
   stage_ = Stage::failed;
   openssl_ = message;
   reason_ = why_openssl(settings(), algorithm_, 0).value_or(Reason::begun_on_cpu);
+  fast_path_.close();
   stage_ = Stage::on_openssl;
 }
 

@@ -4,8 +4,7 @@
 #include "src/crypto/hash/openssl_hash.h"
 #include "src/crypto/hash/source.h"
 #include "src/crypto/hash/stream.h"
-#include "src/runtime/report/statistics.h"
-#include "src/runtime/settings/settings.h"
+#include "src/runtime/routing/fast_path.h"
 
 namespace gpucrypt {
 
@@ -36,10 +35,17 @@ class Hasher {
   void update(const Input& in, const Order& order = {}) {
     if (stage_ != Stage::on_openssl || !in.on_host() || order.follow)
       return route_update(in, order);
+    if (!take_fast_path(in.size)) count_and_open_fast_path(in.size);
     openssl_.update(in.data, in.size);
-    count_cpu(algorithm_, reason_, in.size);
   }
   void finish(const Output& digest, const Order& order = {});
+
+  // Whether an update of host memory needs nothing but update_directly(), which returns what
+  // OpenSSL does. If so it has been counted. A message's second update opens this path.
+  bool take_fast_path(size_t size) { return stage_ == Stage::on_openssl && fast_path_.take(size); }
+  int update_directly(const uint8_t* in, size_t size) {
+    return openssl_.context().digest_update(in, size);
+  }
 
   // In place of finish(), for an extendable output: its next bytes, as often as needed.
   void squeeze(const Output& out);
@@ -67,6 +73,7 @@ class Hasher {
   void begin(size_t first_size);
   void check_not_ended() const;
   Stage enter(size_t size);
+  void count_and_open_fast_path(size_t size);
   void route_update(const Input& in, const Order& order);
   void update_openssl(const Input& in, const Order& order);
 
@@ -75,6 +82,7 @@ class Hasher {
   Reason reason_ = Reason::serial;
   OpenSslHash openssl_;
   std::unique_ptr<HashStream> stream_;
+  FastPath fast_path_;  // counts for `reason_`
 };
 
 }  // namespace gpucrypt

@@ -18,7 +18,7 @@ class OpenSslHash {
   }
 
   void update(const uint8_t* in, size_t size) {
-    context_->check(context_->digest_update(in, size));
+    context_->check(context_->digest_update(in, size) > 0);
   }
 
   void finish(uint8_t* digest, size_t size) {

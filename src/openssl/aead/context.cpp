@@ -164,6 +164,7 @@ bool AeadContext::set_params(const OSSL_PARAM params[]) {
 void AeadContext::note_params(const OSSL_PARAM params[], bool accepted) {
   const auto keep_with_openssl = [this](Reason reason) {
     openssl_only_ = reason;
+    fast_path_.close();
     abandon();
   };
   for (const OSSL_PARAM* param = params; param->key != nullptr; ++param) {
@@ -214,8 +215,7 @@ bool AeadContext::finish(size_t* written) {
   return end_message([&] { return openssl_.finish(nullptr, 0, written); });
 }
 
-bool AeadContext::process_in_full(Entry entry, const Input& in, const Output& out,
-                                  size_t* written) {
+bool AeadContext::process(Entry entry, const Input& in, const Output& out, size_t* written) {
   const auto pass = [&] { return call_openssl(entry, in, out, written); };
   if (out.size < in.size) return pass();
   if (lacks_iv_ && has_key_ && (in.size != 0 || entry == Entry::cipher)) generate_missing_iv();

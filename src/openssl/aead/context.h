@@ -28,13 +28,15 @@ class AeadContext final : private AeadStream {
   bool set_params(const OSSL_PARAM params[]);
 
   // As in a provider: `out.size` is the room, a null `out` means AAD, and a null `in` the end.
-  [[gnu::always_inline]] bool process(Entry entry, const Input& in, const Output& out,
-                                      size_t* written) {
-    const Settings& current = settings();
-    if (!lacks_iv_ && take_shortcut(current, in, out, !current.gpu_pointers))
-      return call_openssl(entry, in, out, written);
-    return process_in_full(entry, in, out, written);
+  bool process(Entry entry, const Input& in, const Output& out, size_t* written);
+
+  // Whether direct() does all that process() would. If so the call has been counted, and the caller
+  // must make it.
+  bool take_fast_path(const uint8_t* out, size_t room, const uint8_t* in, size_t size) {
+    return in != nullptr && out != nullptr && room >= size && !lacks_iv_ &&
+           AeadStream::take_fast_path(size);
   }
+  DirectCall direct(Entry entry) { return openssl_.direct(entry); }
 
   bool finish(size_t* written);
 
@@ -43,7 +45,6 @@ class AeadContext final : private AeadStream {
   bool expects_gpu_memory() const override { return settings().gpu_pointers; }
   bool move_message() override;
 
-  bool process_in_full(Entry entry, const Input& in, const Output& out, size_t* written);
   void restart();
   void abandon();
   bool get_next_iv(OSSL_PARAM params[]);

@@ -30,7 +30,8 @@ int init(EVP_CIPHER_CTX* context, const uint8_t* key, const uint8_t* iv, int enc
   });
 }
 
-int crypt(EVP_CIPHER_CTX* context, uint8_t* out, const uint8_t* in, size_t size) {
+[[gnu::noinline]] int crypt_in_full(EVP_CIPHER_CTX* context, uint8_t* out, const uint8_t* in,
+                                    size_t size) {
   const auto body = [&] {
     AeadContext& aead = *state_of(context).aead;
     size_t written = 0;
@@ -40,6 +41,14 @@ int crypt(EVP_CIPHER_CTX* context, uint8_t* out, const uint8_t* in, size_t size)
     return done ? static_cast<int>(written) : -1;
   };
   return guarded(body, -1);
+}
+
+int crypt(EVP_CIPHER_CTX* context, uint8_t* out, const uint8_t* in, size_t size) {
+  AeadContext& aead = *state_of(context).aead;
+  if (!aead.take_fast_path(out, size, in, size)) return crypt_in_full(context, out, in, size);
+  size_t written = 0;
+  const int result = aead.direct(AeadContext::Entry::update)(out, &written, size, in, size);
+  return result > 0 ? static_cast<int>(written) : -1;
 }
 
 bool set_bytes(AeadContext& aead, const char* name, void* bytes, size_t size) {

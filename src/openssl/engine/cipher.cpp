@@ -18,20 +18,26 @@ struct State {
   // Programs read and write the running IV and `num` in the EVP context. This is the IV's address,
   // null where OpenSSL's own ciphers keep none there.
   uint8_t* iv;
+
+  // The same IV inside the stream, for its fast path. Null until that has opened.
+  const uint8_t* running_iv;
 };
 
 State& state_of(const EVP_CIPHER_CTX* context) {
   return *static_cast<State*>(EVP_CIPHER_CTX_get_cipher_data(context));
 }
 
+bool shares_iv(const Algorithm& algorithm) {
+  return algorithm.iv_size != 0 && !algorithm.mode.has_custom_iv;
+}
+
 void find_iv(EVP_CIPHER_CTX* context, State& state) {
-  const Algorithm& algorithm = state.stream->algorithm();
-  const bool shared = algorithm.iv_size != 0 && !algorithm.mode.has_custom_iv;
-  state.iv = shared ? EVP_CIPHER_CTX_iv_noconst(context) : nullptr;
+  state.iv = shares_iv(state.stream->algorithm()) ? EVP_CIPHER_CTX_iv_noconst(context) : nullptr;
+  state.running_iv = nullptr;
 }
 
 // Takes up an IV that the program has changed.
-[[gnu::noinline]] void adopt_position(EVP_CIPHER_CTX* context, const State& state) {
+void adopt_position(EVP_CIPHER_CTX* context, const State& state) {
   Position position = state.stream->reported_position();
   if (std::memcmp(state.iv, position.iv.data(), sizeof(Iv)) == 0) return;
   std::memcpy(position.iv.data(), state.iv, sizeof(Iv));
@@ -39,7 +45,7 @@ void find_iv(EVP_CIPHER_CTX* context, State& state) {
   state.stream->set_reported_position(position);
 }
 
-[[gnu::noinline]] void publish_position(EVP_CIPHER_CTX* context, const State& state) {
+void publish_position(EVP_CIPHER_CTX* context, const State& state) {
   const Position position = state.stream->reported_position();
   std::memcpy(state.iv, position.iv.data(), sizeof(Iv));
   EVP_CIPHER_CTX_set_num(context, static_cast<int>(position.used));
@@ -63,26 +69,45 @@ int init(EVP_CIPHER_CTX* context, const uint8_t* key, const uint8_t* iv, int enc
   });
 }
 
-int crypt(EVP_CIPHER_CTX* context, uint8_t* out, const uint8_t* in, size_t size) {
+[[gnu::noinline]] int crypt_in_full(EVP_CIPHER_CTX* context, uint8_t* out, const uint8_t* in,
+                                    size_t size) {
   return guarded([&] {
-    const State state = state_of(context);
+    State& state = state_of(context);
     if (state.stream == nullptr) fail(GPUCRYPT_ERROR_STATE, "no key has been set");
     CipherStream& stream = *state.stream;
-    // On a block's edge, where most calls start and end, both describe a position alike.
-    const bool agreed = state.iv == nullptr ||
-                        (stream.position().used == 0 &&
-                         std::memcmp(state.iv, stream.position().iv.data(), sizeof(Iv)) == 0);
-    if (!agreed) adopt_position(context, state);
+    if (state.iv != nullptr) adopt_position(context, state);
     if (in != nullptr && !stream.try_shortcut(in, out, size))
       update_cipher(stream, {in, size}, {out, size});
     if (state.iv == nullptr) return 1;
-    if (const Position& reached = stream.position(); agreed && reached.used == 0) {
-      std::memcpy(state.iv, reached.iv.data(), sizeof(Iv));
-    } else {
-      publish_position(context, state);
-    }
+    publish_position(context, state);
+    // Ciphers with shorter blocks are too slow to gain from it.
+    if (state.running_iv == nullptr && stream.algorithm().iv_size == sizeof(Iv))
+      state.running_iv = stream.running_iv();
     return 1;
   });
+}
+
+int crypt(EVP_CIPHER_CTX* context, uint8_t* out, const uint8_t* in, size_t size) {
+  CipherStream* stream = state_of(context).stream;
+  if (stream == nullptr || in == nullptr || !stream->take_fast_path(size))
+    return crypt_in_full(context, out, in, size);
+  size_t written = 0;
+  return stream->direct()(out, &written, size, in, size);
+}
+
+// The same for a cipher whose IV and `num` the program may read or change between calls.
+int crypt_sharing_iv(EVP_CIPHER_CTX* context, uint8_t* out, const uint8_t* in, size_t size) {
+  const State& state = state_of(context);
+  if (in == nullptr || state.running_iv == nullptr ||
+      std::memcmp(state.iv, state.running_iv, sizeof(Iv)) != 0 ||
+      !state.stream->take_fast_path(size))
+    return crypt_in_full(context, out, in, size);
+  if (size % sizeof(Iv) != 0)
+    EVP_CIPHER_CTX_set_num(context, static_cast<int>(state.stream->used_of_block(sizeof(Iv))));
+  size_t written = 0;
+  const int result = state.stream->direct()(out, &written, size, in, size);
+  std::memcpy(state.iv, state.running_iv, sizeof(Iv));
+  return result;
 }
 
 int control(EVP_CIPHER_CTX* context, int command, int /*number*/, void* pointer) {
@@ -117,7 +142,9 @@ EVP_CIPHER* make_cipher(const Algorithm& algorithm, int nid) {
   if (algorithm.mode.has_custom_iv) flags |= EVP_CIPH_CUSTOM_IV;
   if (algorithm.longest_key != 0) flags |= EVP_CIPH_VARIABLE_LENGTH;
   if (is_des(algorithm)) flags |= EVP_CIPH_RAND_KEY;
-  return make_method(algorithm, nid, flags, {init, crypt, control, clean_up, sizeof(State)});
+  return make_method(
+      algorithm, nid, flags,
+      {init, shares_iv(algorithm) ? crypt_sharing_iv : crypt, control, clean_up, sizeof(State)});
 }
 
 }  // namespace gpucrypt::engine

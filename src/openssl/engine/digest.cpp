@@ -39,11 +39,18 @@ int init(EVP_MD_CTX* context) {
   });
 }
 
-int update(EVP_MD_CTX* context, const void* in, size_t size) {
+[[gnu::noinline]] int update_in_full(EVP_MD_CTX* context, const void* in, size_t size) {
   return guarded([&] {
     update_digest(*live_state(context).hasher, static_cast<const uint8_t*>(in), size);
     return 1;
   });
+}
+
+int update(EVP_MD_CTX* context, const void* in, size_t size) {
+  const State* state = find_state(context);
+  if (state == nullptr || state->hasher == nullptr || !state->hasher->take_fast_path(size))
+    return update_in_full(context, in, size);
+  return state->hasher->update_directly(static_cast<const uint8_t*>(in), size);
 }
 
 int finish(EVP_MD_CTX* context, uint8_t* out) {

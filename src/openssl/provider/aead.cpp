@@ -32,12 +32,21 @@ int init(void* address, const uint8_t* key, size_t key_size, const uint8_t* iv, 
 }
 
 template <AeadContext::Entry Entry>
-int process(void* address, uint8_t* out, size_t* written, size_t room, const uint8_t* in,
-            size_t size) {
+[[gnu::noinline]] int process_in_full(void* address, uint8_t* out, size_t* written, size_t room,
+                                      const uint8_t* in, size_t size) {
   return with_aead(address, [&](AeadContext& aead) {
     return aead.process(Entry, evp_buffer(in, size), evp_buffer(out, std::min(room, size)),
                         written);
   });
+}
+
+template <AeadContext::Entry Entry>
+int process(void* address, uint8_t* out, size_t* written, size_t room, const uint8_t* in,
+            size_t size) {
+  AeadContext& aead = static_cast<State*>(address)->aead;
+  if (aead.take_fast_path(out, room, in, size))
+    return aead.direct(Entry)(out, written, room, in, size);
+  return process_in_full<Entry>(address, out, written, room, in, size);
 }
 
 int finish(void* address, uint8_t* /*out*/, size_t* written, size_t /*room*/) {

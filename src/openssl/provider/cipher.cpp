@@ -39,33 +39,28 @@ void check_present(const uint8_t* in, size_t in_size, const uint8_t* out, size_t
 
 [[gnu::noinline]] int update_in_full(CipherContext& context, uint8_t* out, size_t* written,
                                      size_t room, const uint8_t* in, size_t size) {
-  if (context.tls != nullptr) {
-    count_cpu(context.algorithm(), Reason::tls, size);
-    return context.tls->context().process(OpenSslContext::Entry::update, in, size, out, room,
-                                          written)
-               ? 1
-               : 0;
-  }
-  const size_t out_size = context.cipher.output_size(size);
-  check_room(room, out_size);
-  check_present(in, size, out, out_size);
-  update_cipher(context.cipher, evp_buffer(in, size), evp_buffer(out, out_size));
-  *written = out_size;
-  return 1;
+  return context.provider.guarded([&] {
+    if (context.tls != nullptr) {
+      count_cpu(context.algorithm(), Reason::tls, size);
+      return context.tls->context().direct(OpenSslContext::Entry::update)(out, written, room, in,
+                                                                          size);
+    }
+    const size_t out_size = context.cipher.output_size(size);
+    check_room(room, out_size);
+    check_present(in, size, out, out_size);
+    update_cipher(context.cipher, evp_buffer(in, size), evp_buffer(out, out_size));
+    *written = out_size;
+    return 1;
+  });
 }
 
 int update(void* address, uint8_t* out, size_t* written, size_t room, const uint8_t* in,
            size_t size) {
   CipherContext& context = context_at(address);
-  return context.provider.guarded([&] {
-    const bool plain = context.tls == nullptr && room >= size && in != nullptr && out != nullptr &&
-                       !settings().gpu_pointers && context.cipher.passes_through(size);
-    if (!plain || !context.cipher.stream().try_shortcut(in, out, size)) {
-      return update_in_full(context, out, written, room, in, size);
-    }
-    *written = size;
-    return 1;
-  });
+  if (in != nullptr && context.tls == nullptr && out != nullptr && room >= size &&
+      context.cipher.take_fast_path(size))
+    return context.cipher.stream().direct()(out, written, room, in, size);
+  return update_in_full(context, out, written, room, in, size);
 }
 
 int finish(void* address, uint8_t* out, size_t* written, size_t room) {
@@ -84,10 +79,8 @@ int finish(void* address, uint8_t* out, size_t* written, size_t room) {
   });
 }
 
-// EVP_Cipher: no padding and no gathering.
-int crypt(void* address, uint8_t* out, size_t* written, size_t room, const uint8_t* in,
-          size_t size) {
-  CipherContext& context = context_at(address);
+[[gnu::noinline]] int crypt_in_full(CipherContext& context, uint8_t* out, size_t* written,
+                                    size_t room, const uint8_t* in, size_t size) {
   return context.provider.guarded([&] {
     check_room(room, size);
     check_present(in, size, out, size);
@@ -95,6 +88,16 @@ int crypt(void* address, uint8_t* out, size_t* written, size_t room, const uint8
     *written = size;
     return 1;
   });
+}
+
+// EVP_Cipher: no padding and no gathering.
+int crypt(void* address, uint8_t* out, size_t* written, size_t room, const uint8_t* in,
+          size_t size) {
+  CipherContext& context = context_at(address);
+  CipherStream& stream = context.cipher.stream();
+  if (in != nullptr && out != nullptr && room >= size && stream.take_fast_path(size))
+    return stream.direct()(out, written, room, in, size);
+  return crypt_in_full(context, out, written, room, in, size);
 }
 
 }  // namespace

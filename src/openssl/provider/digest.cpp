@@ -98,9 +98,15 @@ int init(void* address, const OSSL_PARAM params[]) {
   return params == nullptr ? 1 : set_context_params(address, params);
 }
 
-int update(void* address, const uint8_t* in, size_t size) {
+[[gnu::noinline]] int update_in_full(void* address, const uint8_t* in, size_t size) {
   return with_context(address,
                       [&](DigestContext& context) { update_digest(context.hasher, in, size); });
+}
+
+int update(void* address, const uint8_t* in, size_t size) {
+  Hasher& hasher = context_at(address).hasher;
+  return hasher.take_fast_path(size) ? hasher.update_directly(in, size)
+                                     : update_in_full(address, in, size);
 }
 
 int finish(void* address, uint8_t* out, size_t* written, size_t room) {

@@ -43,6 +43,31 @@ inline void count_gpu(const Algorithm& algorithm, size_t bytes) {
   statistics_state::add(algorithm, gpu_column, bytes);
 }
 
+// One of a thread's counts, kept by a context: looking it up takes a call into the dynamic loader.
+class CachedCount {
+ public:
+  CachedCount() = default;
+
+  // The count that count_cpu() would add to on this thread.
+  CachedCount(const Algorithm& algorithm, Reason reason);
+
+  // False once the context has passed to another thread, or to a forked child.
+  bool is_this_threads() const {
+    return owner_->load(std::memory_order_relaxed) == __builtin_thread_pointer();
+  }
+
+  // Only if is_this_threads().
+  void add(size_t bytes) const {
+    count_->store(count_->load(std::memory_order_relaxed) + bytes, std::memory_order_relaxed);
+  }
+
+ private:
+  static constexpr std::atomic<const void*> nobody{nullptr};
+
+  const std::atomic<const void*>* owner_ = &nobody;
+  std::atomic<uint64_t>* count_ = nullptr;
+};
+
 // The sum over all threads, ended ones too.
 std::unique_ptr<ByteCounts<uint64_t>> total_byte_counts();
 
