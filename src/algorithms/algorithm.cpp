@@ -118,7 +118,9 @@ std::vector<std::string_view> Algorithm::names() const {
 const std::vector<Algorithm>& algorithms() { return table().rows; }
 
 const Algorithm* find_algorithm(std::string_view name) {
-  const auto found = table().by_name.find(lower_case(trimmed(name)));
+  // Most callers give the name as it is listed, and tidying it costs as much as a small call.
+  auto found = table().by_name.find(std::string(name));
+  if (found == table().by_name.end()) found = table().by_name.find(lower_case(trimmed(name)));
   return found == table().by_name.end() ? nullptr : found->second;
 }
 

@@ -1,5 +1,6 @@
 // The C API's authenticated encryption of whole messages.
 #include "src/api/boundary.h"
+#include "src/crypto/aead/plain_item.h"
 #include "src/crypto/aead/run_batch.h"
 #include "src/crypto/pages/aead_pages.h"
 #include "src/crypto/pages/even_batch.h"
@@ -42,8 +43,12 @@ gpucrypt_status run_one(const char* aead, Direction direction, const gpucrypt_ae
   return guarded([&] {
     const Algorithm& algorithm = algorithm_named(aead, GPUCRYPT_KIND_AEAD);
     check_batch(&required(item, "the item"), 1, order);
-    const Batch batch(algorithm, direction, {item, 1});
-    if (run(batch, verdict, order) != 0) fail(GPUCRYPT_ERROR_AUTHENTICATION, "{}", wrong_tag);
+    const auto plain = verdict == nullptr && order == nullptr
+                           ? as_plain_item(algorithm, direction, *item)
+                           : std::nullopt;
+    const bool is_right = plain ? run_alone(algorithm, direction, *plain, {})
+                                : run(Batch(algorithm, direction, {item, 1}), verdict, order) == 0;
+    if (!is_right) fail(GPUCRYPT_ERROR_AUTHENTICATION, "{}", wrong_tag);
   });
 }
 

@@ -1,6 +1,5 @@
 #include "src/crypto/aead/batch.h"
 
-#include "src/crypto/aead/sizes.h"
 #include "src/crypto/batch/check.h"
 #include "src/crypto/batch/per_item.h"
 #include "src/runtime/report/monitor.h"
@@ -51,10 +50,7 @@ void Batch::check_sizes(size_t first, size_t end) {
   for_each_item(first, end, count(), [&](size_t i) {
     const Given& item = items_[i];
     if (i == 0 || !have_like_sizes(item, model) || item.size > longest_message) [[unlikely]] {
-      check_key_size(algorithm_, item.key_size);
-      check_nonce_size(algorithm_, item.nonce_size);
-      check_tag_size(algorithm_, item.tag_size);
-      check_message_length(algorithm_, 0, item.size);
+      check_sizes_of(algorithm_, item);
       longest_aad_ = std::max(longest_aad_, item.aad_size);
       is_uniform_ &= i == 0;
     }

@@ -27,6 +27,13 @@ bool settle(Direction direction, const Item& item, const Secret<kernels::Unit>& 
 
 }  // namespace
 
+void check_sizes_of(const Algorithm& algorithm, const gpucrypt_aead_item& item) {
+  check_key_size(algorithm, item.key_size);
+  check_nonce_size(algorithm, item.nonce_size);
+  check_tag_size(algorithm, item.tag_size);
+  check_message_length(algorithm, 0, item.size);
+}
+
 bool run_on_openssl(OpenSslAead& cipher, Direction direction, const Item& item) {
   cipher.start(direction, bytes_of(item.key), bytes_of(item.nonce));
   cipher.feed(bytes_of(item.aad), nullptr);

@@ -15,6 +15,9 @@ struct Item {
   Output tag;
 };
 
+// Throws unless the algorithm takes each of the item's sizes.
+void check_sizes_of(const Algorithm& algorithm, const gpucrypt_aead_item& item);
+
 // Seals or opens an item in host memory with OpenSSL. Returns false for a wrong tag, and the output
 // is then zeros.
 bool run_on_openssl(OpenSslAead& cipher, Direction direction, const Item& item);

@@ -109,6 +109,26 @@ TEST(Overlap, IsRefusedExactlyWhenAWrittenBufferMeetsAnother) {
   EXPECT_LT(refusals, rounds * 4 / 5);
 }
 
+// One message in ordinary memory is checked apart from batches.
+TEST(Overlap, IsRefusedInOneMessageAsInABatch) {
+  Random random("overlap of one");
+  const With settings{{"ROUTE", "cpu"}};
+  Data memory(80'000);
+  for (unsigned round = 0; round < 3000; ++round) {
+    Items items = {lay_out(random, memory).front()};
+    if (random.chance(80)) disturb(random, items);
+    const bool sealing = random.chance(50);
+    const gpucrypt_status status = sealing ? gpucrypt_seal(aead, items.data(), nullptr)
+                                           : gpucrypt_open(aead, items.data(), nullptr, nullptr);
+    ASSERT_EQ(status == GPUCRYPT_ERROR_ARGUMENT, writes_over_itself(items, sealing)) << round;
+  }
+  gpucrypt_aead_item item = {memory.data(), 32, memory.data(), 12, nullptr, 0, &memory[50],
+                             &memory[50],   8,  nullptr,       16};
+  item.tag = reinterpret_cast<uint8_t*>(&item);
+  EXPECT_EQ(gpucrypt_seal(aead, &item, nullptr), GPUCRYPT_ERROR_ARGUMENT);
+  EXPECT_STREQ(gpucrypt_last_error(), "the tag overlaps the batch's array");
+}
+
 TEST(Overlap, NamesBothItemsBeforeAnyLaunch) {
   const Data secret(32);
   const Placed memory(GPUCRYPT_GPU, Data(400));
