@@ -5,6 +5,7 @@ GPUCRYPT_BUILD       a folder that is already configured, in place of build/whee
 STATIC_LIBCRYPTO     a libcrypto.a to link in, in place of the system's shared one
 """
 
+import importlib.metadata
 import os
 import shlex
 import shutil
@@ -17,6 +18,7 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 SOURCE = Path(__file__).resolve().parents[2]
+FETCHED_NVCC = "nvidia/cu13/bin/nvcc"
 STABLE_ABI = sys.version_info >= (3, 12)
 
 
@@ -39,6 +41,28 @@ def make(*arguments: str | Path, folder: Path) -> None:
     run("make", f"-j{len(os.sched_getaffinity(0))}", *arguments, folder=folder)
 
 
+def given_options() -> list[str]:
+    return shlex.split(os.environ.get("GPUCRYPT_CONFIGURE", ""))
+
+
+def lacks_nvcc() -> bool:
+    """Whether configure would find none, though nobody has asked it to do without."""
+    chosen = ("--without-cuda", "--with-cuda=", "NVCC=")
+    return not (
+        os.environ.get("GPUCRYPT_BUILD")
+        or os.environ.get("NVCC")
+        or any(option.startswith(chosen) for option in given_options())
+        or shutil.which("nvcc")
+        or shutil.which("/usr/local/cuda/bin/nvcc")
+    )
+
+
+def cuda_options() -> list[str]:
+    """pip hides warnings, so a build that could use no GPU has to be an error."""
+    fetched = importlib.metadata.distributions(name="nvidia-cuda-nvcc") if lacks_nvcc() else []
+    return ["--with-cuda", *(f"NVCC={each.locate_file(FETCHED_NVCC)}" for each in fetched)]
+
+
 def configured_folder() -> Path:
     if given := os.environ.get("GPUCRYPT_BUILD"):
         return Path(given).resolve()
@@ -49,9 +73,8 @@ def configured_folder() -> Path:
     folder = SOURCE / "build/wheel"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    options = shlex.split(os.environ.get("GPUCRYPT_CONFIGURE", ""))
     flags = f"CXXFLAGS={os.environ.get('CXXFLAGS', '-O2')}"
-    run("../../configure", flags, *options, folder=folder)
+    run("../../configure", flags, *cuda_options(), *given_options(), folder=folder)
     return folder
 
 
@@ -71,6 +94,11 @@ def build_extension_alone() -> list[Path]:
 
 
 class Hook(BuildHookInterface):
+    def dependencies(self) -> list[str]:
+        if not (self.config.get("library") and lacks_nvcc()):
+            return []
+        return (SOURCE / "scripts/nvcc-requirements.txt").read_text().split()
+
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         require({"make": "make", shlex.split(os.environ.get("CXX") or "g++")[0]: "g++"})
         files = build_with_library() if self.config.get("library") else build_extension_alone()

@@ -10,8 +10,7 @@ build_packages=(autoconf automake g++ make pkg-config openssl libssl-dev libboos
   libcli11-dev libfmt-dev nlohmann-json3-dev jq)
 
 # One release: the wheels do not pin each other.
-cuda_wheels=(nvidia-cuda-nvcc==13.0.88 nvidia-nvvm==13.0.88 nvidia-cuda-crt==13.0.88
-  nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85)
+mapfile -t cuda_wheels <"$root/scripts/nvcc-requirements.txt"
 newer_cuda_wheels=(nvidia-cuda-nvcc==13.5.37 nvidia-nvvm==13.5.37 nvidia-cuda-crt==13.5.37
   nvidia-cuda-runtime==13.5.37 nvidia-cuda-cccl==13.3.4.3.1)
 
