@@ -167,6 +167,8 @@ def main():
         print(f"rank {rank} did {name}", flush=True)
     torch.distributed.all_reduce(torch.ones(1))
     torch.distributed.destroy_process_group()
+    # A thread of gloo's that frees its last tensor while Python shuts down would abort the process.
+    time.sleep(1)
 
 
 if __name__ == "__main__":
