@@ -26,6 +26,8 @@ constexpr size_t largest_alternated_size = 256 << 10;
 // Keeps threads off each other's pages.
 size_t stride(const Workload& work) { return (work.buffer_size() + 4095) / 4096 * 4096; }
 
+size_t room_for(const Case& item) { return item.offset + item.callers * stride(item.work); }
+
 // The slice of a case that each of several threads of OpenSSL takes.
 Workload share_of(const Case& item, unsigned threads) {
   const Workload& work = item.work;
@@ -202,7 +204,7 @@ void Bench::time_with_peer(const Case& item, JobGroup& ours, Measurement& result
 
 // `auto` counts among the routes, since only it shares a call among the CPU's threads.
 void Bench::measure_after_fresh_pages(const Case& item, Measurement& result) {
-  const size_t size = item.offset + item.callers * stride(item.work);
+  const size_t size = room_for(item);
   MemoryBlock block(size, GPUCRYPT_ORDINARY);
   const Bytes output = block.first(size);
   const uint8_t* input = buffer_cache_.input(item.places.in, size, item.fixed_data);
@@ -225,7 +227,7 @@ void Bench::measure_after_fresh_pages(const Case& item, Measurement& result) {
 void Bench::check_output(const Case& item, const JobGroup& ours, Measurement& result) {
   result.checked_by_openssl = reference_front_end(*item.work.algorithm) == FrontEnd::openssl;
   const SettingOverride on_cpu("ROUTE", result.checked_by_openssl ? "" : "cpu");
-  const size_t size = item.offset + item.callers * stride(item.work);
+  const size_t size = room_for(item);
   const uint8_t* input =
       buffer_cache_.input(GPUCRYPT_ORDINARY, size, item.fixed_data) + item.offset;
   for (const Job& job : ours.jobs()) {
@@ -236,8 +238,7 @@ void Bench::check_output(const Case& item, const JobGroup& ours, Measurement& re
 
 // They have room for the case's peers too, so nothing moves while its jobs exist.
 Bench::Buffers Bench::buffers(const Case& item, gpucrypt_place in, gpucrypt_place out) {
-  const size_t size = std::max(item.offset + item.callers * stride(item.work),
-                               core_count() * stride(share_of(item, core_count())));
+  const size_t size = std::max(room_for(item), core_count() * stride(share_of(item, core_count())));
   return {buffer_cache_.input(in, size, item.fixed_data), buffer_cache_.output(out, size)};
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "src/crypto/batch/check.h"
+
 namespace gpucrypt {
 
 std::optional<Item> as_plain_item(const Algorithm& algorithm, Direction direction,
@@ -17,7 +19,7 @@ std::optional<Item> as_plain_item(const Algorithm& algorithm, Direction directio
                      .in = in,
                      .out = out,
                      .tag = locator.output(given.tag, given.tag_size, "the tag")};
-  const Input itself = {reinterpret_cast<const uint8_t*>(&given), sizeof given};
+  const Input itself = array_of(std::span(&given, 1));
   const Input written_tag = direction == Direction::encrypt ? Input(item.tag) : Input();
   const auto is_plain = [&](const Input& read) {
     return read.place == Place::ordinary && !overlap(read, out) && !overlap(read, written_tag);

@@ -156,9 +156,9 @@ class ListChecker {
 
   // BLAKE3 is what `gpucrypt sum FILE > FILE.sha256` writes, whatever the list is called.
   bool matches_as_blake3(const HashType& tried, const std::string& name, const Pending& line) {
-    const HashType blake3 = *hash_named("blake3");
-    if (!line.is_hash_inferred || tried.is_blake3() || line.hex.size() != 2 * blake3.size)
-      return false;
+    if (!line.is_hash_inferred || tried.is_blake3()) return false;
+    static const HashType blake3 = *hash_named("blake3");
+    if (line.hex.size() != 2 * blake3.size) return false;
     std::error_code ignored;
     if (name == "-" || !std::filesystem::is_regular_file(name, ignored)) return false;
     bool matches = false;
