@@ -16,30 +16,31 @@ struct SignatureAlgorithm {
   const char* name;
   SignatureFamily family;
 
-  // What the router starts from: one signature with OpenSSL on one core, and estimates from
-  // instruction counts for a small launch and a large batch on an H100.
+  // What the router starts from: one signature with OpenSSL on a Xeon core, and one signature and a
+  // large batch on an H100, as `gpucrypt bench --suite signatures` measures them.
   double cpu_ms;
   double launch_ms;
   double gpu_per_second;
 };
 
 inline constexpr SignatureAlgorithm signature_rows[] = {
-    {"rsa-2048", SignatureFamily::rsa, 0.4, 2.2, 1200000},
-    {"rsa-3072", SignatureFamily::rsa, 1.1, 5, 350000},
-    {"rsa-4096", SignatureFamily::rsa, 2.1, 8, 160000},
+    {"rsa-2048", SignatureFamily::rsa, 0.36, 1.9, 1230000},
+    {"rsa-3072", SignatureFamily::rsa, 0.97, 4.3, 375000},
+    {"rsa-4096", SignatureFamily::rsa, 2, 8.5, 174000},
     {"rsa-other", SignatureFamily::rsa, 1, 0, 0},  // the keys that no kernel takes
-    {"slh-dsa-sha2-128s", SignatureFamily::slh_dsa, 450, 0.36, 3400},
-    {"slh-dsa-sha2-128f", SignatureFamily::slh_dsa, 22, 0.1, 60000},
-    {"slh-dsa-sha2-192s", SignatureFamily::slh_dsa, 830, 0.8, 1500},
-    {"slh-dsa-sha2-192f", SignatureFamily::slh_dsa, 37, 0.15, 35000},
-    {"slh-dsa-sha2-256s", SignatureFamily::slh_dsa, 750, 0.8, 1600},
-    {"slh-dsa-sha2-256f", SignatureFamily::slh_dsa, 75, 0.2, 18000},
-    {"slh-dsa-shake-128s", SignatureFamily::slh_dsa, 960, 1.5, 750},
-    {"slh-dsa-shake-128f", SignatureFamily::slh_dsa, 46, 0.2, 15000},
-    {"slh-dsa-shake-192s", SignatureFamily::slh_dsa, 1650, 2.5, 440},
-    {"slh-dsa-shake-192f", SignatureFamily::slh_dsa, 75, 0.3, 9500},
-    {"slh-dsa-shake-256s", SignatureFamily::slh_dsa, 1450, 2.2, 500},
-    {"slh-dsa-shake-256f", SignatureFamily::slh_dsa, 150, 0.4, 4800},
+    {"slh-dsa-sha2-128s", SignatureFamily::slh_dsa, 490, 0.39, 3060},
+    {"slh-dsa-sha2-128f", SignatureFamily::slh_dsa, 23, 0.086, 61800},
+    {"slh-dsa-sha2-192s", SignatureFamily::slh_dsa, 930, 0.85, 1370},
+    {"slh-dsa-sha2-192f", SignatureFamily::slh_dsa, 39, 0.16, 29700},
+    {"slh-dsa-sha2-256s", SignatureFamily::slh_dsa, 750, 0.86, 1380},
+    {"slh-dsa-sha2-256f", SignatureFamily::slh_dsa, 70, 0.23, 14200},
+    {"slh-dsa-shake-128s", SignatureFamily::slh_dsa, 940, 1.4, 779},
+    {"slh-dsa-shake-128f", SignatureFamily::slh_dsa, 45, 0.15, 16200},
+    {"slh-dsa-shake-192s", SignatureFamily::slh_dsa, 1600, 2.4, 452},
+    {"slh-dsa-shake-192f", SignatureFamily::slh_dsa, 71, 0.26, 9990},
+    // These two are from `openssl speed`, one signature at a time, so a batch is at least as quick.
+    {"slh-dsa-shake-256s", SignatureFamily::slh_dsa, 1500, 2.2, 460},
+    {"slh-dsa-shake-256f", SignatureFamily::slh_dsa, 160, 0.4, 2470},
 };
 
 // By index_of().
