@@ -59,6 +59,12 @@ void run_as_one_task(const Algorithm& algorithm, const kernels::Blake3Mode& mode
       [&] { kernels::blake3_digest_on_host(mode, in.data, in.size, digest.data, digest.size); });
 }
 
+void digest_side_by_side(const Algorithm& algorithm, std::span<const WholeMessage> messages,
+                         const Order& order) {
+  Blake3ListWork work(messages);
+  run_tiles(&algorithm, work, order);
+}
+
 }  // namespace
 
 // It grows with the message, so that a short one never pays for a large buffer.
@@ -179,6 +185,7 @@ constexpr TreeHash blake3_tree = {
     },
     .digest = blake3_digest,
     .digest_on_cpu = blake3_on_cpu,
+    .digest_side_by_side = digest_side_by_side,
     .pages = kernels::blake3_pages,
     .chunk_size = kernels::blake3_chunk_size,
 };

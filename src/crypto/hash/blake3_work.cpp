@@ -4,6 +4,7 @@
 
 #include "src/crypto/hash/blake3_stack.h"
 #include "src/crypto/hash/digest_memory.h"
+#include "src/crypto/hash/side_streams.h"
 #include "src/transfer/self_test.h"
 
 namespace gpucrypt {
@@ -40,9 +41,27 @@ void digest_on_cpu(const Blake3Mode& mode, const uint8_t* in, size_t size, uint8
 }
 
 // A block for each piece: the device balances them better than a fixed share would.
-void launch(transfer::Slot& slot, const kernels::Kernel& kernel, size_t pieces,
+void launch(auto& launcher, const kernels::Kernel& kernel, size_t pieces,
             const Blake3Params& params) {
-  slot.launch(kernel, std::max<size_t>(pieces, 1), params);
+  launcher.launch(kernel, std::max<size_t>(pieces, 1), params);
+}
+
+size_t tree_scratch(size_t message_size) { return 2 * tiles_in(message_size) * chain_size; }
+
+// Each level of a message's tree, up to its digest. The launcher is the slot, or its SideStreams.
+void launch_tree(transfer::Slot& slot, auto& launcher, const Blake3Mode& mode,
+                 const WholeMessage& message) {
+  const auto [in, digest] = slot.through(message.in, message.digest);
+  const kernels::Kernel* kernel = &kernels::blake3_kernels.tiles;
+  Input level = {in, message.in.size};
+  for (size_t pieces = tiles_in(level.size); pieces > 1;
+       pieces = divide_up<size_t>(pieces, kernels::blake3_group_size)) {
+    auto* chains = slot.scratch<uint8_t>(pieces * chain_size);
+    launch(launcher, *kernel, pieces, {level.data, level.size, 0, chains, 0, mode});
+    kernel = &kernels::blake3_kernels.groups;
+    level = {chains, pieces * chain_size};
+  }
+  launch(launcher, *kernel, 1, {level.data, level.size, 0, digest, message.digest.size, mode});
 }
 
 class TilesTask final : public transfer::Task {
@@ -93,23 +112,11 @@ class MessageTask final : public transfer::Task {
   MessageTask(const Blake3Mode& mode, const Input& in, const Output& digest, bool staged)
       : mode_(mode), in_(in), digest_(digest) {
     payload = in.size;
-    slot_bytes = 2 * tiles_in(in.size) * chain_size + (staged && in.on_host() ? in.size : 0) +
+    slot_bytes = tree_scratch(in.size) + (staged && in.on_host() ? in.size : 0) +
                  (is_staged(digest, staged) ? digest.size : 0);
   }
 
-  void enqueue(transfer::Slot& slot) override {
-    const auto [in, digest] = slot.through(in_, digest_);
-    const kernels::Kernel* kernel = &kernels::blake3_kernels.tiles;
-    Input level = {in, payload};
-    for (size_t pieces = tiles_in(payload); pieces > 1;
-         pieces = divide_up<size_t>(pieces, kernels::blake3_group_size)) {
-      auto* chains = slot.scratch<uint8_t>(pieces * chain_size);
-      launch(slot, *kernel, pieces, {level.data, level.size, 0, chains, 0, mode_});
-      kernel = &kernels::blake3_kernels.groups;
-      level = {chains, pieces * chain_size};
-    }
-    launch(slot, *kernel, 1, {level.data, level.size, 0, digest, digest_.size, mode_});
-  }
+  void enqueue(transfer::Slot& slot) override { launch_tree(slot, slot, mode_, {in_, digest_}); }
 
   void run_on_cpu() override {
     digest_on_cpu(mode_, in_.data, in_.size, digest_.data, digest_.size);
@@ -119,6 +126,40 @@ class MessageTask final : public transfer::Task {
   const Blake3Mode& mode_;
   Input in_;
   Output digest_;
+};
+
+class ListTask final : public transfer::Task {
+ public:
+  // Takes at least one message from the front of `rest`.
+  ListTask(std::span<const WholeMessage>& rest, size_t room) {
+    size_t count = 0;
+    for (const auto& [in, digest] : rest) {
+      const size_t needed = tree_scratch(in.size) + digest.size + tree_padding;
+      if (count != 0 && slot_bytes + needed > room) break;
+      slot_bytes += needed;
+      payload += in.size;
+      ++count;
+    }
+    messages_ = rest.first(count);
+    rest = rest.subspan(count);
+  }
+
+  void enqueue(transfer::Slot& slot) override {
+    SideStreams streams(slot);
+    for (const WholeMessage& message : messages_) {
+      streams.choose(message.in.size);
+      launch_tree(slot, streams, kernels::blake3_plain, message);
+    }
+    streams.join();
+  }
+
+  void run_on_cpu() override { fail(GPUCRYPT_ERROR_INTERNAL, "the CPU was given GPU memory"); }
+
+ private:
+  // Covers the alignment of a tree's levels, and of its digest.
+  static constexpr size_t tree_padding = kib;
+
+  std::span<const WholeMessage> messages_;
 };
 
 }  // namespace
@@ -161,6 +202,18 @@ std::unique_ptr<transfer::Task> Blake3Work::next(const transfer::Budget& budget)
   tile_ += tiles_in(size);
   done_ = in_.size == 0;
   return task;
+}
+
+Blake3ListWork::Blake3ListWork(std::span<const WholeMessage> messages) : rest_(messages) {
+  for (const auto& [in, digest] : messages) {
+    payload += in.size;
+    memory_kinds = hash_memory_kinds(memory_kinds.add(in), digest);
+  }
+}
+
+std::unique_ptr<transfer::Task> Blake3ListWork::next(const transfer::Budget& /*budget*/) {
+  if (rest_.empty()) return nullptr;
+  return std::make_unique<ListTask>(rest_, std::min(2 * mib, settings().memory_limit / 8));
 }
 
 // A lone chunk; and a whole tile with part of another, which takes both kernels.

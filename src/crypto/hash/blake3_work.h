@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/hashes/blake3.h"
+#include "src/crypto/hash/tree_hash.h"
 #include "src/transfer/work.h"
 
 namespace gpucrypt {
@@ -34,6 +35,22 @@ class Blake3Work final : public transfer::Work {
   uint64_t tile_ = 0;
   bool whole_message_;
   bool done_ = false;
+};
+
+// Whole messages in GPU memory. One of them leaves much of the GPU idle during its last tiles and
+// the top of its tree, so they run on several streams.
+class Blake3ListWork final : public transfer::Work {
+ public:
+  explicit Blake3ListWork(std::span<const WholeMessage> messages);
+
+  std::unique_ptr<transfer::Task> next(const transfer::Budget& budget) override;
+  const kernels::Kernel& kernel() const override { return kernels::blake3_kernels.tiles; }
+  std::vector<uint8_t> known_answer(const Runner& run) const override {
+    return blake3_known_answer(run);
+  }
+
+ private:
+  std::span<const WholeMessage> rest_;
 };
 
 }  // namespace gpucrypt

@@ -99,7 +99,18 @@ void hash_apart(const HashSpec& spec, const MessageList& rows, size_t limit, con
     work.route(order).run(work);
   }
   const size_t size = spec.output_size();
-  for (const size_t i : alone) hash_alone(spec, rows[i], out.slice(i * size, size), order);
+  const TreeHash* tree = spec.algorithm().hash->tree;
+  const bool may_overlap = tree != nullptr && !spec.is_hmac() && alone.size() > 1;
+  std::vector<WholeMessage> on_gpu;
+  for (const size_t i : alone) {
+    const WholeMessage message = {rows[i], out.slice(i * size, size)};
+    if (may_overlap && !message.in.on_host()) {
+      on_gpu.push_back(message);
+    } else {
+      hash_alone(spec, message.in, message.digest, order);
+    }
+  }
+  if (!on_gpu.empty()) tree->digest_side_by_side(spec.algorithm(), on_gpu, order);
 }
 
 }  // namespace

@@ -192,6 +192,27 @@ TEST(Batch, LongRowsAmongShortOnes) {
   }
 }
 
+TEST(Batch, LongBlake3RowsSideBySide) {
+  Random random("streams");
+  const Table table("blake3",
+                    {300 * kib, 5, 90 * kib, 513 * kib, 0, 256 * kib, 70 * kib, 257 * kib}, random);
+  const With settings({{"ROUTE", "gpu"}});
+  for (const char* method : transfer_methods) {
+    const With transfer({{"TRANSFER", method}});
+    const Tally tally;
+    for (const gpucrypt_place to : places) {
+      EXPECT_TRUE(
+          table.check(Form::rows, {GPUCRYPT_GPU}, to, to == GPUCRYPT_GPU ? GPUCRYPT_ASYNC : 0))
+          << method << to;
+    }
+    EXPECT_EQ(tally.gpu_bytes(), 3 * table.total());
+    // The short rows' launch, one for each long row, and another for each of more than a tile.
+    EXPECT_EQ(tally.launches(), 3 * (1U + 6 + 3));
+  }
+  EXPECT_TRUE(table.check(Form::messages, {GPUCRYPT_GPU, GPUCRYPT_PINNED, GPUCRYPT_GPU},
+                          GPUCRYPT_PINNED, GPUCRYPT_ASYNC));
+}
+
 TEST(Batch, OneLongRowDoesNotHoldUpAGpuThread) {
   Random random("alone");
   const With settings({{"ROUTE", "auto"}});
