@@ -188,6 +188,7 @@ def model(torch: Any) -> None:
     )
     digests = gpucrypt.digest_tensors(state)
     require(all(digests[name] == on_cpu(state[name]) for name in ("0", "159")), "a digest is wrong")
+    require(digests == {name: gpucrypt.digest(state[name]) for name in state}, "the digests differ")
     label, rate = f"digest_tensors, {size / 1e9:.1f} GB in {len(state)}", size / mine / 1e9
     beside = f"one at a time: {size / singly / 1e9:.0f} GB/s"
     report(label, f"{rate:.0f} GB/s", beside, "at least 1200 GB/s", rate >= 1200)

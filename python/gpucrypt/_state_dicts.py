@@ -10,8 +10,9 @@ from ._library import native
 
 Name = TypeVar("Name")
 
-# A tensor of this size is a launch of its own in any case, so it gains nothing from a batch.
+# Smaller tensors wait for the last batch.
 _LARGE = 4 << 20
+_FIRST_BATCH = 128 << 20
 
 
 def _digest_batch(arrays: list[tuple[Data, str]], algorithm: str, out: Data = None) -> Any:
@@ -28,7 +29,8 @@ def _digest_batch(arrays: list[tuple[Data, str]], algorithm: str, out: Data = No
 class _Enqueued:
     """One GPU's tensors, hashed on its current stream with one wait at the end.
 
-    Large ones are enqueued as they come, so the GPU works while the host looks at the rest.
+    The tensors of a batch share the GPU, which one alone cannot fill. Batches double in size, so
+    they are few, and yet the GPU starts early and works while the host looks at the next.
     """
 
     def __init__(self, algorithm: str, size: int, most: int, device: Any) -> None:
@@ -36,6 +38,8 @@ class _Enqueued:
         self._out = _tensors.new_tensor((most, size), sys.modules["torch"].uint8, device)
         self._enqueued: dict[Any, Any] = {}  # in the order of their rows, and kept alive
         self._small: dict[Any, tuple[Data, str]] = {}
+        self._large: dict[Any, tuple[Data, str]] = {}
+        self._large_bytes, self._next_batch_at = 0, _FIRST_BATCH
 
     def add(self, name: Any, tensor: Any, what: str) -> None:
         if not _tensors.is_in_order(tensor):
@@ -45,12 +49,17 @@ class _Enqueued:
             finally:
                 _tensors.wipe(copy)
             self._enqueued[name] = tensor  # the next copy can use this one's memory
-        elif tensor.numel() * tensor.element_size() >= _LARGE:
-            self._enqueue({name: (tensor, what)})
+        elif (size := tensor.numel() * tensor.element_size()) >= _LARGE:
+            self._large[name] = tensor, what
+            self._large_bytes += size
+            if self._large_bytes >= self._next_batch_at:
+                self._enqueue(self._large)
+                self._large, self._next_batch_at = {}, 2 * self._large_bytes
         else:
             self._small[name] = tensor, what
 
     def digests(self) -> dict[Any, bytes]:
+        self._enqueue(self._large)
         self._enqueue(self._small)
         rows = bytearray(len(self._enqueued) * self._size)
         native.copy(self._out[: len(self._enqueued)], rows)
@@ -60,6 +69,8 @@ class _Enqueued:
         }
 
     def _enqueue(self, tensors: dict[Any, tuple[Data, str]]) -> None:
+        if not tensors:
+            return
         row = len(self._enqueued)
         _digest_batch(list(tensors.values()), self._algorithm, self._out[row : row + len(tensors)])
         self._enqueued.update(tensors)

@@ -301,9 +301,11 @@ def test_digest_tensors_whatever_their_strides(device, algorithm):
 def test_digest_tensors_on_a_stream_keeps_their_order(device, monkeypatch):
     """The route of CUDA tensors, which also runs on the host's."""
     monkeypatch.setattr("gpucrypt._state_dicts._LARGE", 4000)
+    monkeypatch.setattr("gpucrypt._state_dicts._FIRST_BATCH", 9000)
     weight = torch.randn(40, 30, device=device)
     tensors = [weight[2], weight.T, weight, weight[:0], weight[1:], weight[:, ::2], weight[3]]
-    group = gpucrypt._state_dicts._Enqueued("blake3", 32, 9, weight.device)
+    tensors += [weight[2:], weight[3:], weight[4:], weight[:, 1:], weight[5:]]
+    group = gpucrypt._state_dicts._Enqueued("blake3", 32, 14, weight.device)
     for name, each in enumerate(tensors):
         group.add(name, each, "")
     expected = [gpucrypt.digest(each.cpu().numpy().tobytes()) for each in tensors]
