@@ -1,6 +1,7 @@
 // Finds the bytes behind the caller's objects, without copying them.
 #pragma once
 
+#include <array>
 #include <forward_list>
 #include <span>
 #include <vector>
@@ -47,6 +48,12 @@ struct Memory {
                  const Name& name);
 };
 
+// PyTorch's current stream on a device.
+struct CurrentStream {
+  int device = -1;
+  void* handle = nullptr;
+};
+
 // The caller's objects for the length of one call: none can be freed or resized meanwhile.
 class Arguments {
  public:
@@ -64,7 +71,13 @@ class Arguments {
   // Where a result of `size` bytes goes: `out`, which becomes new bytes if it is None.
   uint8_t* result(nb::object& out, size_t size);
 
-  nb::handle hold(nb::object object) { return held_.emplace_back(std::move(object)); }
+  nb::handle hold(nb::object object) {
+    if (few_held_count_ == few_held_.size()) return more_held_.emplace_back(std::move(object));
+    return few_held_[few_held_count_++] = std::move(object);
+  }
+
+  // That of the last CUDA tensor, so that a call asks PyTorch once.
+  CurrentStream& current_stream() { return current_stream_; }
 
   // After the pending work on all the objects so far. Null if they are all in host memory.
   const gpucrypt_order* order(unsigned flags = 0);
@@ -76,7 +89,10 @@ class Arguments {
   Memory find(nb::handle object, const Name& name);
   Memory from_buffer(nb::handle object, const Name& name);
 
-  std::vector<nb::object> held_;
+  std::array<nb::object, 4> few_held_;  // most calls need no allocation
+  size_t few_held_count_ = 0;
+  std::vector<nb::object> more_held_;
+  CurrentStream current_stream_;
   std::forward_list<Py_buffer> buffers_;
   bool has_gpu_memory_ = false;
   bool share_a_stream_ = true;
