@@ -1,7 +1,8 @@
 """Times encrypted models and checkpoints beside unencrypted ones, and checks each result.
 
 The model is a Llama of 156 tensors. It needs PyTorch, twice its size in GPU memory, and four times
-its size in the folder. A peer that is not installed is skipped.
+its size in the folder. A peer that is not installed is skipped. The targets for speed are those of
+an 8 GB model, and the target for memory holds at any size.
 """
 
 import argparse
@@ -38,6 +39,9 @@ class Model:
 
     def __init__(self, gigabytes: float, device: str, folder: Path) -> None:
         self.device, self.folder = device, folder
+        self.has_speed_targets = gigabytes == 8
+        if device != "cpu":  # weights in a large cached block would keep all of it reserved
+            torch.cuda.empty_cache()
         self.keys = {"identities": gpucrypt.keygen().identity}
         width = max(round(64 * math.sqrt(gigabytes / 8)), 1) * 64
         inner, words = width * 7 // 2, width * 125 // 16
@@ -105,7 +109,9 @@ class Memory:
         if self._on_gpu:
             torch.cuda.empty_cache()
             torch.cuda.reset_peak_memory_stats()
-            self._gpu = torch.cuda.memory_reserved()
+            self._reserved = torch.cuda.memory_reserved()
+            self._allocated = torch.cuda.memory_allocated()
+            self._outside = outside_pytorch()
         try:
             Path("/proc/self/clear_refs").write_text("5")
             self.sees_the_host = resident("VmHWM") != 0
@@ -117,8 +123,14 @@ class Memory:
         host, new = resident("VmHWM") - self._host, self._model.size * has_new_model
         if not self._on_gpu:
             return max(host - new, 0), 0
-        in_pytorch = torch.cuda.max_memory_reserved() - self._gpu - new
-        return host, in_pytorch + outside_pytorch() - self.outside_at_start
+        # What is reserved leaves out tensors that fit in the gaps of earlier blocks, and what is
+        # allocated leaves out new gaps.
+        in_pytorch = max(
+            torch.cuda.max_memory_reserved() - self._reserved,
+            torch.cuda.max_memory_allocated() - self._allocated,
+        )
+        outside = max(self._outside, outside_pytorch()) - self.outside_at_start
+        return host, in_pytorch - new + outside
 
 
 def measure(
@@ -166,7 +178,9 @@ def verdict(met: bool) -> str:
     return "met" if met else "MISSED"
 
 
-def compare(ours: float, peer: str, theirs: Callable[[], float], least: float | None) -> None:
+def compare(
+    model: Model, ours: float, peer: str, theirs: Callable[[], float], least: float | None
+) -> None:
     try:
         ratio = ours / theirs()
     except ImportError as error:
@@ -174,7 +188,9 @@ def compare(ours: float, peer: str, theirs: Callable[[], float], least: float | 
     except Exception as error:
         print(f"  {peer}: skipped, since it failed with {error!r}", flush=True)
     else:
-        target = "" if least is None else f"; at least {least}: {verdict(ratio >= least)}"
+        target = ""
+        if least is not None and model.has_speed_targets:
+            target = f"; at least {least}: {verdict(ratio >= least)}"
         print(f"    {ratio:.2f} times {peer}{target}", flush=True)
 
 
@@ -236,10 +252,11 @@ def load(model: Model, runs: int) -> None:
 
     model.need_sealed()
     ours = measure(model, runs, "load_file", model.load)
-    print(f"    at least 20 GB/s: {verdict(ours >= 20)}", flush=True)
-    compare(ours, "fastsafetensors", fast, 0.9)
-    compare(ours, "safetensors", usual, None)
-    compare(ours, "CryptoTensors", encrypted, None)
+    if model.has_speed_targets:
+        print(f"    at least 20 GB/s: {verdict(ours >= 20)}", flush=True)
+    compare(model, ours, "fastsafetensors", fast, 0.9)
+    compare(model, ours, "safetensors", usual, None)
+    compare(model, ours, "CryptoTensors", encrypted, None)
 
 
 def save(model: Model, runs: int) -> None:
@@ -264,7 +281,7 @@ def save(model: Model, runs: int) -> None:
         lambda: model.check(model.load()),
         lambda: model.sealed.unlink(missing_ok=True),
     )
-    compare(ours, "safetensors", usual, 3)
+    compare(model, ours, "safetensors", usual, 3)
 
 
 def checkpoint(model: Model, runs: int) -> None:
@@ -302,8 +319,8 @@ def checkpoint(model: Model, runs: int) -> None:
     theirs = both(
         "PyTorch", lambda: dcp.FileSystemWriter(folder), lambda: dcp.FileSystemReader(folder), False
     )
-    compare(ours[0], "PyTorch's writer", lambda: theirs[0], 1)
-    compare(ours[1], "PyTorch's reader", lambda: theirs[1], 1)
+    compare(model, ours[0], "PyTorch's writer", lambda: theirs[0], 1)
+    compare(model, ours[1], "PyTorch's reader", lambda: theirs[1], 1)
 
 
 def pretrained(model: Model, runs: int) -> None:
@@ -331,7 +348,7 @@ def pretrained(model: Model, runs: int) -> None:
         return measure(model, runs, "transformers", theirs, is_ours=False)
 
     model.need_sealed()
-    compare(measure(model, runs, "from_pretrained", ours), "transformers", usual, 1)
+    compare(model, measure(model, runs, "from_pretrained", ours), "transformers", usual, 1)
 
 
 ROWS = {each.__name__: each for each in (load, pretrained, save, checkpoint)}
