@@ -241,12 +241,16 @@ TEST_F(Jobs, BlockWhereTheyCannotPause) {
     EXPECT_TRUE(is_right(*job));
   }
 
+  // They are used up, as in a busy server. A limit of zero would also stop CUDA's own poll().
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
-  const rlimit none{0, limit.rlim_max};
+  const rlimit few{std::min<rlim_t>(1024, limit.rlim_cur), limit.rlim_max};
   Job without_descriptor = new_job();
-  setrlimit(RLIMIT_NOFILE, &none);
+  setrlimit(RLIMIT_NOFILE, &few);
+  std::vector<int> taken;
+  for (int each = 0; (each = dup(STDERR_FILENO)) >= 0;) taken.push_back(each);
   const bool paused = without_descriptor.step();
+  for (const int each : taken) close(each);
   setrlimit(RLIMIT_NOFILE, &limit);
   EXPECT_FALSE(paused);
   EXPECT_TRUE(is_right(without_descriptor));
