@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <queue>
+#include <utility>
 
 namespace gpucrypt {
 namespace {
@@ -23,7 +24,7 @@ struct Server {
       arrivals.pop();
       const bool leaves = policy.decide({now, on_cpu, launch, true, [] { return used_seconds; }}) ==
                           LoadPolicy::Verdict::gpu;
-      const double work = other_work + (leaves ? 0 : on_cpu);
+      const double work = other_work + (leaves ? std::exchange(setting_up, 0) : on_cpu);
       now += work;
       used_seconds += work;
       on_gpu += leaves ? 1 : 0;
@@ -35,6 +36,7 @@ struct Server {
   double on_cpu;
   double launch;
   double other_work;
+  double setting_up = 0;  // what the first request on the GPU adds
   LoadPolicy policy = {};
   double now = 1000;
   double served = 0;
@@ -50,6 +52,12 @@ class Load : public testing::TestWithParam<std::pair<double, double>> {
 TEST_P(Load, AnIdleServerKeepsTheCpusLatency) { EXPECT_EQ(server(1e-3).run(5, 0.1, 30), 0); }
 
 TEST_P(Load, ABusyServerMovesToTheGpu) { EXPECT_GT(server(1e-3).run(100, 0, 10), 0.98); }
+
+TEST_P(Load, ASlowFirstTryIsNotHeldAgainstTheGpu) {
+  Server busy = server(1e-5);
+  busy.setting_up = 0.05;
+  EXPECT_GT(busy.run(1000, 0, 1), 0.95);
+}
 
 TEST_P(Load, TooFewJobsLoseAlmostNothing) {
   for (const unsigned jobs : {1, 2, 3}) {

@@ -46,7 +46,7 @@ void LoadPolicy::end_period_on_cpu(const Request& request, double demand, double
   const double gpu_seconds = std::exchange(gpu_seconds_, 0);
   if (!is_busy_) {
     next_try_ = 0;
-  } else if (gpu_seconds != 0) {
+  } else if (gpu_seconds != 0 && std::exchange(has_tried_, true)) {
     const double lost = gpu_seconds * (1 - gpu_demand_ / demand);
     next_try_ = request.now + std::min(lost / loss_allowed, longest_back_off);
   }

@@ -44,6 +44,10 @@ class LoadPolicy {
   double gpu_demand_ = 0;
   double gpu_seconds_ = 0;
   double next_try_ = 0;
+
+  // The first try also pays for buffers, threads and a larger table of descriptors, so its failure
+  // does not put off the next.
+  bool has_tried_ = false;
 };
 
 }  // namespace gpucrypt
