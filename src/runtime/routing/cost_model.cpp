@@ -13,7 +13,7 @@ namespace {
 constexpr double gpu_call_seconds = 14e-6;
 constexpr double waking_seconds = 60e-6;
 constexpr double gpu_thread_rate = 0.03;
-constexpr double pinned_rate = 36;
+constexpr double pinned_rate = 40;
 constexpr double staging_thread_rate = 3.3;
 constexpr double staging_rate = 28;
 constexpr double host_memory_rate = 35;
