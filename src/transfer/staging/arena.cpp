@@ -58,13 +58,18 @@ uint8_t* Arena::on_host(const Piece& piece) {
   return address;
 }
 
-uint8_t* Arena::on_gpu(const Piece& piece) {
+uint8_t* Arena::on_gpu_in_the_open(const Piece& piece) {
   if (gpu_.data() == nullptr) {
     ++totals().allocations;
     gpu_ = {device_, capacity_};
   }
-  cover(gpu_dirty_, piece);
   return gpu_.data() + piece.offset;
+}
+
+uint8_t* Arena::on_gpu(const Piece& piece) {
+  uint8_t* address = on_gpu_in_the_open(piece);
+  cover(gpu_dirty_, piece);
+  return address;
 }
 
 template <class Clear>

@@ -47,6 +47,7 @@ class Arena {
 
   // The same for a piece that holds no secret, and so need not be wiped.
   uint8_t* on_host_in_the_open(const Piece& piece);
+  uint8_t* on_gpu_in_the_open(const Piece& piece);
 
   void wipe_host();
   void enqueue_gpu_wipe(device::Stream& stream);

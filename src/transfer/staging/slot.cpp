@@ -51,7 +51,8 @@ Shared<uint8_t> Slot::stage_bytes(size_t size, Path path, size_t skip) {
 
 Shared<uint8_t> Slot::list_bytes(size_t size) {
   const Arena::Piece piece = arena_.take(Arena::End::bottom, size);
-  const Shared<uint8_t> list = {arena_.on_host_in_the_open(piece), arena_.on_gpu(piece)};
+  const Shared<uint8_t> list = {arena_.on_host_in_the_open(piece),
+                                arena_.on_gpu_in_the_open(piece)};
   add(uploads_, {list.device, list.host, size, true});
   return list;
 }

@@ -61,7 +61,7 @@ class Slot {
     return as<T>(stage_bytes(count * sizeof(T), Path::copied_slot));
   }
 
-  // As stage_on_gpu(), for what is no secret, such as addresses. The host saves wiping it, unless
+  // As stage_on_gpu(), for what is no secret, such as addresses. Neither side is wiped, unless
   // something is staged after it.
   template <class T>
   Shared<T> list_on_gpu(size_t count) {
