@@ -16,10 +16,10 @@ namespace {
 
 class Transfer : public testing::Test {
  protected:
-  void run(size_t size, gpucrypt_place place = GPUCRYPT_ORDINARY) {
+  void run(size_t size, gpucrypt_place place = GPUCRYPT_ORDINARY, size_t offset = 0) {
     const Data in = random.bytes(size);
     const Data wanted = expected(keying, in);
-    const Placed data(place, in);
+    const Placed data(place, in, offset);
     const Tally tally;
     ASSERT_OK(one_shot(keying, data.data(), data.data(), size));
     EXPECT_TRUE(same(data.read(), wanted));
@@ -98,7 +98,18 @@ TEST_F(Transfer, DoesNotStagePinnedMemory) {
   keying = random_keying(random, "aes-128-ecb", true);
   const Tally tally;
   run(100 * kib, GPUCRYPT_PINNED);
-  EXPECT_EQ(tally.launches(), 1);
+  run(100 * kib, GPUCRYPT_PINNED, 3);
+  EXPECT_EQ(tally.launches(), 2);
+}
+
+TEST_F(Transfer, LeavesLongMisalignedPinnedMemoryToTheCopyEngines) {
+  const With settings({{"TRANSFER", "zero-copy"}, {"BUFFER_SIZE", "1M"}});
+  keying = random_keying(random, "chacha20", true);
+  const Tally tally;
+  run(32 * mib, GPUCRYPT_PINNED, 3);
+  EXPECT_EQ(tally.launches(), 32);
+  const MemoryKinds misaligned = {.pinned = true, .misaligned_pinned = true};
+  EXPECT_EQ(transfer::zero_copy_method().way_in(misaligned, mib), transfer::Path::plain_copy);
 }
 
 TEST_F(Transfer, PinsNothingWhenPageable) {

@@ -25,6 +25,11 @@ class Method {
     return way_in(buffer, size);
   }
 
+  // Whether kernels use all of a blocking call's buffers as they are.
+  virtual bool is_direct(const MemoryKinds& buffers, size_t payload) const {
+    return way_in(buffers, payload) == Path::direct;
+  }
+
  protected:
   ~Method() = default;
 

@@ -1,4 +1,5 @@
 // Kernels read and write pinned memory over the bus, both ways at once and in a single launch.
+#include "src/base/bytes.h"
 #include "src/transfer/methods/method.h"
 
 namespace gpucrypt::transfer {
@@ -10,9 +11,16 @@ class ZeroCopy final : public Method {
   Place slot_place() const override { return Place::pinned; }
   Path slot_path() const override { return Path::mapped_slot; }
 
-  Path way_in(const MemoryKinds& buffer, size_t /*size*/) const override {
-    // A kernel would write misaligned memory in parts of cache lines, which the bus takes slowly.
-    return buffer.ordinary || buffer.misaligned_pinned ? Path::mapped_slot : Path::direct;
+  // A kernel writes misaligned memory in parts of cache lines, which costs a fifth of the bus's
+  // rate. Copy engines do better, but only a long call repays their delay.
+  Path way_in(const MemoryKinds& buffer, size_t size) const override {
+    if (buffer.ordinary) return Path::mapped_slot;
+    if (!buffer.misaligned_pinned) return Path::direct;
+    return size < 256 * kib ? Path::mapped_slot : Path::plain_copy;
+  }
+
+  bool is_direct(const MemoryKinds& buffers, size_t payload) const override {
+    return !buffers.ordinary && (!buffers.misaligned_pinned || payload < 32 * mib);
   }
 };
 
