@@ -129,14 +129,18 @@ Runtime& runtime() { return per_process<Runtime>(); }
   if (!registered.exchange(true)) std::atexit([] { runtime().wait_for_background_start(); });
 }
 
+bool was_forked_from_user() {
+  const unsigned user = first_user.load(std::memory_order_relaxed);
+  return user != 0 && user != fork_generation() + 1;
+}
+
 }  // namespace
 
 DeviceState device_state() { return runtime().state(); }
 
 std::optional<Reason> device_ban() {
   if (is_exiting()) return Reason::exiting;
-  const unsigned user = first_user.load(std::memory_order_relaxed);
-  if (user != 0 && user != fork_generation() + 1) return Reason::forked;
+  if (was_forked_from_user()) return Reason::forked;
   return std::nullopt;
 }
 
@@ -198,8 +202,10 @@ void report_stream_fault(void* stream, const device::Fault& fault) {
 const device::Inspector& inspector() { return inspector_for(settings()); }
 
 device::Location locate_address(const void* address, size_t size) {
-  if (device_ban()) return device::guess_location(address);
-  device::Location found = inspector().locate_range(address, size);
+  // This runs for each buffer, and a copy of its result or of device_ban()'s stalls the core.
+  const bool is_banned = is_exiting() || was_forked_from_user();
+  device::Location found =
+      is_banned ? device::guess_location(address) : inspector().locate_range(address, size);
   if (found.host_only) found.place = Place::ordinary;
   return found;
 }

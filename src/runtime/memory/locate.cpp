@@ -17,12 +17,12 @@ Input Locator::ask(const uint8_t* first, size_t size, const char* what) {
   if (size > PTRDIFF_MAX || address + size < address) {
     fail(GPUCRYPT_ERROR_ARGUMENT, "{} of {} bytes passes the end of memory", what, size);
   }
-  device::Location found = locate_address(first, size);
-  if (found.place == Place::ordinary) {
-    found.begin = first - address % page_size;
-    found.size = page_size;
-  }
+  const device::Location found = locate_address(first, size);
   latest_ = oldest_++ % recent_.size();
+  if (found.place == Place::ordinary) {
+    recent_[latest_] = {.begin = first - address % page_size, .size = page_size};
+    return {first, size};
+  }
   recent_[latest_] = found;
   const size_t offset = first - found.begin;
   if (offset + size <= found.size) return {first, size, found.place, found.device};
