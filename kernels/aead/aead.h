@@ -123,7 +123,8 @@ struct Aead {
   const Kernel* misaligned_bulk;  // it has fewer threads, so that each has more registers
   const Kernel* end;
   const Kernel* batch;
-  const Kernel* pages;
+  const Kernel* pages;             // for aligned pages
+  const Kernel* misaligned_pages;  // may be the same kernel
 };
 
 }  // namespace gpucrypt::kernels

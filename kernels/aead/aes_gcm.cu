@@ -46,7 +46,10 @@ GPUCRYPT_KERNEL_OR(aes_gcm_bulk, &aes_gcm_bulk_compact, GcmBulk<AesEncrypt, Alig
 GPUCRYPT_KERNEL_OR(aes_gcm_bulk_misaligned, &aes_gcm_bulk_compact,
                    GcmBulk<Aes<Direction::encrypt, 4, 512>, Alignment::any>);
 GPUCRYPT_KERNEL_OR(aes_gcm_batch, &aes_gcm_batch_compact, AesGcmBatch<4>);
-GPUCRYPT_KERNEL_OR(aes_gcm_pages, &aes_gcm_pages_compact, GcmPages<RegisterAes<4>>);
+GPUCRYPT_KERNEL_OR(aes_gcm_pages, &aes_gcm_pages_compact,
+                   GcmPages<RegisterAes<4>, Alignment::aligned>);
+GPUCRYPT_KERNEL_OR(aes_gcm_pages_misaligned, &aes_gcm_pages_compact,
+                   GcmPages<RegisterAes<4>, Alignment::misaligned>);
 GPUCRYPT_KERNEL(ghash_end, EndMessage<Ghash>);
 
 #ifndef __CUDACC__
@@ -58,6 +61,7 @@ constexpr Aead aes_gcm = {
     .end = &ghash_end,
     .batch = &aes_gcm_batch,
     .pages = &aes_gcm_pages,
+    .misaligned_pages = &aes_gcm_pages_misaligned,
 };
 #endif
 

@@ -15,7 +15,8 @@ GPUCRYPT_KERNEL_OR(aria_gcm_bulk_misaligned, &aria_gcm_bulk_compact,
                    GcmBulk<AriaWith<512>, Alignment::any>);
 GPUCRYPT_KERNEL(aria_gcm_batch, AeadBatch<GcmScheme<AriaWith<256>>>);
 GPUCRYPT_KERNEL(aria_gcm_pages_compact, CompactGcmPages<AriaWith<256>>);
-GPUCRYPT_KERNEL_OR(aria_gcm_pages, &aria_gcm_pages_compact, GcmPages<AriaWith<256>>);
+GPUCRYPT_KERNEL_OR(aria_gcm_pages, &aria_gcm_pages_compact,
+                   GcmPages<AriaWith<256>, Alignment::any>);
 
 #ifndef __CUDACC__
 constexpr Aead aria_gcm = {
@@ -26,6 +27,7 @@ constexpr Aead aria_gcm = {
     .end = &ghash_end,
     .batch = &aria_gcm_batch,
     .pages = &aria_gcm_pages,
+    .misaligned_pages = &aria_gcm_pages,
 };
 #endif
 

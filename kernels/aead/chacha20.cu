@@ -13,7 +13,8 @@ struct ChaCha20 {
 
   GPUCRYPT_FN static void run(const CipherParams& params) {
     if (thread_index() >= params.team) return;
-    is_aligned(params.span) ? crypt<Alignment::aligned>(params) : crypt<Alignment::any>(params);
+    is_aligned(params.span) ? crypt<Alignment::aligned>(params)
+                            : crypt<Alignment::misaligned>(params);
     ChaChaRows::finish();
   }
 
@@ -27,8 +28,10 @@ struct ChaCha20 {
          tile < tiles.units(); tile += block_count() * params.team * ChaChaRows::rows) {
       Unit data[ChaChaRows::rows];
       Unit pads[ChaChaRows::rows];
-      tiles.load(tile, data);
+      WordPair rest[ChaChaRows::rows] = {};
+      tiles.start_load(tile, data, rest);
       keystream.make(tile, pads);
+      tiles.finish_load(tile, data, rest);
       tiles.store(tile, data, pads);
     }
   }

@@ -78,12 +78,13 @@ class ChaChaPolyScheme : public OneTimeKey {
   uint32_t* key_;
 };
 
+template <unsigned Threads, unsigned Blocks>
 class ChaChaPolyPageScheme : public OneTimeKey {
  public:
   using Field = Poly1305;
   static constexpr unsigned rows = ChaChaRows::rows;
-  static constexpr unsigned threads = 256;
-  static constexpr unsigned blocks_per_sm = 2;
+  static constexpr unsigned threads = Threads;
+  static constexpr unsigned blocks_per_sm = Blocks;
   static constexpr unsigned shared_bytes = threads * ChaChaRows::shared_bytes_per_thread;
 
   GPUCRYPT_FN ChaChaPolyPageScheme(const DeviceKey& key, const ResidentKey& /*resident*/,
@@ -119,9 +120,12 @@ class ChaChaPolyPageScheme : public OneTimeKey {
 };
 
 GPUCRYPT_KERNEL(chacha20_poly1305_bulk, ChaChaPolyBulk<Alignment::aligned>);
-GPUCRYPT_KERNEL(chacha20_poly1305_bulk_misaligned, ChaChaPolyBulk<Alignment::any>);
+GPUCRYPT_KERNEL(chacha20_poly1305_bulk_misaligned, ChaChaPolyBulk<Alignment::misaligned>);
 GPUCRYPT_KERNEL(chacha20_poly1305_batch, AeadBatch<ChaChaPolyScheme>);
-GPUCRYPT_KERNEL(chacha20_poly1305_pages, AeadPages<ChaChaPolyPageScheme>);
+GPUCRYPT_KERNEL(chacha20_poly1305_pages,
+                AeadPages<ChaChaPolyPageScheme<256, 2>, Alignment::aligned>);
+GPUCRYPT_KERNEL(chacha20_poly1305_pages_misaligned,
+                AeadPages<ChaChaPolyPageScheme<128, 3>, Alignment::misaligned>);
 GPUCRYPT_KERNEL(poly1305_end, EndMessage<Poly1305>);
 
 #ifndef __CUDACC__
@@ -133,6 +137,7 @@ constexpr Aead chacha20_poly1305 = {
     .end = &poly1305_end,
     .batch = &chacha20_poly1305_batch,
     .pages = &chacha20_poly1305_pages,
+    .misaligned_pages = &chacha20_poly1305_pages_misaligned,
 };
 #endif
 

@@ -57,9 +57,8 @@ GPUCRYPT_FN Element take_edge(const SpanTiles& tiles, uint32_t unit, const Step&
 // so on, so the factor of `step` is k^team. Returns the thread's sum, which has yet to be
 // multiplied by k for its last unit and for each one after that.
 template <class AnyTiles, class Keystream, class Step>
-GPUCRYPT_FN Element crypt_tiles(const AnyTiles& tiles, Range range, unsigned team,
-                                Direction direction, Keystream& keystream, const Step& step,
-                                Element sum) {
+GPUCRYPT_FN Element crypt_tiles(AnyTiles& tiles, Range range, unsigned team, Direction direction,
+                                Keystream& keystream, const Step& step, Element sum) {
   constexpr unsigned rows = Keystream::rows;
   const uint32_t sealing = -static_cast<uint32_t>(direction);
   static_assert(static_cast<int>(Direction::encrypt) == 1);
@@ -67,8 +66,10 @@ GPUCRYPT_FN Element crypt_tiles(const AnyTiles& tiles, Range range, unsigned tea
   for (uint32_t tile = range.begin; tile < range.end; tile += rows * team) {
     Unit data[rows];
     Unit pads[rows];
-    tiles.load(tile, data);
+    WordPair rest[rows] = {};
+    tiles.start_load(tile, data, rest);
     keystream.make(tile, pads);
+    tiles.finish_load(tile, data, rest);
     tiles.store(tile, data, pads);
     GPUCRYPT_UNROLL
     for (unsigned i = 0; i < 4 * rows; ++i) data[i / 4].w[i % 4] ^= pads[i / 4].w[i % 4] & sealing;

@@ -28,8 +28,8 @@ struct GcmRows {
   PadAt pad_at;
 };
 
-template <class Cipher>
-using GhashBeside = SharedGhashStep<Cipher::threads, Cipher::shared_bytes>;
+template <class Cipher, bool InHalves = false>
+using GhashBeside = SharedGhashStep<Cipher::threads, Cipher::shared_bytes, InHalves>;
 
 template <class Cipher, Alignment Data, class Tables = GhashBeside<Cipher>>
 struct GcmBulk : ModeOver<Cipher, AeadBulkParams> {

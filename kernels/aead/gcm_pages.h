@@ -53,10 +53,11 @@ class GcmPageScheme : public ModeOver<Cipher> {
   NonceKeystream<Cipher> keystream_;
 };
 
-template <class Cipher>
-using GcmPages = AeadPages<GcmPageScheme<Cipher>>;
+template <class Cipher, Alignment Data>
+using GcmPages =
+    AeadPages<GcmPageScheme<Cipher, GhashBeside<Cipher, Data == Alignment::misaligned>>, Data>;
 
 template <class Cipher>
-using CompactGcmPages = AeadPages<GcmPageScheme<Cipher, WarpGhashStep>>;
+using CompactGcmPages = AeadPages<GcmPageScheme<Cipher, WarpGhashStep>, Alignment::any>;
 
 }  // namespace gpucrypt::kernels

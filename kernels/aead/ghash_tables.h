@@ -13,7 +13,10 @@ namespace gpucrypt::kernels {
 // bank group j mod 8, and the 8 lanes that are served together take the bytes in different orders,
 // so they never meet. The whole block calls the constructor before a barrier, and finish() after
 // one.
-template <unsigned Threads, unsigned Offset>
+//
+// A step's 16 loads may hold 64 registers. `InHalves` keeps that to 32, and then needs a whole
+// warp.
+template <unsigned Threads, unsigned Offset, bool InHalves = false>
 class SharedGhashStep {
  public:
   static constexpr unsigned shared_bytes = 256 * 16 * unit_size;
@@ -32,6 +35,7 @@ class SharedGhashStep {
     Element result = Ghash::from_unit(unit);
     GPUCRYPT_UNROLL
     for (unsigned step = 0; step < 16; ++step) {
+      if (InHalves && step == 8) sync_warp();
       const unsigned half = step / 8;
       const uint32_t bytes = permute(sum.w[2 * half], sum.w[2 * half + 1], orders_[step / 4 % 2]);
       const uint32_t offset =

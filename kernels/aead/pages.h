@@ -27,7 +27,7 @@ GPUCRYPT_FN Unit load_page_nonce(const uint8_t* from) {
   return {{words[0], words[1], words[2], 0}};
 }
 
-template <class Scheme>
+template <class Scheme, Alignment Data>
 class AeadPages {
  public:
   using Params = AeadPagesParams;
@@ -108,10 +108,11 @@ class AeadPages {
                                       uint32_t piece) {
     const Pages& pages = params.pages;
     const unsigned team = params.team;
-    const PageTiles<Scheme::rows> tiles(page.in, page.out, pages.size, params.aligned, team);
-    const uint32_t units = tiles.units();
-    scheme.start(load_page_nonce(pages.nonces.at(page.number)));
+    const uint32_t units = units_in(pages.size);
     Range range = {piece * params.piece, smaller((piece + 1) * params.piece, units)};
+    PageTiles<Scheme::rows, Data> tiles(page.in, page.out, pages.size, params.aligned, team,
+                                        range.end);
+    scheme.start(load_page_nonce(pages.nonces.at(page.number)));
     Element sum = piece == 0 ? sum_aad(params, scheme, page.number) : Element{};
     sum = crypt_tiles(tiles, range, team, params.direction, scheme, scheme.step(), sum);
     if (range.end == units) {

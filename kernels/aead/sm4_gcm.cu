@@ -14,7 +14,7 @@ GPUCRYPT_KERNEL_OR(sm4_gcm_bulk_misaligned, &sm4_gcm_bulk_compact,
                    GcmBulk<Sm4With<512>, Alignment::any>);
 GPUCRYPT_KERNEL(sm4_gcm_batch, AeadBatch<GcmScheme<Sm4With<256>>>);
 GPUCRYPT_KERNEL(sm4_gcm_pages_compact, CompactGcmPages<Sm4With<256>>);
-GPUCRYPT_KERNEL_OR(sm4_gcm_pages, &sm4_gcm_pages_compact, GcmPages<Sm4With<256>>);
+GPUCRYPT_KERNEL_OR(sm4_gcm_pages, &sm4_gcm_pages_compact, GcmPages<Sm4With<256>, Alignment::any>);
 
 #ifndef __CUDACC__
 constexpr Aead sm4_gcm = {
@@ -25,6 +25,7 @@ constexpr Aead sm4_gcm = {
     .end = &ghash_end,
     .batch = &sm4_gcm_batch,
     .pages = &sm4_gcm_pages,
+    .misaligned_pages = &sm4_gcm_pages,
 };
 #endif
 

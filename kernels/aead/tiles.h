@@ -41,20 +41,24 @@ class Tiles {
     return first_bytes(value, end) ^ first_bytes(value, begin);
   }
 
-  GPUCRYPT_FN void load(uint32_t tile, Unit (&data)[Rows]) const {
-    const bool has_plain_input = is_plain(tile) && span_.in != nullptr;
-    if (has_plain_input && starts_aligned(span_.in)) {
+  // The data is ready only after finish_load(), so that the keystream is made while it arrives.
+  GPUCRYPT_FN void start_load(uint32_t tile, Unit (&data)[Rows], WordPair (&rest)[Rows]) const {
+    if (needs_reader(tile)) {
+      reader(tile).fetch(data, rest, stride_);
+      if (!picks_late) reader(tile).pick(data, rest);
+    } else if (is_plain(tile) && span_.in != nullptr && starts_aligned(span_.in)) {
       const Unit* from = reinterpret_cast<const Unit*>(span_.in - span_.skip) + own(tile, 0);
       GPUCRYPT_UNROLL
       for (unsigned row = 0; row < Rows; ++row) data[row] = from[row * stride_];
-    } else if (has_plain_input && is_plain(tile + 1)) {
-      const MisalignedReader reader(span_.in - span_.skip, own(tile, 0));
-      GPUCRYPT_UNROLL
-      for (unsigned row = 0; row < Rows; ++row) data[row] = reader.load(row * stride_);
     } else {
       GPUCRYPT_UNROLL
       for (unsigned row = 0; row < Rows; ++row) data[row] = units_.load<Data>(own(tile, row));
     }
+  }
+
+  GPUCRYPT_FN void finish_load(uint32_t tile, Unit (&data)[Rows],
+                               const WordPair (&rest)[Rows]) const {
+    if (picks_late && needs_reader(tile)) reader(tile).pick(data, rest);
   }
 
   GPUCRYPT_FN void store(uint32_t tile, const Unit (&data)[Rows], const Unit (&pads)[Rows]) const {
@@ -64,10 +68,10 @@ class Tiles {
       GPUCRYPT_UNROLL
       for (unsigned row = 0; row < Rows; ++row) to[row * stride_] = data[row] ^ pads[row];
     } else if (is_plain(tile)) {
-      const MisalignedWriter writer(span_.out - span_.skip, tile);
+      Unit rows[Rows];
       GPUCRYPT_UNROLL
-      for (unsigned row = 0; row < Rows; ++row)
-        writer.store_row(data[row] ^ pads[row], row * stride_);
+      for (unsigned row = 0; row < Rows; ++row) rows[row] = data[row] ^ pads[row];
+      MisalignedWriter(span_.out - span_.skip, tile).store_rows(rows, stride_);
     } else {
       GPUCRYPT_UNROLL
       for (unsigned row = 0; row < Rows; ++row)
@@ -76,8 +80,19 @@ class Tiles {
   }
 
  private:
+  // Picking late takes two more registers for each row, which aligned data should not pay for.
+  static constexpr bool picks_late = Data == Alignment::misaligned;
+
   GPUCRYPT_FN bool starts_aligned(const uint8_t* data) const {
     return Data == Alignment::aligned || is_aligned(data - span_.skip);
+  }
+
+  GPUCRYPT_FN bool needs_reader(uint32_t tile) const {
+    return span_.in != nullptr && !starts_aligned(span_.in) && is_plain(tile) && is_plain(tile + 1);
+  }
+
+  GPUCRYPT_FN MisalignedReader reader(uint32_t tile) const {
+    return {span_.in - span_.skip, own(tile, 0)};
   }
 
   const Span& span_;

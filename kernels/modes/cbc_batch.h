@@ -40,7 +40,7 @@ struct CbcEncryptBatch : ModeOver<Cipher, CbcBatchParams> {
     if (done == 0) {
       store_bytes(to, block, 0, unit_size - offset);
     } else {
-      *reinterpret_cast<Unit*>(to - offset) = straddle(before, block, offset);
+      *reinterpret_cast<Unit*>(to - offset) = straddle(before, block, offset / 4, offset % 4);
     }
     if (done + unit_size == message.size) store_bytes(to, block, unit_size - offset, unit_size);
   }

@@ -20,8 +20,9 @@ GPUCRYPT_FN bool is_aligned(const Span& span) {
          (span.out == nullptr || is_aligned(span.out - span.skip));
 }
 
-// Code that is only given aligned spans needs fewer registers.
-enum class Alignment { aligned, any };
+// What a kernel is made for. Code that is only given aligned data needs fewer registers. The other
+// two take any data, but the code for misaligned data may be slower than need be on the rest.
+enum class Alignment { aligned, misaligned, any };
 
 // Unit 0 starts `skip` bytes before the data. Bytes outside the data, and units past its end, read
 // as zero and are never written. Whole units at aligned addresses take one instruction.
@@ -39,7 +40,7 @@ class Units {
   GPUCRYPT_FN Unit load(uint32_t unit) const {
     if (unit - first_whole_ < loadable_) return *reinterpret_cast<const Unit*>(at(span_.in, unit));
     if (span_.in == nullptr) return {};
-    if (Data == Alignment::any && are_whole(unit, 2))
+    if (Data != Alignment::aligned && are_whole(unit, 2))
       return MisalignedReader(at(span_.in, 0), unit).load();
     return load_bytes(at(span_.in, unit), within(unit, span_.skip), within(unit, end()));
   }
@@ -50,7 +51,7 @@ class Units {
   GPUCRYPT_FN void store(uint32_t unit, const Unit& value) const {
     if (unit - first_whole_ < storable_) {
       *reinterpret_cast<Unit*>(at(span_.out, unit)) = value;
-    } else if (Data == Alignment::any && are_whole(unit - lane_index(), warp_size)) {
+    } else if (Data != Alignment::aligned && are_whole(unit - lane_index(), warp_size)) {
       MisalignedWriter(at(span_.out, 0), unit - lane_index()).store_row(value);
     } else {
       store_bytes(at(span_.out, unit), value, within(unit, span_.skip), within(unit, end()));

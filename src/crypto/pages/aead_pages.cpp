@@ -50,7 +50,9 @@ void choose_shape(kernels::AeadPagesParams& params, size_t warps, size_t lane_un
 void AeadPages::launch(PageLaunch& launch, PageJob job, const kernels::Pages& pages) const {
   const transfer::Gpu& gpu = launch.gpu();
   const AeadKey::OnDevice& key = key_.on(gpu.shared_device());
-  const kernels::Kernel& variant = gpu.device().variant_of(kernel());
+  const bool aligned = is_aligned(pages.in) && is_aligned(pages.out);
+  const kernels::Kernel& chosen = aligned ? kernel() : *algorithm().aead_kernels->misaligned_pages;
+  const kernels::Kernel& variant = gpu.device().variant_of(chosen);
   const size_t most_blocks = size_t{gpu.properties().sms} * variant.blocks_per_sm;
   const size_t block_warps = variant.threads / warp_size;
 
@@ -59,7 +61,7 @@ void AeadPages::launch(PageLaunch& launch, PageJob job, const kernels::Pages& pa
   params.key = reinterpret_cast<const kernels::ResidentKey*>(key.block->data());
   params.tables = key.tables;
   params.direction = direction_of(job);
-  params.aligned = is_aligned(pages.in) && is_aligned(pages.out);
+  params.aligned = aligned;
   const size_t cipher_block = size_t{1} << algorithm().keystream->mode.counter_shift;
   choose_shape(params, most_blocks * block_warps, cipher_block / unit_size, launch.is_over_bus());
 
@@ -71,7 +73,7 @@ void AeadPages::launch(PageLaunch& launch, PageJob job, const kernels::Pages& pa
   launch.keep(key.block);
   // Launches that run side by side each keep to as few blocks as they can fill.
   const size_t blocks = divide_up(tasks, launch.is_alone() ? warps_to_spread : block_warps);
-  launch.launch(kernel(), std::min(blocks, most_blocks), params);
+  launch.launch(chosen, std::min(blocks, most_blocks), params);
 }
 
 PageRunner AeadPages::on_cpu(PageJob job) const {

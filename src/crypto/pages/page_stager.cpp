@@ -68,21 +68,21 @@ kernels::Strided PageStager::input(Slot& slot, const PageArray& array) {
   if (is_in_reach(slot, array)) return in_place(array);
   if (travels_whole(array)) return {const_cast<uint8_t*>(slot.input(array.extent)), array.stride};
   const size_t stride = packed_stride(array);
-  const auto packed = slot.stage<uint8_t>(pages_.count * stride);
+  const auto packed = slot.stage<uint8_t>(offset_ + pages_.count * stride);
   for (size_t i = 0; i < pages_.count; ++i) {
     const Output row = row_for(array, i);
-    std::copy_n(row.data, row.size, packed.host + i * stride);
+    std::copy_n(row.data, row.size, packed.host + offset_ + i * stride);
   }
-  return {packed.device, stride};
+  return {packed.device + offset_, stride};
 }
 
 kernels::Strided PageStager::output(Slot& slot, const PageArray& array) {
   if (is_in_reach(slot, array)) return in_place(array);
   if (travels_whole(array)) return {slot.output(array.extent), array.stride};
   const size_t stride = packed_stride(array);
-  const auto packed = slot.result<uint8_t>(pages_.count * stride);
-  packed_outputs_.push_back({&array, {packed.host, stride}});
-  return {packed.device, stride};
+  const auto packed = slot.result<uint8_t>(offset_ + pages_.count * stride);
+  packed_outputs_.push_back({&array, {packed.host + offset_, stride}});
+  return {packed.device + offset_, stride};
 }
 
 // Where the host gathers or scatters, the kernel's index only says which pages are out of range.

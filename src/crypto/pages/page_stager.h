@@ -12,7 +12,8 @@ kernels::Pages pages_in_place(const PageSet& pages);
 
 class PageStager {
  public:
-  explicit PageStager(const PageSet& pages) : pages_(pages) {}
+  // Packed rows start `offset` bytes after a multiple of 16.
+  PageStager(const PageSet& pages, size_t offset) : pages_(pages), offset_(offset) {}
 
   // The most that a page takes from a slot. `staged` is as in transfer::Budget.
   static size_t room_for_page(const PageSet& pages, bool staged);
@@ -37,6 +38,7 @@ class PageStager {
   kernels::PageIndex index(transfer::Slot& slot);
 
   const PageSet& pages_;
+  size_t offset_;
   SecretBytes entries_;  // the index, if the host applies it
   std::vector<Packed> packed_outputs_;
 };

@@ -54,7 +54,7 @@ class PageWork::Task final : public transfer::Task {
 
   PageWork& work_;
   const PageSet pages_;
-  PageStager stager_{pages_};
+  PageStager stager_{pages_, work_.staging_offset_};
   const Found* found_ = nullptr;
 };
 
@@ -77,15 +77,18 @@ std::unique_ptr<transfer::Task> PageWork::next(const transfer::Budget& budget) {
 }
 
 // Short pages go to narrow teams, and long ones are cut. One index is out of range, and an AEAD's
-// pages are opened again with one tag changed.
+// pages are opened again with one tag changed. Pages staged at an offset reach an AEAD's kernel for
+// misaligned data.
 std::vector<uint8_t> PageWork::known_answer(const Runner& run) const {
   constexpr uint8_t unwritten = 0xa5;
   constexpr std::array<int32_t, 4> index = {2, 0, 3, 1};
   constexpr size_t count = index.size();
+  constexpr std::pair<size_t, size_t> shapes[] = {{37, 0}, {5001, 0}, {5001, 7}};
   const auto sample = operation_.sample();
   const size_t digest_size = sample->algorithm().digest_size;
   std::vector<uint8_t> all;
-  for (const size_t size : {37, 5001}) {
+  for (const auto& [size, offset] : shapes) {
+    if (offset != 0 && pages_.job == PageJob::digest) continue;
     const std::vector<uint8_t> in = transfer::sample_bytes(count * size);
     std::vector<uint8_t> out(count * (size + digest_size), unwritten);
     std::vector<uint8_t> opened(in.size(), unwritten);
@@ -101,9 +104,10 @@ std::vector<uint8_t> PageWork::known_answer(const Runner& run) const {
     given.index = index.data();
     given.index_size = sizeof index[0];
     given.index_rows = count - 1;
-    const auto run_job = [&](PageJob job) {
+    const auto run_job = [&, offset = offset](PageJob job) {
       const PageSet pages = PageSet::check(given, job, digest_size);
       PageWork work(*sample, pages);
+      work.staging_offset_ = offset;
       run(work);
       for (const auto* part : {&out, &opened, &verdicts}) {
         all.insert(all.end(), part->begin(), part->end());

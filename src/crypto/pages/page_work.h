@@ -22,6 +22,7 @@ class PageWork final : public transfer::Work {
   const PageOperation& operation_;
   const PageSet& pages_;
   Order order_;
+  size_t staging_offset_ = 0;  // only a known answer has one
   size_t done_ = 0;
   std::atomic<size_t> wrong_tags_{0};
   std::atomic<bool> bad_index_{false};

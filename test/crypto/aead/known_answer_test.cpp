@@ -1,6 +1,8 @@
 // A kernel that seals correctly but opens wrongly is caught at its first use, even by a seal.
 #include "src/crypto/aead/batch_work.h"
 #include "src/crypto/aead/whole_work.h"
+#include "src/crypto/pages/aead_pages.h"
+#include "src/crypto/pages/run.h"
 #include "test/crypto/aead/sample.h"
 
 namespace gpucrypt::test {
@@ -48,7 +50,13 @@ void flawed_batch(const void* address) {
   for (uint32_t i = 0; i < items; ++i) tamper(params.items[i], params.verdicts[i]);
 }
 
-enum class Path { part, whole, batch };
+void flawed_misaligned_pages(const void* address) {
+  tampering.sound->misaligned_pages->emulate(address);
+  const auto& params = *static_cast<const kernels::AeadPagesParams*>(address);
+  if (tampering.flaw == Flaw::garbles_misaligned) params.pages.out.base[0] = 0xee;
+}
+
+enum class Path { part, whole, batch, pages };
 
 class AeadSelfTest : public AeadTest {
  protected:
@@ -66,12 +74,15 @@ class AeadSelfTest : public AeadTest {
     kernels::Kernel misaligned_bulk = *sound.misaligned_bulk;
     kernels::Kernel end = *sound.end;
     kernels::Kernel batch = *sound.batch;
+    kernels::Kernel misaligned_pages = *sound.misaligned_pages;
     bulk.emulate = flawed_bulk;
     misaligned_bulk.emulate = flawed_misaligned_bulk;
     end.emulate = flawed_end;
     batch.emulate = flawed_batch;
-    const kernels::Aead flawed = {sound.cipher, sound.expands_keys, &bulk, &misaligned_bulk, &end,
-                                  &batch,       sound.pages};
+    misaligned_pages.emulate = flawed_misaligned_pages;
+    const kernels::Aead flawed = {
+        sound.cipher, sound.expands_keys, &bulk, &misaligned_bulk, &end, &batch,
+        sound.pages,  &misaligned_pages};
     algorithm.aead_kernels = &flawed;
 
     const PlacedItem placed(plain_sample(name, random, 100), true, {});
@@ -90,6 +101,7 @@ class AeadSelfTest : public AeadTest {
 
  private:
   static void seal(const Algorithm& algorithm, Path path, const gpucrypt_aead_item& item) {
+    if (path == Path::pages) return seal_as_page(algorithm, item);
     const Batch batch(algorithm, Direction::encrypt, {&item, 1});
     if (path == Path::part) return (void)run_alone(algorithm, Direction::encrypt, batch[0], {});
     const Order order;
@@ -105,11 +117,25 @@ class AeadSelfTest : public AeadTest {
     route.run(work);
   }
 
+  static void seal_as_page(const Algorithm& algorithm, const gpucrypt_aead_item& item) {
+    gpucrypt_pages page{};
+    page.count = 1;
+    page.page_size = item.size;
+    page.in = item.in;
+    page.out = item.out;
+    page.nonces = item.nonce;
+    page.tags = item.tag;
+    page.aad = item.aad;
+    page.aad_size = item.aad_size;
+    const AeadPages key(algorithm, {static_cast<const uint8_t*>(item.key), item.key_size});
+    run_pages(key, PageSet::check(page, PageJob::seal), {});
+  }
+
   unsigned devices_ = 100;
 };
 
 TEST_P(AeadSelfTest, PassesSoundKernels) {
-  for (const Path path : {Path::part, Path::whole, Path::batch})
+  for (const Path path : {Path::part, Path::whole, Path::batch, Path::pages})
     EXPECT_FALSE(is_caught(path, Flaw::none)) << static_cast<int>(path);
 }
 
@@ -119,7 +145,7 @@ TEST_P(AeadSelfTest, CatchesWrongPlaintext) {
 }
 
 TEST_P(AeadSelfTest, CoversTheKernelForMisalignedData) {
-  for (const Path path : {Path::part, Path::whole})
+  for (const Path path : {Path::part, Path::whole, Path::pages})
     EXPECT_TRUE(is_caught(path, Flaw::garbles_misaligned)) << static_cast<int>(path);
 }
 
