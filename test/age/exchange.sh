@@ -111,7 +111,7 @@ check 'an output named "--", or left empty, spares the input' no_input_is_taken_
 device_failure() {
   data 3000000 >plain
   rm -f stats
-  local flags=(--device emulated --threshold 0 --fault launch:6 --stats stats)
+  local flags=(--device emulated --threshold 0 --fault launch:8 --stats stats)
   gpucrypt seal "${flags[@]}" -R alice.pub -o sealed plain
   age -d -i alice.key sealed | cmp - plain
   gpucrypt open "${flags[@]}" -i alice.key sealed | cmp - plain

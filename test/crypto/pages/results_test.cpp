@@ -105,7 +105,7 @@ TEST_P(BothModes, RunsWithoutAGpu) {
 
 TEST_P(BothModes, LeavesHostPagesToTheCpuAfterAFault) {
   if (on_real_gpu()) GTEST_SKIP() << "needs the emulated device";
-  for (const char* fault : {"launch:2", "launch:6", "partial:7", "corrupt:1", "alloc:3"}) {
+  for (const char* fault : {"launch:2", "launch:8", "partial:9", "corrupt:1", "alloc:3"}) {
     const With settings(
         {{"FAULT", fault}, {"ROUTE", "auto"}, {"THRESHOLD", "0"}, {"BUFFER_SIZE", "16K"}});
     const PageCall call(PagePlan{name, Job::open, 40, 2000}.vary(random, {GPUCRYPT_ORDINARY}),
