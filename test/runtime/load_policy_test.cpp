@@ -22,15 +22,24 @@ struct Server {
     for (const double end = now + seconds; now < end; ++served) {
       now = std::max(now, arrivals.top());
       arrivals.pop();
-      const bool leaves = policy.decide({now, on_cpu, launch, true, [] { return used_seconds; }}) ==
-                          LoadPolicy::Verdict::gpu;
-      const double work = other_work + (leaves ? std::exchange(setting_up, 0) : on_cpu);
-      now += work;
-      used_seconds += work;
+      const bool leaves = serve();
       on_gpu += leaves ? 1 : 0;
       arrivals.push(now + pause + (leaves ? launch : 0));
     }
     return on_gpu / served;
+  }
+
+  // Returns whether the request went to the GPU.
+  bool serve() {
+    const bool leaves = policy.decide({now, on_cpu, launch, true, [] { return used_seconds; }}) ==
+                        LoadPolicy::Verdict::gpu;
+    work_for(other_work + (leaves ? std::exchange(setting_up, 0) : on_cpu));
+    return leaves;
+  }
+
+  void work_for(double seconds) {
+    now += seconds;
+    used_seconds += seconds;
   }
 
   double on_cpu;
@@ -57,6 +66,19 @@ TEST_P(Load, ASlowFirstTryIsNotHeldAgainstTheGpu) {
   Server busy = server(1e-5);
   busy.setting_up = 0.05;
   EXPECT_GT(busy.run(1000, 0, 1), 0.95);
+}
+
+TEST_P(Load, WavesOfHandshakesStayOnTheGpu) {
+  for (const unsigned wave : {20, 50, 160, 500}) {
+    Server proxy = server(2e-4);
+    double on_gpu = 0;
+    double waves = 0;
+    for (const double end = proxy.now + 10; proxy.now < end; ++waves) {
+      for (unsigned i = 0; i < wave; ++i) on_gpu += proxy.serve() ? 1 : 0;
+      proxy.work_for(wave * 3e-4);  // finishing them
+    }
+    EXPECT_GT(on_gpu / waves / wave, 0.97) << wave;
+  }
 }
 
 TEST_P(Load, TooFewJobsLoseAlmostNothing) {

@@ -24,16 +24,20 @@ constexpr double longest_back_off = 20;
 }  // namespace
 
 LoadPolicy::Verdict LoadPolicy::decide(const Request& request) {
+  const double gap = request.now - std::exchange(last_request_, request.now);
+  if (is_on_gpu_)
+    lull_ += std::max(0.0, gap - request.launch_seconds - request.cpu_seconds / cpu_demand_);
   if (const double elapsed = request.now - start_; elapsed > length_) {
     const double used = request.thread_seconds();
+    const double running = (used - used_at_start_) / elapsed;
     if (is_on_gpu_) {
-      end_period_on_gpu(request, work_ / elapsed);
+      end_period_on_gpu(request, work_ / elapsed, running);
     } else {
-      end_period_on_cpu(request, work_ / elapsed, (used - used_at_start_) / elapsed);
+      end_period_on_cpu(request, work_ / elapsed, running);
     }
     start_ = request.now;
     used_at_start_ = used;
-    work_ = 0;
+    work_ = lull_ = 0;
   }
   work_ += request.cpu_seconds;
   if (is_on_gpu_ || (is_busy_ && !request.gpu_is_ready)) return Verdict::gpu;
@@ -55,10 +59,12 @@ void LoadPolicy::end_period_on_cpu(const Request& request, double demand, double
   length_ = is_on_gpu_ ? launches_in_a_try * request.launch_seconds : cpu_period;
 }
 
-void LoadPolicy::end_period_on_gpu(const Request& request, double demand) {
+void LoadPolicy::end_period_on_gpu(const Request& request, double demand, double used) {
   const double elapsed = request.now - start_;
+  // A server's requests come in waves, and between them a busy thread is doing other things.
+  const double counted = elapsed - (used >= busy_share ? lull_ : 0);
+  const double expected = cpu_demand_ * counted / request.cpu_seconds;
   // Requests that arrive at random fall short by up to twice the root of their expected number.
-  const double expected = cpu_demand_ * elapsed / request.cpu_seconds;
   if (work_ / request.cpu_seconds + 2 * std::sqrt(expected) >= expected) {
     length_ = std::min(2 * length_, longest_gpu_period);
     return;

@@ -27,7 +27,7 @@ class LoadPolicy {
 
  private:
   void end_period_on_cpu(const Request& request, double demand, double used);
-  void end_period_on_gpu(const Request& request, double demand);
+  void end_period_on_gpu(const Request& request, double demand, double used);
 
   // Load is measured over periods. A period's *demand* is the share of it that its signatures would
   // take on a core, and may pass 1 on the GPU.
@@ -35,6 +35,10 @@ class LoadPolicy {
   double length_ = 0;
   double used_at_start_ = 0;
   double work_ = 0;
+
+  // The time between requests that neither a launch nor their pace on the CPU explains.
+  double lull_ = 0;
+  double last_request_ = 0;
 
   bool is_busy_ = false;
   bool is_on_gpu_ = false;
