@@ -2,6 +2,7 @@
 
 #include <openssl/crypto.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <utility>
 
@@ -19,6 +20,10 @@ namespace {
 // A launch of a few hundred takes no longer than a launch of one. So several run side by side,
 // begun at even intervals, and a request waits for only a part of one.
 constexpr unsigned most_launches = 4;
+
+// Each launch costs the host about as much as an RSA-2048 signature, so they are no closer than
+// this.
+constexpr double shortest_interval = 2e-3;
 
 // A larger one says nothing about how long the next request would take.
 constexpr size_t small_launch = 128;
@@ -100,7 +105,8 @@ SignatureQueue::Batch SignatureQueue::take_batch() {
   Batch batch;
   std::copy_if(waiting_.begin(), waiting_.end(), std::back_inserter(batch), is_taken);
   std::erase_if(waiting_, is_taken);
-  next_launch_ = seconds_now() + estimates(algorithm).launch.seconds() / most_launches;
+  const double interval = estimates(algorithm).launch.seconds() / most_launches;
+  next_launch_ = seconds_now() + std::max(interval, shortest_interval);
   return batch;
 }
 
