@@ -16,7 +16,10 @@ constexpr double gpu_thread_rate = 0.03;
 constexpr double pinned_rate = 40;
 constexpr double staging_thread_rate = 3.3;
 constexpr double staging_rate = 28;
-constexpr double host_memory_rate = 35;
+// What all the cores together get through, from the cache and beyond it.
+constexpr double cached_rate = 35;
+constexpr double uncached_rate = 28;
+constexpr size_t cache_size = 64 * mib;
 // Hashes only send, and counter modes only fetch keystream. A hash's threads still fill the slots,
 // which sets their common limit.
 constexpr double one_way_gain = 1.6;
@@ -45,7 +48,8 @@ double on_one_core(const Call& call) { return seconds(call.size, call.algorithm.
 
 double on_threads(const Call& call, unsigned threads) {
   const double rate = useful_threads(call, threads) * call.algorithm.rates.cpu;
-  return waking_seconds + seconds(call.size, std::min(rate, host_memory_rate));
+  const double limit = call.size <= cache_size ? cached_rate : uncached_rate;
+  return waking_seconds + seconds(call.size, std::min(rate, limit));
 }
 
 double on_gpu(const Call& call, unsigned threads) {
@@ -74,9 +78,9 @@ Correction& Correction::of(const Call& call, unsigned route) {
 
 void Correction::observe(double ratio, double fault_ratio) {
   calls_sat_out_.store(0, relaxed);
-  if (excuse(ratio, fault_ratio)) return;
   // It takes two slow calls in a row to count: one may have been a first use, or been preempted.
   const float steady = std::min<float>(ratio, last_ratio_.exchange(ratio, relaxed));
+  if (excuse(steady, fault_ratio)) return;
   factor_.store((factor() + steady) / 2, relaxed);
   const float patience = backoff_.load(relaxed);
   if (patience > usual_backoff) backoff_.store(0.99F * patience, relaxed);
