@@ -219,7 +219,7 @@ void Bench::measure_after_fresh_pages(const Case& item, Measurement& result) {
   for (const std::string name : {"auto", "cpu", "gpu"}) {
     const SettingOverride route("ROUTE", name);
     if (name == "gpu" && gpucrypt_start() != GPUCRYPT_OK) continue;
-    const Timing steady = time_in_turns({ours.timed_loop()}, seconds_ / 2)[0];
+    const Timing steady = time_after_fresh_pages(ours.timed_loop(), output, 0, seconds_ / 2);
     result.limit = std::max(result.limit.value_or(0), ours.rate(steady));
   }
 }
