@@ -28,7 +28,7 @@ Plan make_plan(Resources& resources, const Work& work, const RunOptions& options
   const auto reaches = [&](const Gpu* gpu) {
     if (data.ordinary || !data.pinned) return !data.ordinary;
     return options.order.async ? gpu->properties().can_map_host_memory
-                               : gpu->method().is_direct(data, work.payload);
+                               : gpu->method().is_direct(data, work.payload, work.messages);
   };
   const bool staged = !std::all_of(plan.gpus.begin(), plan.gpus.end(), reaches);
   plan.use.bulk = work.payload >= 8 * mib;

@@ -50,6 +50,7 @@ class Work {
   virtual std::vector<uint8_t> known_answer(const Runner& run) const = 0;
 
   size_t payload = 0;
+  size_t messages = 1;  // that the payload is in
   MemoryKinds memory_kinds;
 
   // Whether each warp has a stretch of host memory of its own, which grows with the task.

@@ -112,6 +112,13 @@ TEST_F(Transfer, LeavesLongMisalignedPinnedMemoryToTheCopyEngines) {
   EXPECT_EQ(transfer::zero_copy_method().way_in(misaligned, mib), transfer::Path::plain_copy);
 }
 
+TEST_F(Transfer, StagesShortMisalignedMessages) {
+  const MemoryKinds misaligned = {.pinned = true, .misaligned_pinned = true};
+  EXPECT_TRUE(transfer::zero_copy_method().is_direct(misaligned, mib, 256));
+  EXPECT_FALSE(transfer::zero_copy_method().is_direct(misaligned, mib, 4096));
+  EXPECT_EQ(transfer::zero_copy_method().way_in(misaligned, 256), transfer::Path::mapped_slot);
+}
+
 TEST_F(Transfer, PinsNothingWhenPageable) {
   const With settings({{"DEVICE", "emulated"}, {"TRANSFER", "pageable"}});
   run(100 * kib);

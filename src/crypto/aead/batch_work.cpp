@@ -220,6 +220,7 @@ BatchWork::BatchWork(const Batch& batch, const Output& verdicts, std::span<const
                      size_t total, const MemoryKinds& data)
     : batch_(batch), verdicts_(verdicts), packer_(batch.count(), skipped) {
   payload = total;
+  messages = batch.count();
   memory_kinds = data;
 }
 

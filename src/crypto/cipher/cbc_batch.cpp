@@ -74,6 +74,7 @@ class CbcBatchWork final : public transfer::Work {
  public:
   explicit CbcBatchWork(const CbcBatch& batch) : batch_(batch), packer_(batch.count()) {
     payload = batch.payload();
+    messages = batch.count();
     memory_kinds = batch.memory_kinds();
     batch.key().expanded();
   }

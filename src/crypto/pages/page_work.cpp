@@ -61,6 +61,7 @@ class PageWork::Task final : public transfer::Task {
 PageWork::PageWork(const PageOperation& operation, const PageSet& pages, const Order& order)
     : operation_(operation), pages_(pages), order_(order) {
   payload = pages.payload();
+  messages = pages.count;
   memory_kinds = pages.bulk();
 }
 

@@ -26,7 +26,7 @@ class Method {
   }
 
   // Whether kernels use all of a blocking call's buffers as they are.
-  virtual bool is_direct(const MemoryKinds& buffers, size_t payload) const {
+  virtual bool is_direct(const MemoryKinds& buffers, size_t payload, size_t /*messages*/) const {
     return way_in(buffers, payload) == Path::direct;
   }
 

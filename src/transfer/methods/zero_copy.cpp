@@ -19,8 +19,10 @@ class ZeroCopy final : public Method {
     return size < 256 * kib ? Path::mapped_slot : Path::plain_copy;
   }
 
-  bool is_direct(const MemoryKinds& buffers, size_t payload) const override {
-    return !buffers.ordinary && (!buffers.misaligned_pinned || payload < 32 * mib);
+  bool is_direct(const MemoryKinds& buffers, size_t payload, size_t messages) const override {
+    if (buffers.ordinary || !buffers.misaligned_pinned) return !buffers.ordinary;
+    // A message's ends are written a byte at a time, so short ones are quicker staged.
+    return payload < 32 * mib && payload >= messages * 4 * kib;
   }
 };
 
