@@ -131,8 +131,9 @@ check "/dev/stdout and /dev/fd/N are written through, even to a socket" descript
 
 verified() {
   fresh_folder
-  # The self-test takes the first launches.
-  local faulty=(gpucrypt seal -R alice.pub --device emulated --route gpu --buffer-size 64K --fault corrupt:20)
+  # The self-test takes the first launches, on each thread that starts before it has passed.
+  local faulty=(gpucrypt seal -R alice.pub --device emulated --threads 1 --route gpu
+    --buffer-size 64K --fault corrupt:20)
   "${faulty[@]}" -o spoilt plain
   refuses "altered" "${open[@]}" -o opened spoilt
   refuses "verification failed: chunk" "${faulty[@]}" --verify -o out/file plain
