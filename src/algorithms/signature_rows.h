@@ -38,9 +38,8 @@ inline constexpr SignatureAlgorithm signature_rows[] = {
     {"slh-dsa-shake-128f", SignatureFamily::slh_dsa, 45, 0.15, 16200},
     {"slh-dsa-shake-192s", SignatureFamily::slh_dsa, 1600, 2.4, 452},
     {"slh-dsa-shake-192f", SignatureFamily::slh_dsa, 71, 0.26, 9990},
-    // These two are from `openssl speed`, one signature at a time, so a batch is at least as quick.
-    {"slh-dsa-shake-256s", SignatureFamily::slh_dsa, 1500, 2.2, 460},
-    {"slh-dsa-shake-256f", SignatureFamily::slh_dsa, 160, 0.4, 2470},
+    {"slh-dsa-shake-256s", SignatureFamily::slh_dsa, 1500, 2.2, 509},
+    {"slh-dsa-shake-256f", SignatureFamily::slh_dsa, 160, 0.4, 4890},
 };
 
 // By index_of().
