@@ -120,7 +120,7 @@ struct Aead {
   const BlockCipher* cipher;  // GCM's; null for ChaCha20-Poly1305
   bool expands_keys;
   const Kernel* bulk;             // only for aligned spans
-  const Kernel* misaligned_bulk;  // it has fewer threads, so that each has more registers
+  const Kernel* misaligned_bulk;  // may have fewer threads, so that each has more registers
   const Kernel* end;
   const Kernel* batch;
   const Kernel* pages;             // for aligned pages

@@ -44,7 +44,7 @@ GPUCRYPT_KERNEL(aes_gcm_batch_compact, AesGcmBatch<2>);
 GPUCRYPT_KERNEL(aes_gcm_pages_compact, CompactGcmPages<Aes<Direction::encrypt, 2, 256>>);
 GPUCRYPT_KERNEL_OR(aes_gcm_bulk, &aes_gcm_bulk_compact, GcmBulk<AesEncrypt, Alignment::aligned>);
 GPUCRYPT_KERNEL_OR(aes_gcm_bulk_misaligned, &aes_gcm_bulk_compact,
-                   GcmBulk<Aes<Direction::encrypt, 4, 512>, Alignment::misaligned>);
+                   GcmBulk<AesEncrypt, Alignment::misaligned, GhashBeside<AesEncrypt, true>>);
 GPUCRYPT_KERNEL_OR(aes_gcm_batch, &aes_gcm_batch_compact, AesGcmBatch<4>);
 GPUCRYPT_KERNEL_OR(aes_gcm_pages, &aes_gcm_pages_compact,
                    GcmPages<RegisterAes<4>, Alignment::aligned>);
