@@ -28,15 +28,16 @@ Grid teams_for(const Slot& slot, const kernels::Kernel& kernel, uint64_t threads
 }
 
 // Writes to the host queue behind the requests for reads, so a kernel that asks for all its input
-// at once uses the bus one way at a time. A long launch can afford a margin against latency.
+// at once uses the bus one way at a time. A long launch can afford a margin against latency,
+// unless it writes parts of cache lines, where fewer threads measure quicker.
 uint64_t threads_at_once(const Slot& slot, size_t size, size_t step) {
   const uint64_t all = kernels::divide_up<uint64_t>(size, step);
   if (!slot.crosses_bus_twice()) return all;
   // Larger cards have faster buses.
   const size_t enough_to_fill_bus = 2 * kib * slot.gpu().properties().sms;
   constexpr size_t enough_steps = 16;
-  const size_t in_hand =
-      std::clamp(size / enough_steps, enough_to_fill_bus, 2 * enough_to_fill_bus);
+  const size_t most = (slot.splits_cache_lines() ? 1 : 2) * enough_to_fill_bus;
+  const size_t in_hand = std::clamp(size / enough_steps, enough_to_fill_bus, most);
   // A thread has one unit on its way in while another is on its way out.
   return std::min(all, in_hand / std::max<size_t>(step, 2 * kernels::unit_size));
 }

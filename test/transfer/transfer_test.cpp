@@ -41,10 +41,12 @@ TEST_F(Transfer, ChainsChunksAcrossStagingThreads) {
 TEST_F(Transfer, HoldsPartOfPinnedMemoryAtATime) {
   const auto resources = start_devices();
   const transfer::SlotHandle slot = resources->slots.acquire(resources->devices.first_usable(), 0);
-  const Placed memory(GPUCRYPT_PINNED, Data(16));
-  const auto threads_for = [&](size_t size, size_t step, Place out = Place::pinned) {
+  const Placed memory(GPUCRYPT_PINNED, Data(128));
+  uint8_t* const line = memory.data() + -reinterpret_cast<uintptr_t>(memory.data()) % 64;
+  const auto threads_for = [&](size_t size, size_t step, Place out = Place::pinned,
+                               size_t offset = 0) {
     slot->begin({.staged = false});
-    slot->through({memory.data(), size, Place::pinned}, {memory.data(), size, out});
+    slot->through({line, size, Place::pinned}, {line + offset, size, out});
     return threads_at_once(*slot, size, step);
   };
   const size_t sms = slot->gpu().properties().sms;
@@ -52,6 +54,8 @@ TEST_F(Transfer, HoldsPartOfPinnedMemoryAtATime) {
   EXPECT_EQ(threads_for(16 * kib * sms, 16), 64 * sms);
   EXPECT_EQ(threads_for(16 * kib * sms, 64), 32 * sms);
   EXPECT_EQ(threads_for(gib, 16), 128 * sms);
+  EXPECT_EQ(threads_for(gib, 16, Place::pinned, 3), 64 * sms);
+  EXPECT_EQ(threads_for(gib, 16, Place::pinned, 16), 64 * sms);
   EXPECT_EQ(threads_for(gib, 16, Place::gpu), gib / 16);
 }
 

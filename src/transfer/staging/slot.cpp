@@ -5,6 +5,8 @@
 namespace gpucrypt::transfer {
 namespace {
 
+constexpr size_t cache_line_size = 64;
+
 bool is_absent(const Input& buffer) { return buffer.data == nullptr || buffer.size == 0; }
 
 bool is_within_reach(const Input& buffer, const SlotUse& use, const Gpu& gpu) {
@@ -21,7 +23,7 @@ Slot::Slot(Gpu& gpu, size_t capacity)
 
 void Slot::begin(const SlotUse& use) {
   overwritten_by_kernel_ = overwritten_by_copy_ = input_at_risk_ = false;
-  uploaded_ = downloaded_ = crosses_bus_twice_ = is_long_ = false;
+  uploaded_ = downloaded_ = crosses_bus_twice_ = splits_cache_lines_ = is_long_ = false;
   first_kernel_ = nullptr;
   main_output_ = unchecked_ = {};
   uploads_.clear();
@@ -106,6 +108,7 @@ std::pair<const uint8_t*, uint8_t*> Slot::through(const Input& in, const Output&
     (ends.second == out.data ? overwritten_by_kernel_ : overwritten_by_copy_) = true;
   }
   crosses_bus_twice_ = !use_.staged && in.place == Place::pinned && out.place == Place::pinned;
+  splits_cache_lines_ = (reinterpret_cast<uintptr_t>(ends.second) - skip) % cache_line_size != 0;
   return ends;
 }
 

@@ -106,6 +106,9 @@ class Slot {
   // Whether kernels both read and write the caller's pinned memory, as given to through().
   bool crosses_bus_twice() const { return crosses_bus_twice_; }
 
+  // Whether their warps' writes to that output begin inside the host's cache lines.
+  bool splits_cache_lines() const { return splits_cache_lines_; }
+
   template <class Params>
   void launch(const kernels::Kernel& kernel, unsigned blocks, const Params& params) {
     launch_bytes(kernel, blocks, &params, sizeof params);
@@ -177,6 +180,7 @@ class Slot {
   bool overwritten_by_copy_ = false;
   bool input_at_risk_ = false;
   bool crosses_bus_twice_ = false;
+  bool splits_cache_lines_ = false;
   const char* first_kernel_ = nullptr;
   std::span<uint8_t> main_output_;
   std::span<uint8_t> unchecked_;
