@@ -1,9 +1,11 @@
 #include "src/cli/bench/measure.h"
 
 #include <algorithm>
+#include <atomic>
 #include <ctime>
 #include <latch>
 #include <mutex>
+#include <numeric>
 
 #include "src/base/cores.h"
 #include "src/base/thread_pool.h"
@@ -22,6 +24,7 @@ constexpr size_t trial_size = 64 << 10;  // also the least that a core takes of 
 constexpr double least_sample_seconds = 100e-6;
 constexpr double least_threaded_sample_seconds = 5e-3;  // waking the threads takes a while
 constexpr size_t largest_alternated_size = 256 << 10;
+constexpr size_t most_portions = 32;
 
 // Keeps threads off each other's pages.
 size_t stride(const Workload& work) { return (work.buffer_size() + 4095) / 4096 * 4096; }
@@ -96,9 +99,15 @@ class Bench::JobGroup {
     for (Job& job : jobs_) job.make_asynchronous();
   }
 
+  // The jobs run `repeats` times on average. Threads take portions of that as they come free, so
+  // the time gives the sum of their rates, and not the slowest one's.
   void run(size_t repeats) {
+    const size_t portions = std::gcd(repeats, most_portions);
+    std::atomic<size_t> taken = jobs_.size();
     on_each_thread(jobs_.size(), [&](size_t index) {
-      for (size_t i = 0; i < repeats; ++i) jobs_[index].run();
+      do {
+        for (size_t i = 0; i < repeats / portions; ++i) jobs_[index].run();
+      } while (taken++ < portions * jobs_.size());
     });
   }
 
