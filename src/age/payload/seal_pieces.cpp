@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <map>
-#include <mutex>
 
 #include "src/age/payload/chunk_cipher.h"
 #include "src/runtime/memory/copy.h"
@@ -14,8 +12,6 @@ namespace {
 
 using transfer::Slot;
 
-// A file takes one thread's writes no slower than many's, and so many cores keep ahead of it.
-constexpr unsigned most_host_threads = 4;
 constexpr size_t most_cpu_task_chunks = 16;
 
 std::deque<Input> take_front(std::deque<Input>& pieces, size_t size) {
@@ -30,42 +26,6 @@ std::deque<Input> take_front(std::deque<Input>& pieces, size_t size) {
   }
   return taken;
 }
-
-// Gives the sink its runs in order. One that comes early is kept, and its thread goes on: it may
-// hold the slot that an earlier run is waiting for.
-class OrderedSink {
- public:
-  using Owner = std::vector<uint8_t>;
-
-  OrderedSink(const Sealing& sealing, uint64_t first) : sealing_(sealing), next_(first) {}
-
-  // `owner` holds the bytes, unless it is empty.
-  void deliver(const ChunkRun& run, const uint8_t* sealed, Owner owner) {
-    const std::lock_guard lock(lock_);
-    if (run.first != next_) {
-      if (owner.empty()) owner.assign(sealed, sealed + run.sealed_size());
-      early_.emplace(run.first, std::pair(run, std::move(owner)));
-      return;
-    }
-    write(run, sealed, owner);
-    while (const auto node = early_.extract(next_)) {
-      auto& [waiting, bytes] = node.mapped();
-      write(waiting, bytes.data(), bytes);
-    }
-  }
-
- private:
-  void write(const ChunkRun& run, const uint8_t* sealed, Owner& owner) {
-    sealing_.sink({sealed, run.sealed_size()});
-    next_ += run.count();
-    sealing_.buffers.give_back(std::move(owner));
-  }
-
-  const Sealing& sealing_;
-  std::mutex lock_;
-  uint64_t next_;
-  std::map<uint64_t, std::pair<ChunkRun, Owner>> early_;
-};
 
 class SealTask final : public transfer::Task {
  public:
@@ -90,7 +50,7 @@ class SealTask final : public transfer::Task {
 
   void run_on_cpu() override {
     OpenSslAead cipher(chunk_aead());
-    OrderedSink::Owner owner = sealing_.buffers.take(run_.sealed_size());
+    std::vector<uint8_t> owner = sealing_.buffers.take(run_.sealed_size());
     uint8_t* sealed = owner.data();
     for_each_chunk_on_host([&](size_t i, const uint8_t* plain) {
       seal_on_cpu(cipher, sealing_.key.bytes, run_, i, plain, sealed + i * sealed_chunk_size);
@@ -153,7 +113,7 @@ class SealTask final : public transfer::Task {
     });
   }
 
-  void deliver(const uint8_t* sealed, OrderedSink::Owner owner) {
+  void deliver(const uint8_t* sealed, std::vector<uint8_t> owner) {
     if (sealing_.verifies) verify(sealed);
     sink_.deliver(run_, sealed, std::move(owner));
   }
@@ -172,7 +132,7 @@ class SealWork final : public ChunkWork {
   SealWork(const Sealing& sealing, const Order& order, const ChunkRun& run,
            std::deque<Input> pieces)
       : sealing_(sealing),
-        sink_(sealing, run.first),
+        sink_(sealing.sink, sealing.buffers, run.first),
         order_(order),
         run_(run),
         pieces_(std::move(pieces)) {
@@ -203,22 +163,6 @@ class SealWork final : public ChunkWork {
 
 }  // namespace
 
-std::vector<uint8_t> SpareBuffers::take(size_t size) {
-  std::vector<uint8_t> buffer;
-  if (const std::lock_guard lock(lock_); !idle_.empty()) {
-    buffer = std::move(idle_.back());
-    idle_.pop_back();
-  }
-  if (buffer.size() < size) buffer.resize(size);
-  return buffer;
-}
-
-void SpareBuffers::give_back(std::vector<uint8_t> buffer) {
-  const std::lock_guard lock(lock_);
-  if (!buffer.empty() && idle_.size() < size_t{2} * most_host_threads)
-    idle_.push_back(std::move(buffer));
-}
-
 void seal_pieces(const Sealing& sealing, const ChunkRun& run, std::deque<Input>& pieces,
                  const Order& order) {
   // This bounds the runs that wait for their turn at the sink.
@@ -227,12 +171,12 @@ void seal_pieces(const Sealing& sealing, const ChunkRun& run, std::deque<Input>&
     const ChunkRun part = run.part(index, step);
     SealWork work(sealing, order, part, take_front(pieces, part.size));
     // From GPU memory, one thread writes a slot while the device fills the next.
-    const unsigned threads = work.memory_kinds.on_gpu() ? 1 : most_host_threads;
+    const unsigned threads = work.memory_kinds.on_gpu() ? 1 : settings().all_threads;
     Route({.algorithm = chunk_aead(),
            .size = part.size,
            .memory_kinds = work.memory_kinds,
            .order = order,
-           .threads = std::min(threads, settings().threads),
+           .threads = threads,
            .waits_for_io = true})
         .run(work);
   }

@@ -2,24 +2,12 @@
 #pragma once
 
 #include <deque>
-#include <mutex>
 
-#include "src/age/io/sink.h"
+#include "src/age/payload/ordered_sink.h"
 #include "src/age/payload/payload_key.h"
 #include "src/device/buffer.h"
 
 namespace gpucrypt::age {
-
-// Room for ciphertext, kept from call to call: fresh memory costs more than the cipher.
-class SpareBuffers {
- public:
-  std::vector<uint8_t> take(size_t size);
-  void give_back(std::vector<uint8_t> buffer);
-
- private:
-  std::mutex lock_;
-  std::vector<std::vector<uint8_t>> idle_;
-};
 
 struct Sealing {
   const PayloadKey& key;

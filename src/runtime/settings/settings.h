@@ -40,7 +40,7 @@ struct Settings {
   size_t buffer_size = 0;
   size_t memory_limit = 0;
   unsigned threads = 0;
-  unsigned all_threads = 0;  // for calls that gain from every core: reading a file, signing
+  unsigned all_threads = 0;  // for calls that gain from every core: age files, signing
   Policy policy = Policy::automatic;
   PerAlgorithm<std::optional<size_t>> thresholds;
   bool gpu_pointers = false;
